@@ -1,0 +1,1 @@
+//! Compiles robots.txt while it streams, and matches paths against the result.

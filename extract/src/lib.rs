@@ -1,0 +1,11 @@
+//! Pure functions from fetched bytes to offers and links, one module per format.
+//!
+//! This crate is a part of the `mannerly` command and has no stable API of its own.
+#![doc(hidden)]
+
+mod error;
+pub mod html;
+mod offer;
+
+pub use error::Error;
+pub use offer::{Availability, Condition, Context, Offer, Source};

@@ -1,0 +1,110 @@
+//! What every extractor takes and gives.
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// What is known about a document apart from its bytes.
+#[derive(Debug, Clone, Default)]
+pub struct Context {
+    /// Where it was fetched; relative links resolve against this.
+    pub url: Option<Url>,
+    /// The `Content-Type` header, for its character set.
+    pub content_type: Option<String>,
+    /// The site's ISO 4217 currency, used only where the document states none.
+    pub currency: Option<String>,
+    /// The time of the fetch in Unix seconds, for sale periods and dates without a year.
+    pub fetched_at: Option<i64>,
+}
+
+/// One thing for sale at one price. The field names are the command's output and the stored form.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Offer {
+    pub name: Option<String>,
+    pub price: Option<Decimal>,
+    /// ISO 4217.
+    pub currency: Option<String>,
+    pub was_price: Option<Decimal>,
+    pub sku: Option<String>,
+    /// Digits only, with a valid check digit, as long as the shop wrote it.
+    pub gtin: Option<String>,
+    pub brand: Option<String>,
+    pub availability: Option<Availability>,
+    pub url: Option<String>,
+    pub source: Option<Source>,
+    /// The shop's own identifier for the item or variant, where it is not the SKU.
+    pub item_id: Option<String>,
+    /// The maker's model or part number.
+    pub model: Option<String>,
+    pub condition: Option<Condition>,
+    pub vat_included: Option<bool>,
+    /// The cheapest delivery, in the offer's currency.
+    pub shipping: Option<Decimal>,
+    pub image_url: Option<String>,
+    /// The price is the lowest of a range.
+    pub from_price: Option<bool>,
+    /// A pack size, portion or customer group, as printed: `10x330 ml`, `media ración`.
+    pub quantity: Option<String>,
+    pub unit_price: Option<Decimal>,
+    /// What `unit_price` buys: `kg`, `l`, `stk`.
+    pub unit: Option<String>,
+    /// `3 for 2`, or `3 for 100.00` when the second figure is a total.
+    pub multi_buy: Option<String>,
+    pub percent_off: Option<Decimal>,
+    pub member_price: Option<Decimal>,
+    /// A deposit is added to the price; `deposit` has the amount if it is printed.
+    pub plus_deposit: Option<bool>,
+    pub deposit: Option<Decimal>,
+    /// `YYYY-MM-DD`.
+    pub valid_from: Option<String>,
+    /// `YYYY-MM-DD`, inclusive.
+    pub valid_to: Option<String>,
+    pub chain: Option<String>,
+    pub area: Option<String>,
+    /// The seller's own small print, such as limited stock.
+    pub reservations: Option<String>,
+    /// The menu's heading above a dish.
+    pub section: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Availability {
+    InStock,
+    OutOfStock,
+    Preorder,
+    Backorder,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Condition {
+    New,
+    Used,
+    Refurbished,
+    Damaged,
+}
+
+/// The format that an offer's price was read from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    JsonLd,
+    Microdata,
+    OpenGraph,
+    Visible,
+    Selectors,
+    PageData,
+    Merchant,
+    MetaCatalog,
+    Heureka,
+    Zbozi,
+    Shopify,
+    Woocommerce,
+    MenuMarkup,
+    MenuHtml,
+    MenuPdf,
+    OfferPage,
+    Leaflet,
+}
