@@ -1,0 +1,161 @@
+//! Matches one pattern against one path.
+//!
+//! Each literal between stars takes its leftmost place, which is never the wrong one, so nothing backtracks.
+
+use super::normal::{HIGH_BITS, Normalised, ONES, is_normal};
+
+/// Whether a pattern as a person wrote it matches a path. Both are normalised first.
+#[allow(dead_code)]
+pub(crate) fn pattern_matches(pattern: &str, path_and_query: &str) -> bool {
+    let (pattern, path) = (pattern.as_bytes(), path_and_query.as_bytes());
+    let literals_are_normal = || split_anchor(pattern).0.split(|&byte| byte == b'*').all(is_normal);
+    if pattern.is_empty() {
+        false
+    } else if path.starts_with(b"/") && is_normal(path) && literals_are_normal() {
+        matches(pattern, path)
+    } else {
+        matches_stream(pattern, false, Normalised::path(path))
+    }
+}
+
+fn split_anchor(pattern: &[u8]) -> (&[u8], bool) {
+    pattern.strip_suffix(b"$").map_or((pattern, false), |body| (body, true))
+}
+
+/// Both sides are in normal spelling.
+pub(super) fn matches(pattern: &[u8], path: &[u8]) -> bool {
+    let (pattern, anchored) = split_anchor(pattern);
+    // A normal path holds no star, so this stops at the first one.
+    let shared = pattern.iter().zip(path).take_while(|(a, b)| a == b).count();
+    let mut path = path.get(shared..).unwrap_or_default();
+    let mut pattern = match pattern.get(shared..) {
+        Some([b'*', rest @ ..]) => rest,
+        Some([]) => return !anchored || path.is_empty(),
+        _ => return false,
+    };
+    loop {
+        let star = pattern.iter().position(|&byte| byte == b'*');
+        let Some((literal, [_, rest @ ..])) = star.and_then(|star| pattern.split_at_checked(star)) else {
+            return if anchored { path.ends_with(pattern) } else { after(pattern, path).is_some() };
+        };
+        let Some(remaining) = after(literal, path) else { return false };
+        (pattern, path) = (rest, remaining);
+    }
+}
+
+/// What follows the first `literal` in `text`.
+///
+/// Tests eight places at a time for the literal's first and last byte. That needs no preparation, so it
+/// wins on URLs; a long or repetitive text is handed to a search with a linear bound.
+#[inline]
+fn after<'t>(literal: &[u8], text: &'t [u8]) -> Option<&'t [u8]> {
+    const QUICK_PLACES: usize = 256;
+    const QUICK_MISSES: usize = 8;
+
+    let (Some(&first), Some(&last)) = (literal.first(), literal.last()) else { return Some(text) };
+    let lasts = text.get(literal.len() - 1..)?;
+    let Some(final_word) = lasts.len().checked_sub(8) else {
+        let places = text.iter().zip(lasts).enumerate();
+        return places
+            .filter(|(_, ends)| *ends == (&first, &last))
+            .find_map(|(at, _)| text.get(at..)?.strip_prefix(literal));
+    };
+    let word = |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+    let (mut at, mut misses) = (0, 0);
+    while at < QUICK_PLACES && misses < QUICK_MISSES {
+        let differences =
+            (word(text, at)? ^ (ONES * u64::from(first))) | (word(lasts, at)? ^ (ONES * u64::from(last)));
+        let mut candidates = differences.wrapping_sub(ONES) & !differences & HIGH_BITS;
+        while candidates != 0 {
+            if let Some(rest) =
+                text.get(at + candidates.trailing_zeros() as usize / 8..)?.strip_prefix(literal)
+            {
+                return Some(rest);
+            }
+            candidates &= candidates - 1;
+            misses += 1;
+        }
+        if at == final_word {
+            return None;
+        }
+        at = final_word.min(at + 8);
+    }
+    after_in_linear_time(literal, text.get(at..)?)
+}
+
+#[cold]
+fn after_in_linear_time<'t>(literal: &[u8], text: &'t [u8]) -> Option<&'t [u8]> {
+    // memchr's searcher would take several KiB of a microcontroller's flash.
+    if cfg!(target_os = "none") {
+        let rest = stream_after(Normalised::new(literal, true), Normalised::new(text, true))?;
+        text.get(text.len() - rest.unread_len()..)
+    } else {
+        text.get(memchr::memmem::find(text, literal)? + literal.len()..)
+    }
+}
+
+/// Like [`matches`], for a path of any length and spelling.
+pub(super) fn matches_stream(pattern: &[u8], pattern_is_normal: bool, mut path: Normalised) -> bool {
+    let (pattern, anchored) = split_anchor(pattern);
+    let mut literals =
+        pattern.split(|&byte| byte == b'*').map(|literal| Normalised::new(literal, pattern_is_normal));
+    if !literals.next().is_some_and(|head| consume(head, &mut path)) {
+        return false;
+    }
+    let tail = if anchored { literals.next_back() } else { None };
+    let Some(mut path) = literals.try_fold(path, |path, literal| stream_after(literal, path)) else {
+        return false;
+    };
+    match tail {
+        Some(tail) => path.clone().count().checked_sub(tail.clone().count()).is_some_and(|skipped| {
+            path.by_ref().take(skipped).for_each(drop);
+            consume(tail, &mut path)
+        }),
+        None => !anchored || path.next().is_none(),
+    }
+}
+
+fn consume(mut literal: Normalised, text: &mut Normalised) -> bool {
+    literal.all(|byte| text.next() == Some(byte))
+}
+
+/// Rabin-Karp, because it needs neither a table nor random access.
+fn stream_after<'t>(literal: Normalised, mut start: Normalised<'t>) -> Option<Normalised<'t>> {
+    const BASE: u32 = 0x0100_0193;
+    let append = |hash: u32, byte: u8| hash.wrapping_mul(BASE).wrapping_add(u32::from(byte));
+
+    let mut end = start.clone();
+    let (mut wanted, mut window, mut scale) = (0, 0, 1u32);
+    for byte in literal.clone() {
+        wanted = append(wanted, byte);
+        window = append(window, end.next()?);
+        scale = scale.wrapping_mul(BASE);
+    }
+    while window != wanted || !consume(literal.clone(), &mut start.clone()) {
+        window = append(window, end.next()?).wrapping_sub(scale.wrapping_mul(u32::from(start.next()?)));
+    }
+    Some(end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::pattern_matches;
+
+    #[test]
+    fn uncompiled_patterns_read_like_rules() {
+        for (pattern, path, expected) in [
+            ("/cart", "/cart/1", true),
+            ("/cart$", "/cart/1", false),
+            ("/*.php$", "/a.php/b.php", true),
+            ("/kurv/*ø$", "/kurv/r%c3%b8", true),
+            ("/%7Ejo", "/~jo", true),
+            ("/a%2Fb", "/a/b", false),
+            ("/a%2Ab", "/a*b", true),
+            ("/a$b", "/a$b", true),
+            ("/$", "", true),
+            ("", "/", false),
+        ] {
+            assert_eq!(pattern_matches(pattern, path), expected, "{pattern} on {path}");
+        }
+    }
+}
