@@ -1,1 +1,8 @@
-//! Workloads and timing shared by the benchmarks.
+//! Decision throughput beside its peers, in one process and on the same work.
+
+pub mod peers;
+pub mod report;
+pub mod robots;
+pub mod scaling;
+pub mod timing;
+pub mod workload;
