@@ -4,8 +4,10 @@
 #![doc(hidden)]
 
 mod error;
+pub mod gtin;
 pub mod html;
 mod offer;
+pub mod price;
 
 pub use error::Error;
 pub use offer::{Availability, Condition, Context, Offer, Source};

@@ -1,0 +1,131 @@
+//! HTML as text, as a stream of tags and as a tree.
+
+mod json_ld;
+mod tags;
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use html5ever::data::NAMED_ENTITIES;
+use html5ever::tendril::TendrilSink;
+use html5ever::tree_builder::Tracer;
+use scraper::{Html, HtmlTreeSink};
+
+pub use json_ld::json_ld;
+pub use tags::{Tag, tags};
+
+use crate::{Context, Error};
+
+const MAX_BYTES: usize = 16 << 20;
+/// Browsers flatten a tree at 512 levels. Unclosed formatting tags count twice here.
+const MAX_OPEN_ELEMENTS: usize = 1024;
+const MAX_NODES: usize = 500_000;
+const MAX_ATTRIBUTES: usize = 1024;
+/// The limits are checked after each piece of this many bytes.
+const PIECE_BYTES: usize = 2048;
+/// The standard says 1,024, but browsers look further and pages rely on it.
+const CHARSET_SEARCH_BYTES: usize = 16 << 10;
+
+/// A page's text in the character set that its BOM, header or `<meta>` declares, else UTF-8.
+pub fn decode<'a>(bytes: &'a [u8], context: &Context) -> Cow<'a, str> {
+    let declared = context.content_type.as_deref().and_then(charset).or_else(|| meta_charset(bytes));
+    declared.unwrap_or(UTF_8).decode(bytes).0
+}
+
+fn charset(content_type: &str) -> Option<&'static Encoding> {
+    let content_type = content_type.to_ascii_lowercase();
+    let label = content_type.split_once("charset")?.1.trim_start_matches([' ', '=', '"', '\'']);
+    Encoding::for_label_no_replacement(label.split([';', '"', '\'', ',']).next()?.as_bytes())
+}
+
+fn meta_charset(bytes: &[u8]) -> Option<&'static Encoding> {
+    let head = UTF_8.decode_without_bom_handling(&bytes[..bytes.len().min(CHARSET_SEARCH_BYTES)]).0;
+    let mut metas = tags(&head).take_while(|tag| !tag.is("body")).filter(|tag| tag.is("meta"));
+    let declared = metas.find_map(|meta| match meta.attribute("charset") {
+        Some(label) => Encoding::for_label_no_replacement(label.as_bytes()),
+        None => meta.attribute("http-equiv").and(charset(&meta.attribute("content")?)),
+    });
+    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    declared.map(Encoding::output_encoding)
+}
+
+/// Parses a page in its declared character set, unless it is absurdly large or deep.
+pub fn parse(bytes: &[u8], context: &Context) -> Result<Html, Error> {
+    check_size(bytes)?;
+    parse_text(&decode(bytes, context))
+}
+
+pub(crate) fn check_size(bytes: &[u8]) -> Result<(), Error> {
+    if bytes.len() > MAX_BYTES {
+        return Err(Error::Limit(format!("a page of more than {} MiB", MAX_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+/// html5ever is quadratic in open elements and in one tag's attributes, so both are bounded.
+pub(crate) fn parse_text(mut text: &str) -> Result<Html, Error> {
+    if tags(text).any(|tag| tag.attributes().nth(MAX_ATTRIBUTES).is_some()) {
+        return Err(Error::Limit(format!("an HTML tag with more than {MAX_ATTRIBUTES} attributes")));
+    }
+    let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    while !text.is_empty() {
+        let piece;
+        (piece, text) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
+        parser.process(piece.into());
+        let builder = &parser.tokenizer.sink;
+        let open = OpenElements::default();
+        builder.trace_handles(&open);
+        if open.0.get() > MAX_OPEN_ELEMENTS {
+            return Err(Error::Limit(format!("HTML nested more than {MAX_OPEN_ELEMENTS} deep")));
+        }
+        if builder.sink.0.borrow().tree.values().len() > MAX_NODES {
+            return Err(Error::Limit(format!("a page of more than {MAX_NODES} HTML nodes")));
+        }
+    }
+    Ok(parser.finish())
+}
+
+#[derive(Default)]
+struct OpenElements(Cell<usize>);
+
+impl Tracer for OpenElements {
+    type Handle = ego_tree::NodeId;
+
+    fn trace_handle(&self, _: &Self::Handle) {
+        self.0.set(self.0.get() + 1);
+    }
+}
+
+/// Decodes character references. A named one needs its `;`, so `?a=1&copy=2` stays as it is.
+pub fn unescape(text: &str) -> Cow<'_, str> {
+    let Some((before, after)) = text.split_once('&') else { return Cow::Borrowed(text) };
+    let mut plain = String::with_capacity(text.len());
+    plain.push_str(before);
+    for piece in after.split('&') {
+        match piece.find(';').and_then(|end| Some((reference(&piece[..=end])?, &piece[end + 1..]))) {
+            Some(((first, second), rest)) => {
+                plain
+                    .extend([first, second].into_iter().filter(|&code| code != 0).filter_map(char::from_u32));
+                plain.push_str(rest);
+            }
+            None => plain.extend(["&", piece]),
+        }
+    }
+    Cow::Owned(plain)
+}
+
+/// The one or two code points of `amp;` or `#38;`.
+fn reference(name: &str) -> Option<(u32, u32)> {
+    let Some(number) = name.strip_prefix('#') else { return NAMED_ENTITIES.get(name).copied() };
+    let number = number.trim_end_matches(';');
+    let code = match number.strip_prefix(['x', 'X']) {
+        Some(hex) => u32::from_str_radix(hex, 16).ok()?,
+        None => number.parse().ok()?,
+    };
+    match u8::try_from(code) {
+        // HTML reads these as Windows-1252: `&#128;` is the euro sign.
+        Ok(byte @ 0x80..=0x9f) => Some((WINDOWS_1252.decode(&[byte]).0.chars().next()?.into(), 0)),
+        _ => Some((code, 0)),
+    }
+}
