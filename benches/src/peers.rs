@@ -1,6 +1,8 @@
 //! Our matcher and its peers behind one trait, each in its best configuration.
 
-use mannerly_core::robots::{Agent, Compiler, Rules, buffer_size};
+use std::cell::RefCell;
+
+use mannerly_core::robots::{Agent, Compiler, MAX_BYTES, Rules, buffer_size};
 
 use crate::workload::AGENT;
 
@@ -16,17 +18,19 @@ pub trait Matcher<'f>: Sized {
     fn allows(&self, path: &str) -> bool;
 }
 
-/// Our compiled bytes in an allocation of their own, so that compiling pays for a copy as a driver does.
+/// Our compiled bytes. Compiling reuses one lent buffer, and pays for a copy into an allocation of its own.
 pub struct Mannerly(pub Box<[u8]>);
 
 impl Matcher<'_> for Mannerly {
     const NAME: &'static str = "mannerly";
 
     fn compile(file: &str) -> Option<Self> {
-        let mut buffer = vec![0; buffer_size(file.len())];
-        let mut compiler = Compiler::new(Agent::new(AGENT), &mut buffer);
-        compiler.push(file.as_bytes());
-        Some(Self(compiler.finish().as_bytes().into()))
+        thread_local!(static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; buffer_size(MAX_BYTES)]));
+        BUFFER.with_borrow_mut(|buffer| {
+            let mut compiler = Compiler::new(Agent::new(AGENT), buffer);
+            compiler.push(file.as_bytes());
+            Some(Self(compiler.finish().as_bytes().into()))
+        })
     }
 
     fn allows(&self, path: &str) -> bool {

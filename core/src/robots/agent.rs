@@ -103,6 +103,7 @@ impl<'a> Groups<'a> {
     }
 
     /// The layers that the current group's rules belong to.
+    #[inline]
     pub(super) fn layers(&self) -> u8 {
         let first = if self.current & self.chosen != 0 { FIRST_LAYER } else { 0 };
         let second = if self.agent.both_groups && self.current & STAR != 0 { SECOND_LAYER } else { 0 };

@@ -4,7 +4,7 @@ use super::agent::Groups;
 use super::record::ALLOW;
 use super::rule_list::RuleList;
 use super::syntax::{BOM, Key, Word, delay_millis, ends_content, ends_word, is_blank};
-use super::{Agent, MAX_BYTES, Rules};
+use super::{Agent, BARE_METAL, MAX_BYTES, Rules};
 
 /// Compiles one robots.txt, chunk by chunk, keeping only the groups that apply.
 ///
@@ -89,13 +89,18 @@ impl<'a> Compiler<'a> {
     }
 
     #[inline]
-    fn line_start<'c>(&mut self, rest: &'c [u8]) -> (State, &'c [u8]) {
-        if let Some((key, value)) = Key::strip_usual(rest) {
-            self.has_colon = true;
-            return self.before_value(key, value);
+    fn line_start<'c>(&mut self, mut rest: &'c [u8]) -> (State, &'c [u8]) {
+        while !BARE_METAL && let Some((key, value)) = Key::strip_usual(rest) {
+            let Some(next_line) = self.plain_rule(key, value) else {
+                self.has_colon = true;
+                return self.before_value(key, value);
+            };
+            rest = next_line;
         }
         match rest {
-            [b'#', ..] => skip_line(rest),
+            [] => (State::LineStart, rest),
+            // Comments, sitemaps and HTML.
+            [b'#' | b'S' | b'<', ..] => skip_line(rest),
             [byte, after @ ..] if ends_word(*byte) => (State::LineStart, after),
             _ => {
                 self.word.clear();
@@ -104,11 +109,26 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// Most lines of most files are tidy rules, which need none of the states.
+    #[inline]
+    fn plain_rule<'c>(&mut self, key: Key, value: &'c [u8]) -> Option<&'c [u8]> {
+        let pattern = value.strip_prefix(b" ").unwrap_or(value);
+        let layers = self.groups.layers();
+        if key == Key::UserAgent || layers == 0 || !pattern.starts_with(b"/") {
+            return None;
+        }
+        let next_line =
+            self.list.add_plain_rule(layers | if key == Key::Allow { ALLOW } else { 0 }, pattern)?;
+        self.groups.rule();
+        Some(next_line)
+    }
+
     fn key<'c>(&mut self, mut rest: &'c [u8]) -> (State, &'c [u8]) {
         while let [byte, after @ ..] = rest {
             let letters = self.word.bytes();
             let joins_words = is_blank(*byte) || matches!(byte, b'-' | b'_');
-            if byte.is_ascii_alphabetic() && !(letters.is_empty() && !b"acdu".contains(&(byte | 0x20))) {
+            let may_be_key = !letters.is_empty() || matches!(byte | 0x20, b'a' | b'c' | b'd' | b'u');
+            if byte.is_ascii_alphabetic() && may_be_key {
                 self.word.extend(&[byte | 0x20]);
             } else if !(joins_words && matches!(letters, b"user" | b"crawl")) {
                 let key = Key::from_letters(letters).filter(|_| *byte == b':' || is_blank(*byte));

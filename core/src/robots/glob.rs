@@ -2,6 +2,7 @@
 //!
 //! Each literal between stars takes its leftmost place, which is never the wrong one, so nothing backtracks.
 
+use super::BARE_METAL;
 use super::normal::{HIGH_BITS, Normalised, ONES, is_normal};
 
 /// Whether a pattern as a person wrote it matches a path. Both are normalised first.
@@ -26,7 +27,7 @@ fn split_anchor(pattern: &[u8]) -> (&[u8], bool) {
 pub(super) fn matches(pattern: &[u8], path: &[u8]) -> bool {
     let (pattern, anchored) = split_anchor(pattern);
     // A normal path holds no star, so this stops at the first one.
-    let shared = pattern.iter().zip(path).take_while(|(a, b)| a == b).count();
+    let shared = shared_len(pattern, path);
     let mut path = path.get(shared..).unwrap_or_default();
     let mut pattern = match pattern.get(shared..) {
         Some([b'*', rest @ ..]) => rest,
@@ -45,48 +46,93 @@ pub(super) fn matches(pattern: &[u8], path: &[u8]) -> bool {
 
 /// What follows the first `literal` in `text`.
 ///
-/// Tests eight places at a time for the literal's first and last byte. That needs no preparation, so it
-/// wins on URLs; a long or repetitive text is handed to a search with a linear bound.
+/// Looks for places where two of the literal's bytes fit: its first, and the one that failed last time. That
+/// needs no preparation, so it wins on URLs. A text that keeps nearly matching goes to a linear search.
 #[inline]
-fn after<'t>(literal: &[u8], text: &'t [u8]) -> Option<&'t [u8]> {
-    const QUICK_PLACES: usize = 256;
-    const QUICK_MISSES: usize = 8;
+fn after<'t>(literal: &[u8], mut text: &'t [u8]) -> Option<&'t [u8]> {
+    const NEAR_MISSES: usize = 8;
 
-    let (Some(&first), Some(&last)) = (literal.first(), literal.last()) else { return Some(text) };
-    let lasts = text.get(literal.len() - 1..)?;
-    let Some(final_word) = lasts.len().checked_sub(8) else {
-        let places = text.iter().zip(lasts).enumerate();
-        return places
-            .filter(|(_, ends)| *ends == (&first, &last))
-            .find_map(|(at, _)| text.get(at..)?.strip_prefix(literal));
+    if BARE_METAL {
+        return after_in_linear_time(literal, text);
+    }
+    let Some(&first) = literal.first() else { return Some(text) };
+    let mut probe = literal.len() - 1;
+    for _ in 0..NEAR_MISSES {
+        let places = text.len().checked_sub(literal.len())? + 1;
+        let at =
+            find_pair(text.get(..places)?, first, text.get(probe..probe + places)?, *literal.get(probe)?)?;
+        let place = text.get(at..)?;
+        probe = shared_len(literal, place);
+        if probe == literal.len() {
+            return place.get(probe..);
+        }
+        text = place.get(1..)?;
+    }
+    after_in_linear_time(literal, text)
+}
+
+/// The first position at which `left` holds `a` and `right`, of the same length, holds `b`.
+#[inline]
+fn find_pair(left: &[u8], a: u8, right: &[u8], b: u8) -> Option<usize> {
+    let Some(final_word) = left.len().checked_sub(8) else {
+        return left.iter().zip(right).position(|pair| pair == (&a, &b));
     };
-    let word = |bytes: &[u8], at: usize| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-    let (mut at, mut misses) = (0, 0);
-    while at < QUICK_PLACES && misses < QUICK_MISSES {
+    let mut at = 0;
+    loop {
         let differences =
-            (word(text, at)? ^ (ONES * u64::from(first))) | (word(lasts, at)? ^ (ONES * u64::from(last)));
-        let mut candidates = differences.wrapping_sub(ONES) & !differences & HIGH_BITS;
-        while candidates != 0 {
-            if let Some(rest) =
-                text.get(at + candidates.trailing_zeros() as usize / 8..)?.strip_prefix(literal)
-            {
-                return Some(rest);
-            }
-            candidates &= candidates - 1;
-            misses += 1;
+            (word(left, at)? ^ (ONES * u64::from(a))) | (word(right, at)? ^ (ONES * u64::from(b)));
+        let found = differences.wrapping_sub(ONES) & !differences & HIGH_BITS;
+        if found != 0 {
+            return Some(at + found.trailing_zeros() as usize / 8);
         }
         if at == final_word {
             return None;
         }
-        at = final_word.min(at + 8);
+        at += 8;
+        if at == 8 && left.len() > 2 * BLOCK {
+            at += len_without_pair(left.get(at..)?, a, right.get(at..)?, b);
+        }
+        at = at.min(final_word);
     }
-    after_in_linear_time(literal, text.get(at..)?)
+}
+
+const BLOCK: usize = 64;
+
+/// Skips whole blocks, in a form that the compiler turns into vector instructions.
+#[inline(never)]
+fn len_without_pair(left: &[u8], a: u8, right: &[u8], b: u8) -> usize {
+    let blocks = left.as_chunks::<BLOCK>().0.iter().zip(right.as_chunks::<BLOCK>().0);
+    let lacks_pair = |(left, right): &(&[u8; BLOCK], &[u8; BLOCK])| {
+        !(0..BLOCK).fold(false, |found, at| found | ((left[at] == a) & (right[at] == b)))
+    };
+    blocks.take_while(lacks_pair).count() * BLOCK
+}
+
+#[inline]
+fn word(bytes: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+/// The length of the common prefix.
+#[inline]
+fn shared_len(left: &[u8], right: &[u8]) -> usize {
+    let mut at = 0;
+    while let (Some(left), Some(right)) = (word(left, at), word(right, at)) {
+        if left != right {
+            return at + (left ^ right).trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    while left.get(at).is_some_and(|byte| right.get(at) == Some(byte)) {
+        at += 1;
+    }
+    at
 }
 
 #[cold]
 fn after_in_linear_time<'t>(literal: &[u8], text: &'t [u8]) -> Option<&'t [u8]> {
     // memchr's searcher would take several KiB of a microcontroller's flash.
-    if cfg!(target_os = "none") {
+    if BARE_METAL {
         let rest = stream_after(Normalised::new(literal, true), Normalised::new(text, true))?;
         text.get(text.len() - rest.unread_len()..)
     } else {

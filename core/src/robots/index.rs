@@ -7,13 +7,16 @@
 //! Layout: a mask of the key lengths in use, log2 of the bucket count, each bucket's first entry and the
 //! entry count (`u16`), then the entries.
 
-use super::record::{Record, WILD, records};
+use super::record::records;
 
 const KEY_LENGTHS: [usize; 8] = [2, 4, 8, 12, 16, 24, 32, 48];
 const HEADER: usize = 2;
 
 /// A check byte (of the key's hash; in bucket 0, a byte pair), a byte pair, and the record's 24-bit offset.
 type Entry = [u8; 5];
+
+/// While the index is built, each entry waits in free space behind its bucket's number.
+const STAGED_SIZE: usize = 2 + size_of::<Entry>();
 
 /// Stands for the byte pair of a rule that needs none.
 const ANY_PAIR: u8 = 0;
@@ -27,9 +30,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// The best index that fits in `room` bytes.
+    /// The best index that can be built in `room` bytes.
     pub(super) fn new(rules: usize, room: usize) -> Option<Self> {
         let most_bits = u16::try_from(rules).ok()?.checked_ilog2()? as u8;
+        let most_bits = (most_bits + 1).min(15);
         // Each key length costs a look-up, which only pays among many rules.
         let longest_key = match rules {
             0..=24 => 4,
@@ -40,7 +44,7 @@ impl Plan {
         (0..=most_bits)
             .rev()
             .map(|bucket_bits| Self { rules, bucket_bits, longest_key })
-            .find(|plan| plan.size() <= room)
+            .find(|plan| plan.size() + rules * STAGED_SIZE <= room)
     }
 
     pub(super) fn size(&self) -> usize {
@@ -48,17 +52,23 @@ impl Plan {
     }
 
     /// Sorts the rules of `list` into buckets by counting.
-    pub(super) fn write(&self, index: &mut [u8], list: &[u8]) -> Option<()> {
+    pub(super) fn write(&self, index: &mut [u8], list: &[u8], scratch: &mut [u8]) -> Option<()> {
         let (header, rest) = index.split_first_chunk_mut::<HEADER>()?;
         let (starts, entries) = rest.split_at_mut_checked(starts_size(self.bucket_bits))?;
         starts.fill(0);
         let (starts, entries) = (starts.as_chunks_mut().0, entries.as_chunks_mut().0);
 
+        let staged = scratch.as_chunks_mut::<STAGED_SIZE>().0.get_mut(..self.rules)?;
         let mut lengths_in_use = 0;
-        for (_, record) in records(list) {
-            let (length_bit, bucket, _) = self.place(&record);
+        for ((offset, record), slot) in records(list).zip(staged.iter_mut()) {
+            let (prefix, tail) = record.split_at_operator();
+            let (length_bit, bucket, check) = self.place(prefix);
+            let (first_pair, last_pair) = needed_pairs(tail);
+            let check = if bucket == 0 { first_pair } else { check };
+            let [low, middle, high, ..] = offset.to_le_bytes();
+            *slot = [bucket as u8, (bucket >> 8) as u8, check, last_pair, low, middle, high];
             lengths_in_use |= length_bit;
-            add(starts.get_mut(bucket + 1)?, 1);
+            count(starts.get_mut(bucket + 1)?);
         }
         *header = [lengths_in_use, self.bucket_bits];
         // Each slot first holds the start of the bucket before it, and filling that moves it to its own.
@@ -66,20 +76,16 @@ impl Plan {
         for slot in starts.iter_mut() {
             total += u16::from_le_bytes(core::mem::replace(slot, total.to_le_bytes()));
         }
-        for (offset, record) in records(list) {
-            let (_, bucket, check) = self.place(&record);
-            let (first_pair, last_pair) = needed_pairs(&record);
-            let [low, middle, high, ..] = offset.to_le_bytes();
-            let entry = entries.get_mut(usize::from(add(starts.get_mut(bucket + 1)?, 1)))?;
-            *entry = [if bucket == 0 { first_pair } else { check }, last_pair, low, middle, high];
+        for &[low, high, ref entry @ ..] in &*staged {
+            let bucket = usize::from(u16::from_le_bytes([low, high]));
+            *entries.get_mut(usize::from(count(starts.get_mut(bucket + 1)?)))? = *entry;
         }
         Some(())
     }
 
     /// A rule's key length as a bit, its bucket and its check byte.
     #[inline]
-    fn place(&self, record: &Record) -> (u8, usize, u8) {
-        let prefix = record.literal_prefix();
+    fn place(&self, prefix: &[u8]) -> (u8, usize, u8) {
         let level = match prefix.len().min(self.longest_key) {
             0..2 => return (0, 0, 0),
             len => usize::from(LEVEL_BY_LENGTH.get(len).copied().unwrap_or(0)),
@@ -101,10 +107,10 @@ const LEVEL_BY_LENGTH: [u8; 49] = {
     levels
 };
 
-/// Adds to a counter and returns its old value.
-fn add(counter: &mut [u8; 2], amount: u16) -> u16 {
+/// Raises a counter and returns its old value.
+fn count(counter: &mut [u8; 2]) -> u16 {
     let old = u16::from_le_bytes(*counter);
-    *counter = old.wrapping_add(amount).to_le_bytes();
+    *counter = old.wrapping_add(1).to_le_bytes();
     old
 }
 
@@ -139,11 +145,7 @@ fn pair_hash(first: u8, second: u8) -> u8 {
 
 /// The first and last byte pair after a star. Ends hold the telling punctuation: `?s` and `t=` of `?sort=`.
 #[inline]
-fn needed_pairs(record: &Record) -> (u8, u8) {
-    if record.flags & WILD == 0 {
-        return (ANY_PAIR, ANY_PAIR);
-    }
-    let tail = record.pattern.get(record.literal_prefix().len()..).unwrap_or_default();
+fn needed_pairs(tail: &[u8]) -> (u8, u8) {
     let mut pairs = tail
         .array_windows()
         .filter(|[a, b]| *a != b'*' && !matches!(b, b'*' | b'$'))

@@ -2,6 +2,8 @@
 //!
 //! It is printable ASCII. A bare `*` or `$` is always an operator, because the literal ones are escaped.
 
+use super::BARE_METAL;
+
 pub(super) const ONES: u64 = u64::from_le_bytes([1; 8]);
 pub(super) const HIGH_BITS: u64 = ONES * 0x80;
 
@@ -27,7 +29,7 @@ pub(super) fn split_plain(text: &[u8]) -> (&[u8], &[u8]) {
 
 #[inline]
 fn plain_len(text: &[u8]) -> usize {
-    let Some(last) = text.last_chunk() else {
+    let Some(last) = text.last_chunk().filter(|_| !BARE_METAL) else {
         return text.iter().take_while(|&&byte| is_plain(byte)).count();
     };
     for (index, word) in text.as_chunks().0.iter().enumerate() {
@@ -89,8 +91,22 @@ impl Spelling {
 /// Whether literal text is in normal spelling already.
 #[inline]
 pub(super) fn is_normal(text: &[u8]) -> bool {
-    let (_, rest) = split_plain(text);
-    rest.is_empty() || escapes_are_normal(rest)
+    (!BARE_METAL && is_all_plain(text)) || escapes_are_normal(split_plain(text).1)
+}
+
+/// Takes 32 bytes a step, overlapping at the end, so that most paths run the same branches.
+#[inline]
+fn is_all_plain(text: &[u8]) -> bool {
+    let Some(last) = text.len().checked_sub(8) else { return text.iter().all(|&byte| is_plain(byte)) };
+    let at = |start: usize| {
+        text.get(start.min(last)..).and_then(<[u8]>::first_chunk).map_or(0, |word| not_plain(*word))
+    };
+    let (mut start, mut found) = (0, 0);
+    while start < text.len() {
+        found |= at(start) | at(start + 8) | at(start + 16) | at(start + 24);
+        start += 32;
+    }
+    found == 0
 }
 
 #[inline(never)]

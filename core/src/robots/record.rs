@@ -1,5 +1,7 @@
 //! One compiled rule: a flags byte, a length byte, sometimes two more bytes, then the pattern.
 
+use super::normal::split_plain;
+
 pub(super) const ALLOW: u8 = 1;
 /// The rules of the most specific group. A path must pass each layer by itself.
 pub(super) const FIRST_LAYER: u8 = 2;
@@ -56,13 +58,17 @@ impl<'a> Record<'a> {
         self.weight * 2 + usize::from(self.allows())
     }
 
-    /// The part of the pattern before its first operator.
+    /// The pattern's literal prefix, and the rest from its first `*` or `$`.
     #[inline]
-    pub(super) fn literal_prefix(&self) -> &'a [u8] {
+    pub(super) fn split_at_operator(&self) -> (&'a [u8], &'a [u8]) {
         if self.flags & WILD == 0 {
-            return self.pattern;
+            return (self.pattern, &[]);
         }
-        self.pattern.split(|byte| matches!(byte, b'*' | b'$')).next().unwrap_or_default()
+        let mut rest = split_plain(self.pattern).1;
+        while let Some((_, after)) = rest.split_first().filter(|(byte, _)| !matches!(byte, b'*' | b'$')) {
+            rest = split_plain(after).1;
+        }
+        (self.pattern.get(..self.pattern.len() - rest.len()).unwrap_or_default(), rest)
     }
 }
 

@@ -14,6 +14,9 @@ const KEEP_ALLOWS_DOWN_TO: usize = 16;
 const TWIN_SEARCH_BYTES: usize = 2048;
 /// Shortening adds to the header, so it has to save more than that.
 const SHORTENING_COST: usize = LONG_HEADER - SHORT_HEADER;
+/// Kept free for the open rule's longest header and for `Rules`' own fields.
+const RESERVED: usize = rules::OVERHEAD + SHORTENING_COST;
+const QUICK_COPY: usize = 64;
 const UNLIMITED: usize = usize::MAX / 2;
 
 /// Records lie end to end from the buffer's start. The rule being read follows them.
@@ -54,6 +57,34 @@ impl<'a> RuleList<'a> {
             overflowed: false,
             rule: OpenRule::default(),
         }
+    }
+
+    /// Adds a rule in one step if it needs no normalising, fits, and ends within `text`. Returns the next line.
+    #[inline]
+    pub(super) fn add_plain_rule<'c>(&mut self, mut flags: u8, text: &'c [u8]) -> Option<&'c [u8]> {
+        let mut rest = split_plain(text).1;
+        while let [b'*', after @ ..] = rest {
+            flags |= WILD;
+            rest = split_plain(after).1;
+        }
+        if let [b'$', after @ ..] = rest {
+            flags |= WILD;
+            rest = after;
+        }
+        let ([b'\r', b'\n', next_line @ ..] | [b'\n', next_line @ ..]) = rest else { return None };
+        let pattern = text.get(..text.len() - rest.len())?;
+        let len = u8::try_from(pattern.len()).ok().filter(|_| self.length_limit == UNLIMITED)?;
+        let end = self.end + SHORT_HEADER + pattern.len();
+        let free = self.buffer.get_mut(self.end..).filter(|free| self.end + free.len() >= end + RESERVED)?;
+        let (header, body) = free.split_first_chunk_mut()?;
+        *header = [flags, len];
+        // A copy of fixed size is quicker, and the excess lands in free space.
+        match (body.first_chunk_mut::<QUICK_COPY>(), text.first_chunk()) {
+            (Some(to), Some(from)) if pattern.len() <= QUICK_COPY => *to = *from,
+            _ => _ = copy_prefix(body, pattern),
+        }
+        (self.last, self.end) = (self.end, end);
+        Some(next_line)
     }
 
     #[inline]
@@ -115,10 +146,10 @@ impl<'a> RuleList<'a> {
         self.rule.stored = self.rule.stored.min(self.rule.len);
     }
 
-    /// The free bytes after the open rule, leaving room for its longest header and for `Rules`' own fields.
+    /// The free bytes after the open rule.
     #[inline]
     fn room(&mut self) -> &mut [u8] {
-        let limit = self.buffer.len().saturating_sub(rules::OVERHEAD + SHORTENING_COST);
+        let limit = self.buffer.len().saturating_sub(RESERVED);
         self.buffer.get_mut(self.end + SHORT_HEADER + self.rule.stored..limit).unwrap_or_default()
     }
 

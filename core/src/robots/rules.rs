@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::index::{Index, Plan};
 use super::normal::{Normalised, is_normal};
 use super::record::{FIRST_LAYER, Record, SECOND_LAYER, WILD, records, shift};
-use super::{Verdict, glob};
+use super::{BARE_METAL, Verdict, glob};
 
 const INDEXED: u8 = 1;
 /// The last eight bytes are the Crawl-delay in milliseconds.
@@ -146,7 +146,7 @@ impl<'a> Rules<'a> {
     fn check_unusual(&self, path: &[u8]) -> Verdict<'a> {
         let path = Normalised::path(path);
         self.check_buffered::<192>(&path)
-            .or_else(|| if cfg!(target_os = "none") { None } else { self.check_buffered::<8192>(&path) })
+            .or_else(|| if BARE_METAL { None } else { self.check_buffered::<8192>(&path) })
             .unwrap_or_else(|| self.scan(&|record| glob::matches_stream(record.pattern, true, path.clone())))
     }
 
@@ -195,9 +195,9 @@ impl<'a> Rules<'a> {
         let mut end = list_start + list_len;
         shift(buffer, 0, list_start, list_len);
         if let Some(plan) = plan
-            && let Some(([_, index @ ..], list)) =
-                buffer.get_mut(..end).and_then(|used| used.split_at_mut_checked(list_start))
-            && plan.write(index, list).is_some()
+            && let Some((used, free)) = buffer.split_at_mut_checked(end)
+            && let Some(([_, index @ ..], list)) = used.split_at_mut_checked(list_start)
+            && plan.write(index, list, free).is_some()
         {
             flags |= INDEXED;
         }
@@ -217,22 +217,29 @@ impl<'a> Rules<'a> {
 
 /// Counts the rules, and finds whether either layer denies everything.
 fn survey(list: &[u8]) -> (usize, bool) {
-    let (mut count, mut best) = (0, Best::default());
-    for (offset, record) in records(list) {
+    let (mut count, mut any_matches_every_path) = (0, false);
+    for (_, record) in records(list) {
         count += 1;
-        let counts = if record.allows() {
-            record.pattern != b"/robots.txt$"
-        } else {
-            matches_every_path(record.pattern)
-        };
-        if counts {
-            best.consider(list, offset, |_| true);
-        }
+        any_matches_every_path |= matches_every_path(record.pattern);
     }
-    (count, !best.verdict(list).allowed())
+    (count, any_matches_every_path && denies_everything(list))
 }
 
+fn denies_everything(list: &[u8]) -> bool {
+    let competes = |record: &Record| {
+        if record.allows() { record.pattern != b"/robots.txt$" } else { matches_every_path(record.pattern) }
+    };
+    let mut best = Best::default();
+    records(list).for_each(|(offset, _)| best.consider(list, offset, competes));
+    !best.verdict(list).allowed()
+}
+
+#[inline]
 fn matches_every_path(pattern: &[u8]) -> bool {
+    // The third byte dismisses nearly every pattern, with a branch that is easy to predict.
+    if pattern.get(2).is_some_and(|&byte| byte > b'/') {
+        return false;
+    }
     let body = pattern.strip_suffix(b"*$").unwrap_or(pattern);
     let mut literals = body.iter().filter(|&&byte| byte != b'*');
     matches!((literals.next(), literals.next()), (None | Some(b'/'), None))
