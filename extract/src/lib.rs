@@ -4,10 +4,16 @@
 #![doc(hidden)]
 
 mod error;
+pub mod feed;
+pub mod format;
 pub mod gtin;
+pub mod gzip;
 pub mod html;
 mod offer;
 pub mod price;
+pub mod sitemap;
+pub mod sites;
+mod xml;
 
 pub use error::Error;
 pub use offer::{Availability, Condition, Context, Offer, Source};
