@@ -9,10 +9,13 @@ pub mod format;
 pub mod gtin;
 pub mod gzip;
 pub mod html;
+pub mod links;
 mod offer;
 pub mod price;
+pub mod product;
 pub mod sitemap;
 pub mod sites;
+pub mod terms;
 mod xml;
 
 pub use error::Error;

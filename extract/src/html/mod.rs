@@ -13,6 +13,7 @@ use html5ever::tree_builder::Tracer;
 use scraper::{Html, HtmlTreeSink};
 
 pub use json_ld::json_ld;
+pub(crate) use json_ld::json_ld_in;
 pub use tags::{Tag, tags};
 
 use crate::{Context, Error};

@@ -65,7 +65,8 @@ pub(super) fn mark(word: &str) -> Option<Option<&'static str>> {
         "د.إ" => "AED",
         "ج.م" => "EGP",
         "$" | "c$" | "kr" | "kroner" | "kronor" | "fr" | "¥" | "￥" | "元" | "lei" | "руб" | "рублей"
-        | "р" | "rs" | "₨" | "kn" | "din" | "дин" | "ден" | "ریال" | "ريال" | "تومان" | "درهم" | "جنيه" => {
+        | "р" | "rs" | "₨" | "kn" | "din" | "дин" | "ден" | "ریال" | "ريال" | "تومان" | "درهم" | "جنيه" =>
+        {
             return Some(None);
         }
         "r" if word == "R" => return Some(None),

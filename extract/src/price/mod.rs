@@ -60,10 +60,11 @@ pub fn machine(text: &str) -> Option<Decimal> {
 /// Every number in a text, in order, except percentages and dates.
 pub fn scan(text: &str) -> impl Iterator<Item = Found> {
     let mut position = 0;
+    let mut sign_is_taken = false;
     std::iter::from_fn(move || {
         loop {
             let range = next_number(text, position)?;
-            position = range.end;
+            let previous_end = std::mem::replace(&mut position, range.end);
             let (number, after) = (&text[range.clone()], &text[range.end..]);
             if after.trim_start().starts_with('%') {
                 continue;
@@ -71,7 +72,15 @@ pub fn scan(text: &str) -> impl Iterator<Item = Found> {
             let dash =
                 [",-", ".-", ":-", ",–", ".–", ":–", ",—"].iter().find_map(|dash| after.strip_prefix(dash));
             let inner = number.contains('€').then_some(Some("EUR"));
-            let marks = [inner, mark_before(&text[..range.start]), mark_after(dash.unwrap_or(after))];
+            let (mut leading, trailing) =
+                (mark_before(&text[..range.start]), mark_after(dash.unwrap_or(after)));
+            // In `19 € 4 left` the sign belongs to the first number alone.
+            let follows_closely = text[previous_end..range.start].split_whitespace().nth(1).is_none();
+            if sign_is_taken && follows_closely && leading_digits(number) == number.len() {
+                leading = None;
+            }
+            sign_is_taken = leading.is_none() && trailing.is_some();
+            let marks = [inner, leading, trailing];
             let currency = marks.iter().find_map(|mark| mark.flatten());
             if let Some(amount) = amount(number, currency.is_some_and(currency::dot_is_decimal)) {
                 let marked = dash.is_some() || marks.iter().any(Option::is_some);
@@ -99,13 +108,16 @@ fn mark_before(text: &str) -> Option<Option<&'static str>> {
 }
 
 fn mark_after(text: &str) -> Option<Option<&'static str>> {
+    let spaced = text.starts_with(char::is_whitespace);
     let text = text.trim_start();
     let ends: Vec<usize> = text.char_indices().take(LONGEST_MARK).map(|(at, c)| at + c.len_utf8()).collect();
     ends.into_iter().rev().find_map(|at| {
         let (word, rest) = text.split_at(at);
         let inside_word = word.ends_with(char::is_alphabetic) && rest.starts_with(char::is_alphabetic);
         // In `2 $5` the sign is the next number's.
-        let opens_next = word.ends_with(['$', '£']) && rest.starts_with(|c: char| c.is_ascii_digit());
+        let opens_next = (spaced || word != "€")
+            && word.ends_with(['$', '£', '€'])
+            && rest.starts_with(|c: char| c.is_ascii_digit());
         (!inside_word && !opens_next && word != "R").then(|| currency::mark(word))?
     })
 }
@@ -129,6 +141,8 @@ fn next_number(text: &str, from: usize) -> Option<Range<usize>> {
             '.' | ',' | '\'' | '’' | '´' | '٫' | '٬' if digits > 0 => digits,
             ' ' | '\u{a0}' | '\u{202f}' | '\u{2009}' if digits == 3 && group <= 3 && !punctuated => digits,
             '€' | ':' if is_cents(rest) && (!punctuated || group == 3) => digits,
+            // In `12€ 15 €` the second number is a price of its own.
+            '€' if spaced_cents && rest[3..].trim_start().starts_with('€') => break,
             '.' | ',' | '€' if spaced_cents && (!punctuated || group == 3) => 3,
             _ => break,
         };

@@ -1,0 +1,191 @@
+//! The addresses in a page, and what the page asks of robots.
+
+mod directives;
+mod query;
+
+use std::collections::HashSet;
+
+use url::Url;
+
+pub use directives::{Directives, robots_directives};
+pub use query::{canonical, is_filter_variant};
+
+use crate::Context;
+use crate::html::{self, Tag};
+
+/// Further links on one page are ignored.
+const MAX_LINKS: usize = 20_000;
+const MAX_URL_BYTES: usize = 2048;
+const MAX_TEXT_BYTES: usize = 200;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Links {
+    /// In page order, repeats included: each may have another text.
+    pub links: Vec<Link>,
+    pub canonical: Option<Url>,
+    /// The RSS, Atom and XML documents of `<link rel="alternate">`.
+    pub feeds: Vec<Url>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Link {
+    /// HTTP or HTTPS, without a fragment.
+    pub url: Url,
+    /// Its text and the descriptions of its images, else its label or title.
+    pub text: String,
+    pub nofollow: bool,
+}
+
+/// A page's anchors, frames and `rel="next"` links.
+pub fn scan(bytes: &[u8], context: &Context) -> Links {
+    let page = html::decode(bytes, context);
+    let base = base(&page, context);
+    let address = |tag: &Tag, name| without_fragment(resolve(base.as_ref(), &tag.attribute(name)?)?);
+    let mut found = Links::default();
+    // The link whose text is being read, and what to call it if it has none.
+    let mut open: Option<(usize, String)> = None;
+    for tag in html::tags(&page) {
+        if tag.is("a") || tag.is("/a") {
+            close(open.take(), &mut found.links);
+        }
+        let url = if tag.is("a") || tag.is("area") || (tag.is("link") && has_rel(&tag, "next")) {
+            address(&tag, "href")
+        } else if tag.is("iframe") || tag.is("frame") || tag.is("embed") {
+            address(&tag, "src")
+        } else {
+            None
+        };
+        if let Some(url) = url.filter(|_| found.links.len() < MAX_LINKS) {
+            let label = ["aria-label", "title", "alt"]
+                .iter()
+                .find_map(|name| tag.attribute(name))
+                .unwrap_or_default();
+            let link = Some((found.links.len(), label.into_owned()));
+            found.links.push(Link { url, text: String::new(), nofollow: has_rel(&tag, "nofollow") });
+            if tag.is("a") { open = link } else { close(link, &mut found.links) }
+        } else if tag.is("link") && has_rel(&tag, "canonical") {
+            found.canonical = found.canonical.or_else(|| address(&tag, "href"));
+        } else if tag.is("link")
+            && has_rel(&tag, "alternate")
+            && is_feed(&tag)
+            && found.feeds.len() < MAX_LINKS
+        {
+            found.feeds.extend(address(&tag, "href"));
+        }
+        if let Some((index, _)) = open
+            && let text = &mut found.links[index].text
+            && text.len() < MAX_TEXT_BYTES
+            && !tag.is("script")
+            && !tag.is("style")
+        {
+            let description = tag.is("img").then(|| tag.attribute("alt")).flatten().unwrap_or_default();
+            for word in description.split_whitespace().chain(html::unescape(tag.text).split_whitespace()) {
+                text.extend([word, " "]);
+            }
+        }
+    }
+    close(open, &mut found.links);
+    found
+}
+
+fn close(open: Option<(usize, String)>, links: &mut [Link]) {
+    let Some((index, label)) = open else { return };
+    let text = if links[index].text.is_empty() { &label } else { &links[index].text };
+    links[index].text = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].trim().into();
+}
+
+fn is_feed(tag: &Tag) -> bool {
+    let kind = tag.attribute("type").unwrap_or_default().to_ascii_lowercase();
+    kind.contains("xml") && !kind.contains("oembed") && !kind.contains("xhtml")
+}
+
+/// Every address written in an attribute or quoted in a script, once each. A JSON document counts as a script.
+pub fn mentioned(bytes: &[u8], context: &Context) -> Vec<Url> {
+    let page = html::decode(bytes, context);
+    let base = base(&page, context);
+    let (mut seen, mut urls) = (HashSet::new(), Vec::new());
+    let mut add = |text: &str| {
+        if urls.len() < MAX_LINKS
+            && let Some(url) = resolve(base.as_ref(), text).and_then(without_fragment)
+            && seen.insert(url.clone())
+        {
+            urls.push(url);
+        }
+    };
+    if page.trim_start().starts_with(['{', '[']) {
+        quoted_addresses(&page, &mut add);
+        return urls;
+    }
+    for tag in html::tags(&page).filter(|tag| !tag.is("base")) {
+        for (name, value) in tag.attributes() {
+            let value = html::unescape(value);
+            let is_address = ["href", "src"].iter().any(|known| known.eq_ignore_ascii_case(name));
+            if is_address || looks_like_address(value.trim()) {
+                add(&value);
+            } else {
+                quoted_addresses(&value, &mut add);
+            }
+        }
+        if tag.is("script") {
+            quoted_addresses(tag.text, &mut add);
+        }
+    }
+    urls
+}
+
+/// Quotes are not paired up, because one apostrophe in a comment would put all later pairs out of step.
+fn quoted_addresses(script: &str, add: &mut impl FnMut(&str)) {
+    let mut pieces = script.split(['"', '\'', '`']);
+    pieces.next();
+    pieces.next_back();
+    for piece in pieces.filter(|piece| piece.len() <= 2 * MAX_URL_BYTES && piece.contains(['/', '.', '\\'])) {
+        let mut text = piece.trim_end_matches('\\').to_owned();
+        // JSON inside a JSON string is escaped twice.
+        for _ in 0..2 {
+            if text.contains('\\') {
+                text = serde_json::from_str(&format!("\"{text}\"")).unwrap_or_default();
+            }
+        }
+        if looks_like_address(&text) {
+            add(&html::unescape(&text));
+        }
+    }
+}
+
+fn looks_like_address(text: &str) -> bool {
+    let path = text.split(['?', '#']).next().unwrap_or(text);
+    let is_rooted = ["http://", "https://", "/", "./", "../"]
+        .iter()
+        .any(|start| text.len() > start.len() && text.starts_with(start));
+    let is_document =
+        [".json", ".pdf", ".xml"].iter().any(|end| path.len() > end.len() && path.ends_with(end));
+    // Braces and the like mark a template or a piece of code.
+    (is_rooted || is_document)
+        && !text
+            .contains(|c: char| (c.is_whitespace() && !(is_rooted && is_document)) || "<>{}\\\"'".contains(c))
+}
+
+/// The first `<base>` applies to the whole page, links before it included.
+fn base(page: &str, context: &Context) -> Option<Url> {
+    let has_base = ["<base", "<BASE", "<Base"].iter().any(|tag| page.contains(tag));
+    let href =
+        has_base.then(|| html::tags(page).filter(|tag| tag.is("base")).find_map(|tag| tag.attribute("href")));
+    href.flatten().and_then(|href| resolve(context.url.as_ref(), &href)).or_else(|| context.url.clone())
+}
+
+/// An HTTP or HTTPS address of a sane length, with no login in it.
+pub(crate) fn resolve(base: Option<&Url>, href: &str) -> Option<Url> {
+    let url = Url::options().base_url(base).parse((href.len() <= MAX_URL_BYTES).then_some(href)?).ok()?;
+    (matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none())
+        .then_some(url)
+}
+
+fn without_fragment(mut url: Url) -> Option<Url> {
+    url.set_fragment(None);
+    (url.as_str().len() <= MAX_URL_BYTES).then_some(url)
+}
+
+pub(crate) fn has_rel(tag: &Tag, relation: &str) -> bool {
+    tag.attribute("rel")
+        .is_some_and(|rel| rel.split([' ', ',', '\t', '\n']).any(|word| word.eq_ignore_ascii_case(relation)))
+}

@@ -1,0 +1,57 @@
+//! What an address's query does.
+
+use url::Url;
+
+const TRACKING_PREFIXES: [&str; 6] = ["utm_", "mtm_", "pk_", "hsa_", "gad_", "matomo_"];
+const TRACKING: &str = "gclid gclsrc gbraid wbraid dclid fbclid msclkid yclid ttclid twclid igshid srsltid mc_cid mc_eid _ga _gl _hsenc _hsmi mkt_tok epik irclickid awc tduid _pos _sid _ss _psq _fid pr_prod_strat pr_rec_id pr_rec_pid pr_ref_pid pr_seq";
+const FILTER_PREFIXES: [&str; 14] = [
+    "filter",
+    "facet",
+    "sort",
+    "orderby",
+    "order_by",
+    "prefn",
+    "prefv",
+    "refine",
+    "product_list_",
+    "query_type_",
+    "pf_",
+    "f[",
+    "f_",
+    "selected_filters",
+];
+const FILTERS: &str = "order dir direction srule view mode display layout limit per_page perpage pagesize page_size resultsperpage price min_price max_price minprice maxprice price_min price_max price_from price_to pmin pmax min-price max-price color colour size brand brands manufacturer material rating instock in_stock availability properties farbe groesse marke hersteller farve farge färg storlek størrelse barva velikost razeni talla marca orden";
+/// With one of these, a colour or size picks a product's variant rather than narrowing a list.
+const PRODUCT_IDS: &str =
+    "product_id products_id productid id_product product pid sku variant variation_id item itemid";
+
+/// The address without its fragment and tracking parameters. The rest of the query keeps its bytes and
+/// order, because a server may care about both.
+pub fn canonical(url: &Url) -> Url {
+    let mut url = url.clone();
+    url.set_fragment(None);
+    if let Some(query) = url.query() {
+        let kept: Vec<&str> = query.split('&').filter(|pair| !is_tracking(pair)).collect();
+        let kept = kept.join("&");
+        url.set_query(Some(kept.as_str()).filter(|kept| !kept.is_empty()));
+    }
+    url
+}
+
+fn is_tracking(pair: &str) -> bool {
+    is_among(&pair.split('=').next().unwrap_or(pair).to_ascii_lowercase(), TRACKING, &TRACKING_PREFIXES)
+}
+
+/// Whether the query filters or sorts a list, as opposed to paging through it or naming a product.
+pub fn is_filter_variant(url: &Url) -> bool {
+    let names: Vec<String> = url.query_pairs().map(|(name, _)| name.to_lowercase()).collect();
+    let is_filter = |name: &String| {
+        is_among(name.split('[').next().unwrap_or(name), FILTERS, &[]) || is_among(name, "", &FILTER_PREFIXES)
+    };
+    names.iter().any(is_filter) && !names.iter().any(|name| is_among(name, PRODUCT_IDS, &[]))
+}
+
+fn is_among(name: &str, names: &str, prefixes: &[&str]) -> bool {
+    names.split_whitespace().any(|known| known == name)
+        || prefixes.iter().any(|prefix| name.starts_with(prefix))
+}

@@ -1,0 +1,137 @@
+//! Offers on product and category pages.
+//!
+//! The first source that gives the page's own product a price wins: JSON-LD, microdata, Open Graph,
+//! then the visible text. The others that were read fill in what it left out.
+
+mod choose;
+mod data;
+mod fields;
+mod graph;
+mod microdata;
+mod open_graph;
+mod page;
+mod schema;
+mod visible;
+pub(crate) mod words;
+
+use rust_decimal::Decimal;
+
+pub use data::from_data;
+
+use crate::{Context, Error, Offer, Source, html, links, price};
+use page::Page;
+
+/// What the policy permits.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    /// Read the price from the page's text when its markup gives none.
+    pub visible_price: bool,
+}
+
+/// A page's own product, shown variant first; or else the products of its `ItemList`.
+///
+/// A product that the markup identifies but whose price is missing or doubtful is one offer with
+/// neither `price` nor `source`.
+pub fn extract(bytes: &[u8], context: &Context, options: &Options) -> Result<Vec<Offer>, Error> {
+    html::check_size(bytes)?;
+    let text = html::decode(bytes, context);
+    let page = Page::scan(&text, context);
+    let open_graph = open_graph::read(&page);
+    let mut reading = choose::read(schema::products(&page.json_ld, &page, Source::JsonLd)?, &page);
+
+    let has_microdata = || ["itemtype", "itemType", "ITEMTYPE"].iter().any(|word| text.contains(word));
+    let mut document = None;
+    if reading.offers.is_empty() && has_microdata() {
+        let items = microdata::items(document.insert(html::parse_text(&text)?))?;
+        let microdata = choose::read(schema::products(&items, &page, Source::Microdata)?, &page);
+        reading.offers = microdata.offers;
+        if let Some(facts) = microdata.facts {
+            fill(reading.facts.get_or_insert_default(), &facts);
+        }
+        if reading.listed.is_empty() {
+            reading.listed = microdata.listed;
+        }
+    }
+    let is_marked_up = reading.facts.as_ref().is_some_and(identifies_a_product);
+    let is_product = is_marked_up || page.calls_itself_a_product();
+    let mut facts = reading.facts.unwrap_or_default();
+    let mut offers = reading.offers;
+    if offers.is_empty() && !is_marked_up && !page.calls_itself_a_product() && !reading.listed.is_empty() {
+        return Ok(finish(reading.listed, &page, context));
+    }
+    if offers.is_empty() && open_graph.price.is_some() {
+        offers.push(Offer { name: facts.name.clone(), ..open_graph.clone() });
+    }
+    if offers.is_empty() && options.visible_price {
+        let document = document.map_or_else(|| html::parse_text(&text), Ok)?;
+        if let Some(mut shown) = visible::read(&document, &page, facts.name.as_deref(), is_product) {
+            facts.sku = facts.sku.or(shown.sku.take());
+            offers.push(shown);
+        }
+    }
+    if offers.is_empty() && is_marked_up {
+        offers.push(Offer::default());
+    }
+
+    repair_scale(&mut offers, open_graph.price, &page);
+    let is_single = offers.len() == 1;
+    for offer in &mut offers {
+        for other in [&facts, &open_graph] {
+            if is_single && (other.price.is_none() || other.price == offer.price) {
+                fill(offer, other);
+            } else {
+                let Offer { name, brand, image_url, url, .. } = other.clone();
+                fill(offer, &Offer { name, brand, image_url, url, ..Offer::default() });
+            }
+        }
+    }
+    Ok(finish(offers, &page, context))
+}
+
+/// Shops also call themselves a `Product`, to show their stars in search results.
+fn identifies_a_product(facts: &Offer) -> bool {
+    facts.sku.is_some() || facts.gtin.is_some() || facts.availability.is_some() || facts.currency.is_some()
+}
+
+/// Mends two slips of templates, each only on the page's own evidence: a price left in hundredths,
+/// and a dot that groups thousands.
+fn repair_scale(offers: &mut [Offer], open_graph: Option<Decimal>, page: &Page) {
+    let Some(first) = offers.first().and_then(|offer| offer.price) else { return };
+    let in_hundredths = open_graph
+        .is_some_and(|price| price.scale() == 2 && Some(first) == price.checked_mul(Decimal::ONE_HUNDRED));
+    let is_doubtful =
+        |price: Decimal| price.scale() == 3 && price >= Decimal::ONE && price < Decimal::ONE_THOUSAND;
+    let is_shown = |amount: Decimal| {
+        let texts = html::tags(page.text).filter(|tag| !tag.is("script") && !tag.is("style"));
+        texts
+            .map(|tag| html::unescape(tag.text))
+            .any(|text| price::scan(&text).any(|found| found.price.amount == amount))
+    };
+    let in_thousands = is_doubtful(first) && is_shown(first * Decimal::ONE_THOUSAND);
+    for price in offers.iter_mut().flat_map(|offer| [&mut offer.price, &mut offer.was_price]).flatten() {
+        if in_hundredths {
+            *price /= Decimal::ONE_HUNDRED;
+        } else if in_thousands && is_doubtful(*price) {
+            *price = (*price * Decimal::ONE_THOUSAND).normalize();
+        }
+    }
+}
+
+/// Adds what the document left to its context.
+fn finish(mut offers: Vec<Offer>, page: &Page, context: &Context) -> Vec<Offer> {
+    let address = page.addresses.first().map(|url| String::from(links::canonical(url)));
+    for offer in &mut offers {
+        offer.url = offer.url.take().or_else(|| address.clone());
+        offer.currency = offer.currency.take().or_else(|| context.currency.clone());
+    }
+    offers
+}
+
+/// Fills the gaps in one description of a product from another. The price and its source stay as they are.
+fn fill(offer: &mut Offer, other: &Offer) {
+    macro_rules! fill {
+        ($($field:ident)*) => { $(if offer.$field.is_none() { offer.$field.clone_from(&other.$field); })* };
+    }
+    fill!(name currency was_price sku gtin brand availability url item_id model condition vat_included);
+    fill!(shipping image_url unit_price unit member_price valid_from valid_to);
+}

@@ -1,0 +1,106 @@
+//! What a page says about itself, gathered in one pass without a tree.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+use url::Url;
+
+use super::words::{Trigrams, tidy};
+use crate::{Context, html, links};
+
+const MAX_META_TAGS: usize = 500;
+
+#[derive(Default)]
+pub(super) struct Page<'a> {
+    pub text: &'a str,
+    pub json_ld: Vec<Value>,
+    /// Where it was fetched, then what it calls itself.
+    pub addresses: Vec<Url>,
+    /// `og:title`, `<title>` and the first `<h1>`.
+    pub titles: Vec<String>,
+    base: Option<Url>,
+    meta: Vec<(Cow<'a, str>, Cow<'a, str>)>,
+}
+
+impl<'a> Page<'a> {
+    pub fn scan(text: &'a str, context: &Context) -> Self {
+        let mut page = Page { text, ..Page::default() };
+        let (mut base, mut canonical, mut title, mut heading) = (None, None, None, None::<String>);
+        let mut in_heading = false;
+        for tag in html::tags(text) {
+            if tag.is("script") {
+                page.json_ld.extend(html::json_ld_in(&tag));
+            } else if tag.is("meta") && page.meta.len() < MAX_META_TAGS {
+                let name = tag.attribute("property").or_else(|| tag.attribute("name"));
+                page.meta.extend(name.zip(tag.attribute("content")));
+            } else if tag.is("link") && canonical.is_none() && links::has_rel(&tag, "canonical") {
+                canonical = tag.attribute("href");
+            } else if tag.is("base") && base.is_none() {
+                base = tag.attribute("href");
+            } else if tag.is("title") {
+                title.get_or_insert(tag.text);
+            } else if in_heading || (heading.is_none() && tag.is("h1")) {
+                in_heading = !tag.is("/h1");
+                if in_heading {
+                    heading.get_or_insert_default().push_str(tag.text);
+                }
+            }
+        }
+        let resolve = |href: &str| links::resolve(context.url.as_ref(), href);
+        let own_names = [canonical.as_deref(), page.meta("og:url")].into_iter().flatten().filter_map(resolve);
+        // Some templates name the home page as every page's address.
+        let own_names = own_names.filter(|url| url.path() != "/" || url.query().is_some());
+        page.addresses = context.url.iter().cloned().chain(own_names).collect();
+        page.base = base.and_then(|href| resolve(&href)).or_else(|| page.addresses.first().cloned());
+        page.titles = [page.meta("og:title"), title, heading.as_deref()]
+            .into_iter()
+            .flatten()
+            .filter_map(tidy)
+            .collect();
+        page
+    }
+
+    /// For a document that is not HTML.
+    pub fn at(context: &Context) -> Self {
+        Page {
+            addresses: context.url.iter().cloned().collect(),
+            base: context.url.clone(),
+            ..Page::default()
+        }
+    }
+
+    /// Every non-empty value of a `<meta>` property.
+    pub fn metas(&self, name: &str) -> impl Iterator<Item = &str> {
+        let named = self.meta.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(name));
+        named.map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub fn meta(&self, name: &str) -> Option<&str> {
+        self.metas(name).next()
+    }
+
+    pub fn calls_itself_a_product(&self) -> bool {
+        self.meta("og:type")
+            .map(str::to_ascii_lowercase)
+            .is_some_and(|kind| kind.contains("product") && !kind.contains("group"))
+    }
+
+    pub fn resolve(&self, href: &str) -> Option<Url> {
+        links::resolve(self.base.as_ref(), href)
+    }
+
+    /// Whether an address leads to this page, perhaps with a variant chosen. Hosts are not compared,
+    /// because shops mix `www`, mobile and CDN names.
+    pub fn is_at(&self, url: &Url) -> bool {
+        let agrees = |own: &Url| {
+            let differs = |(key, value)| own.query_pairs().any(|(k, v)| k == key && v != value);
+            own.path().trim_end_matches('/').eq_ignore_ascii_case(url.path().trim_end_matches('/'))
+                && !url.query_pairs().any(differs)
+        };
+        self.addresses.iter().any(agrees)
+    }
+
+    pub fn title_trigrams(&self) -> Vec<Trigrams> {
+        self.titles.iter().map(|title| Trigrams::new(title)).collect()
+    }
+}
