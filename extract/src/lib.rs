@@ -5,18 +5,25 @@
 
 mod error;
 pub mod feed;
+mod flow;
 pub mod format;
 pub mod gtin;
 pub mod gzip;
 pub mod html;
 pub mod links;
+pub mod menu;
 mod offer;
+mod pattern;
+pub mod pdf;
 pub mod price;
 pub mod product;
+pub mod selectors;
 pub mod sitemap;
 pub mod sites;
 pub mod terms;
+pub mod weekly;
 mod xml;
 
 pub use error::Error;
 pub use offer::{Availability, Condition, Context, Offer, Source};
+use pattern::pattern;

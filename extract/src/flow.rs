@@ -1,0 +1,246 @@
+//! A page's visible text as lines, with what its layout says about them.
+
+use scraper::node::Element;
+use scraper::{ElementRef, Node};
+
+use crate::pattern;
+
+/// Elements nested deeper than this count as equally close.
+const MAX_DEPTH: f32 = 100.0;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Line {
+    pub text: String,
+    /// How strongly it is parted from the line before; 0 on the same printed line.
+    pub gap: f32,
+    /// How much it stands out. In HTML: 0 plain, 1 bold or named as a title, 2 to 7 a heading.
+    pub rank: f32,
+    /// Where it stands in a table's row.
+    pub column: f32,
+    /// Struck out, or marked as a former price.
+    pub struck: bool,
+    /// Marked as a price.
+    pub priced: bool,
+    pub link: Option<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Style<'a> {
+    depth: f32,
+    rank: f32,
+    column: f32,
+    struck: bool,
+    priced: bool,
+    raised: bool,
+    link: Option<&'a str>,
+}
+
+/// The lines of an HTML page or of plain text.
+pub(crate) fn of_text(text: &str) -> Vec<Line> {
+    if text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').starts_with('<') {
+        let context =
+            crate::Context { content_type: Some("text/html; charset=utf-8".into()), ..Default::default() };
+        let page = crate::html::parse(text.as_bytes(), &context);
+        return page.map(|page| lines(page.root_element())).unwrap_or_default();
+    }
+    let filled = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    filled.map(|line| Line { text: line.to_owned(), gap: 1.0, ..Line::default() }).collect()
+}
+
+pub(crate) fn joined(lines: &[Line], separator: &str) -> String {
+    lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join(separator)
+}
+
+pub(crate) fn lines(root: ElementRef) -> Vec<Line> {
+    let mut writer = Writer::default();
+    let mut open = vec![(root.children(), Style::default(), false, 0.0)];
+    while let Some((children, style, block, cells)) = open.last_mut() {
+        let Some(node) = children.next() else {
+            writer.cross(style.depth, *block);
+            open.pop();
+            continue;
+        };
+        match node.value() {
+            Node::Text(text) => writer.write(text, style),
+            Node::Element(element) if element.name() == "br" => writer.break_line(style.depth + 1.0),
+            Node::Element(element) if !is_unseen(element) => {
+                let mut inner = styled(element, *style);
+                if matches!(element.name(), "td" | "th") {
+                    inner.column = *cells;
+                    *cells +=
+                        f32::from(element.attr("colspan").and_then(|n| n.parse::<u8>().ok()).unwrap_or(1));
+                }
+                let block = is_block(element);
+                writer.cross(inner.depth, block);
+                open.push((node.children(), inner, block, 0.0));
+            }
+            _ => {}
+        }
+    }
+    writer.lines
+}
+
+fn is_unseen(element: &Element) -> bool {
+    matches!(
+        element.name(),
+        "head"
+            | "script"
+            | "style"
+            | "noscript"
+            | "template"
+            | "svg"
+            | "nav"
+            | "select"
+            | "textarea"
+            | "iframe"
+    )
+}
+
+fn is_block(element: &Element) -> bool {
+    !matches!(
+        element.name(),
+        "span"
+            | "b"
+            | "strong"
+            | "i"
+            | "em"
+            | "u"
+            | "small"
+            | "big"
+            | "sup"
+            | "sub"
+            | "font"
+            | "abbr"
+            | "bdi"
+            | "mark"
+            | "time"
+            | "data"
+            | "img"
+            | "wbr"
+            | "s"
+            | "del"
+            | "strike"
+            | "ins"
+            | "meta"
+    )
+}
+
+fn styled<'a>(element: &'a Element, outer: Style<'a>) -> Style<'a> {
+    let class = element.attr("class").unwrap_or_default();
+    let classed = |words: &regex::Regex| !class.is_empty() && words.is_match(class);
+    let former = pattern!(
+        r"(?i)(?:old|was|before|original|previous|f[oø]e?r)[-_]*pri[cs]|pri(?:ce|s)[-_]*(?:old|was|before)|line-through|strike"
+    );
+    let rank = match element.name().as_bytes() {
+        [b'h', level @ b'1'..=b'6'] => f32::from(b'8' - level),
+        b"b" | b"strong" | b"dt" | b"caption" | b"summary" => outer.rank.max(1.0),
+        _ if classed(pattern!(r"(?i)(?:name|title|titel|titulo|nombre|navn|tittel)(?:\s|$)")) => {
+            outer.rank.max(1.0)
+        }
+        _ => outer.rank,
+    };
+    let priced = classed(pattern!(r"(?i)(?:price|preis|precio|pris)(?:\s|$)"));
+    Style {
+        depth: (outer.depth + 1.0).min(MAX_DEPTH),
+        rank,
+        struck: outer.struck || matches!(element.name(), "s" | "del" | "strike") || classed(former),
+        priced: priced || (outer.priced && !is_block(element)),
+        raised: outer.raised || element.name() == "sup",
+        link: element.attr("href").or(outer.link),
+        column: outer.column,
+    }
+}
+
+#[derive(Default)]
+struct Writer {
+    lines: Vec<Line>,
+    /// What has come since the last text.
+    between: Between,
+}
+
+#[derive(Default)]
+struct Between {
+    space: bool,
+    /// The outermost tag passed, as a gap.
+    tag: f32,
+    block: bool,
+    line_break: f32,
+}
+
+impl Writer {
+    fn cross(&mut self, depth: f32, block: bool) {
+        self.between.tag = self.between.tag.max(MAX_DEPTH + 3.0 - depth);
+        self.between.block |= block;
+    }
+
+    /// An empty line parts more than one break does, and a block more than either.
+    fn break_line(&mut self, depth: f32) {
+        let strength = if self.between.line_break > 0.0 { 2.6 } else { 2.3 };
+        self.between.line_break = MAX_DEPTH + strength - depth;
+    }
+
+    fn write(&mut self, raw: &str, style: &Style) {
+        let text = raw.split_whitespace().collect::<Vec<_>>().join(" ");
+        self.between.space |= raw.starts_with(char::is_whitespace);
+        if text.is_empty() {
+            return;
+        }
+        let after = Between { space: raw.ends_with(char::is_whitespace), ..Between::default() };
+        let between = std::mem::replace(&mut self.between, after);
+        let gap = between.line_break.max(if between.block { between.tag } else { 0.0 });
+        if let Some(last) = self.lines.last_mut().filter(|last| last.struck == style.struck) {
+            let close = gap == 0.0 || (between.line_break == 0.0 && gap <= MAX_DEPTH + 4.0 - style.depth);
+            if close && last.column == style.column && complete_amount(&mut last.text, &text) {
+                return;
+            }
+            // Raised digits and letters after a word are footnotes or additive codes.
+            if style.raised
+                && gap == 0.0
+                && pattern!(r"^\(?\w{1,2}(?:[, ]+\w{1,2})*\)?$").is_match(&text)
+                && text != "kr"
+            {
+                self.between.space = true;
+                return;
+            }
+            let restyled = last.rank != style.rank || last.priced != style.priced;
+            if gap == 0.0 && !(restyled && pattern!(r"\pL{3}").is_match(tail(&last.text))) {
+                let words_meet = between.tag > 0.0
+                    && last.text.ends_with(|c: char| c.is_alphanumeric() || c == '€')
+                    && text.starts_with(char::is_alphanumeric);
+                if between.space || words_meet {
+                    last.text.push(' ');
+                }
+                last.text.push_str(&text);
+                return;
+            }
+        }
+        let Style { rank, column, struck, priced, .. } = *style;
+        self.lines.push(Line {
+            text,
+            gap,
+            rank,
+            column,
+            struck,
+            priced,
+            link: style.link.map(str::to_owned),
+        });
+    }
+}
+
+/// The end of a line, so that looking at a growing line takes constant time.
+fn tail(text: &str) -> &str {
+    &text[text.floor_char_boundary(text.len().saturating_sub(40))..]
+}
+
+/// Joins `29` and a `90` from the next element into `29,90`.
+fn complete_amount(line: &mut String, next: &str) -> bool {
+    let fits = next.len() < 10
+        && pattern!(r"^(?:[.,]?\d\d(?: ?(?:€|kr))?|[.,:][-–])$").is_match(next)
+        && pattern!(r"(?:^|[^\d.,:])\d{1,4} ?[.,]?$").is_match(tail(line));
+    if fits {
+        line.truncate(line.trim_end_matches(['.', ',', ' ']).len());
+        line.push(',');
+        line.push_str(next.trim_start_matches(['.', ',', ':']));
+    }
+    fits
+}

@@ -1,0 +1,239 @@
+//! Finds the dish and the heading for each price in a sequence of lines.
+
+use std::ops::Range;
+
+use super::prices::{self, Entry, Price};
+use super::words;
+use crate::flow::Line;
+use crate::pattern;
+use crate::pdf::layout::median;
+
+/// More prices than this in a row are a column that was parted from its dishes.
+const MAX_PORTIONS: usize = 5;
+/// How many lines may lie between a dish and its price.
+const REACH: usize = 8;
+const MAX_NAME_CHARS: usize = 200;
+
+#[derive(Debug)]
+pub(super) struct Dish {
+    pub name: String,
+    pub section: Option<String>,
+    pub prices: Vec<Price>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    /// Gaps come from nesting, so they can be trusted to tie a price to a name after it.
+    Nested,
+    /// Gaps are distances on paper.
+    Printed,
+}
+
+struct Item {
+    name: String,
+    prices: Vec<Price>,
+    gap: f32,
+    rank: f32,
+    /// The portions that head the columns from here on.
+    header: Vec<(String, f32)>,
+}
+
+impl Item {
+    fn could_name(&self) -> bool {
+        !self.name.is_empty() && !words::is_heading(&self.name) && !words::is_column_title(&self.name)
+    }
+}
+
+pub(super) fn read(lines: Vec<Line>, layout: Layout) -> Vec<Dish> {
+    let items = items(lines);
+    let priced: Vec<usize> = (0..items.len()).filter(|&index| !items[index].prices.is_empty()).collect();
+    let cards: Vec<Card> = (0..priced.len()).map(|nth| card(&items, &priced, nth, layout)).collect();
+    let top_rank = |card: &Card| card.names.iter().map(|&index| items[index].rank).reduce(f32::max);
+    let usual_rank = median(cards.iter().filter_map(top_rank)).unwrap_or_default();
+
+    let mut dishes = Vec::new();
+    let (mut section, mut header, mut passed) = (None, &[][..], 0);
+    for (&at, card) in priced.iter().zip(&cards) {
+        let Some(named) = choose_name(&items, card, at, usual_rank) else { continue };
+        for item in items.get(passed..named.min(at)).unwrap_or_default() {
+            let stands_out = item.rank > items[named].rank && item.prices.is_empty() && item.could_name();
+            if words::is_heading(&item.name) || stands_out && item.name.chars().count() <= 60 {
+                section = Some(item.name.clone());
+                // A table's own heading stands on the same line as its portions or before them.
+                header = &[];
+            }
+            if !item.header.is_empty() {
+                header = &item.header;
+            }
+        }
+        passed = at.max(named) + 1;
+        let name = full_name(&items, named, at);
+        let mut prices = items[at].prices.clone();
+        label_by_column(&mut prices, header, layout);
+        if prices.len() <= MAX_PORTIONS && name.chars().count() <= MAX_NAME_CHARS && !words::is_charge(&name)
+        {
+            dishes.push(Dish { name, section: section.clone(), prices });
+        }
+    }
+    dishes
+}
+
+/// Scans the lines, and gathers a dish's portions into one item.
+fn items(mut lines: Vec<Line>) -> Vec<Item> {
+    for line in &mut lines {
+        if line.struck {
+            line.text.clear();
+        } else if line.priced && pattern!(r"^\d{1,3}(?:[.,]\d)?$").is_match(&line.text) {
+            line.text += if line.text.contains(['.', ',']) { "0" } else { ",00" };
+        }
+    }
+    let short_style = prices::short_style(lines.iter().map(|line| line.text.as_str()));
+    let mut items: Vec<Item> = Vec::new();
+    let mut labels: Vec<(String, f32)> = Vec::new();
+    let (mut gap, mut lead) = (0f32, String::new());
+    for line in lines {
+        gap = gap.max(line.gap);
+        if prices::is_lead(&line.text) && !words::is_column_title(&line.text) {
+            lead = line.text + " ";
+            continue;
+        }
+        if let Some(found) = only_labels(&line.text) {
+            labels.extend(found.into_iter().map(|label| (label, line.column)));
+            continue;
+        }
+        let lead = std::mem::take(&mut lead);
+        let text = if line.text.starts_with(|c: char| c.is_ascii_digit() || c == '€') {
+            lead + &line.text
+        } else {
+            line.text
+        };
+        for Entry { name, mut prices } in prices::scan(&text, short_style) {
+            if name.is_empty() && prices.is_empty() {
+                continue;
+            }
+            prices.iter_mut().for_each(|price| price.column = line.column);
+            if name.is_empty() && prices[0].label.is_none() {
+                prices[0].label = labels.pop().map(|(label, _)| label);
+            }
+            let header = std::mem::take(&mut labels);
+            if header.len() > 1 {
+                items.push(Item { name: String::new(), prices: Vec::new(), gap, rank: 0.0, header });
+            }
+            match items.last_mut() {
+                Some(last)
+                    if name.is_empty()
+                        && !last.prices.is_empty()
+                        && (prices[0].label.is_some()
+                            || gap < last.gap
+                            || last.name.is_empty() && gap <= last.gap) =>
+                {
+                    last.prices.extend(prices);
+                }
+                _ => items.push(Item { name, prices, gap, rank: line.rank, header: Vec::new() }),
+            }
+            gap = 0.0;
+        }
+    }
+    items
+}
+
+/// The portions in a line that holds nothing else.
+pub(super) fn only_labels(text: &str) -> Option<Vec<String>> {
+    let mut labels = Vec::new();
+    let mut rest = text.trim_end_matches([':', '*', ' ']);
+    while !rest.is_empty() && labels.len() < MAX_PORTIONS {
+        let (before, label) = words::split_label(rest);
+        labels.insert(0, label?.to_owned());
+        rest = before.trim_end_matches([' ', '/', '|']);
+    }
+    (rest.is_empty() && !labels.is_empty()).then_some(labels)
+}
+
+/// The items that could name a price.
+struct Card {
+    names: Vec<usize>,
+    /// The layout ties them to the price; otherwise they merely precede it.
+    bounded: bool,
+}
+
+fn card(items: &[Item], priced: &[usize], nth: usize, layout: Layout) -> Card {
+    let at = priced[nth];
+    let first = nth.checked_sub(1).map_or(0, |previous| priced[previous] + 1);
+    let next = priced.get(nth + 1).copied();
+    let widest = |range: Range<usize>| items[range].iter().map(|item| item.gap).fold(0.0, f32::max);
+    let limit = widest(first..at + 1).min(next.map_or(f32::MAX, |next| widest(at + 1..next + 1)));
+    let earliest = first.max(at.saturating_sub(REACH));
+    let start = (earliest..=at).rev().find(|&index| items[index].gap >= limit).unwrap_or(earliest);
+    let names = |range: Range<usize>| range.filter(|&index| items[index].could_name()).collect::<Vec<_>>();
+
+    let before = names(start..at + 1);
+    if before.iter().any(|&index| !words::starts_description(&items[index].name)) {
+        return Card { names: before, bounded: true };
+    }
+    let last = next.unwrap_or(items.len()).min(at + REACH);
+    let after = names(at + 1..(at + 1..last).find(|&index| items[index].gap >= limit).unwrap_or(last));
+    let loose = names(earliest..at + 1);
+    let rank_before = loose.last().map_or(0.0, |&index| items[index].rank);
+    if layout == Layout::Nested && after.iter().any(|&index| items[index].rank >= rank_before.min(1.0)) {
+        return Card { names: after, bounded: true };
+    }
+    Card { names: loose, bounded: false }
+}
+
+fn choose_name(items: &[Item], card: &Card, at: usize, usual_rank: f32) -> Option<usize> {
+    let mut names = card.names.clone();
+    let mut prefer = |keep: &dyn Fn(&Item) -> bool| {
+        if names.iter().any(|&index| keep(&items[index])) {
+            names.retain(|&index| keep(&items[index]));
+        }
+    };
+    prefer(&|item| item.rank == usual_rank);
+    prefer(&|item| !words::starts_description(&item.name));
+    let top = names.iter().map(|&index| items[index].rank).reduce(f32::max)?;
+    names.retain(|&index| items[index].rank == top);
+    let continues = |index: usize| {
+        index > 0 && items[index - 1].prices.is_empty() && words::is_unfinished(&items[index - 1].name)
+    };
+    if names.iter().any(|&index| !continues(index)) {
+        names.retain(|&index| !continues(index));
+    }
+    if names.contains(&at) && (items[at].gap > 0.0 || names.len() == 1) {
+        return Some(at);
+    }
+    if card.bounded {
+        // Among equals, the name opens the last paragraph.
+        let widest = names.iter().map(|&index| items[index].gap).fold(0.0, f32::max);
+        return names.into_iter().rfind(|&index| items[index].gap == widest);
+    }
+    // With no other sign, a name is shorter than a description.
+    names.into_iter().rev().min_by_key(|&index| items[index].name.len())
+}
+
+fn full_name(items: &[Item], named: usize, at: usize) -> String {
+    let mut name = items[named].name.clone();
+    for item in items.get(named + 1..=at).unwrap_or_default() {
+        if item.rank != items[named].rank || !words::is_unfinished(&name) {
+            break;
+        }
+        append_line(&mut name, &item.name);
+    }
+    name.trim_end_matches([',', '-', ' ']).to_owned()
+}
+
+pub(super) fn append_line(name: &mut String, line: &str) {
+    if !name.is_empty() && !name.ends_with('-') {
+        name.push(' ');
+    }
+    name.push_str(line);
+}
+
+fn label_by_column(prices: &mut [Price], header: &[(String, f32)], layout: Layout) {
+    let in_order = prices.len() == header.len();
+    let near = if layout == Layout::Nested { 0.5 } else { 25.0 };
+    for (index, price) in prices.iter_mut().enumerate().filter(|(_, price)| price.label.is_none()) {
+        let mut above = header.iter().filter(|(_, column)| (column - price.column).abs() < near);
+        let label =
+            if in_order { header.get(index) } else { above.next().filter(|_| above.next().is_none()) };
+        price.label = label.map(|(label, _)| label.clone());
+    }
+}
