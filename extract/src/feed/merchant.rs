@@ -28,11 +28,7 @@ impl Item<'_> {
             currency: currency.map(str::to_owned),
             was_price: comparable.then_some(regular),
             sku: text("sku"),
-            gtin: self
-                .all("gtin")
-                .chain(self.all("ean"))
-                .flat_map(|list| list.split(','))
-                .find_map(gtin::parse),
+            gtin: self.all("gtin").chain(self.all("ean")).find_map(first_gtin),
             brand: text("brand"),
             availability: self.get("availability").and_then(availability),
             url: self.get("link").and_then(|url| link(url, context)),
@@ -82,6 +78,12 @@ impl Item<'_> {
         let comparable = prices.filter(|text| currency_of(text).is_none_or(|own| Some(own) == currency));
         comparable.filter_map(price::machine).min()
     }
+}
+
+/// The field holds a list, or one code that a spreadsheet has formatted as a number.
+fn first_gtin(field: &str) -> Option<String> {
+    let unformatted = || gtin::parse(&field.trim_end_matches(".0").replace([',', '.'], ""));
+    field.split(',').find_map(gtin::parse).or_else(unformatted)
 }
 
 /// Splits at commas, but not at a decimal comma.

@@ -17,7 +17,7 @@ pub(crate) use rss::has_products;
 pub use shopify::shopify_currency;
 pub(crate) use table::is_table;
 
-use crate::format::{Text, excerpt, web_url};
+use crate::format::{Text, excerpt, one_line, web_url};
 use crate::xml::Document;
 use crate::{Context, Error, Offer, Source, html, price};
 
@@ -98,7 +98,7 @@ fn tidy(mut offer: Offer, item: usize) -> Result<Offer, Error> {
         }
     }
     for text in [&mut offer.name, &mut offer.brand].into_iter().flatten() {
-        *text = html::unescape(text).split_whitespace().collect::<Vec<_>>().join(" ");
+        *text = one_line(&html::unescape(text));
     }
     // Shops write zero for "price on request".
     offer.price = offer.price.filter(|price| !price.is_zero());

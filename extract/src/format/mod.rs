@@ -7,7 +7,7 @@ mod text;
 use url::Url;
 
 pub(crate) use allowance::{Allowance, Guarded, read_error};
-pub(crate) use text::{Text, excerpt, keyword};
+pub(crate) use text::{Text, excerpt, keyword, one_line};
 
 use crate::{Context, feed, gzip, xml};
 

@@ -63,3 +63,9 @@ pub(crate) fn keyword(text: &str) -> String {
 pub(crate) fn excerpt(text: &str) -> String {
     format!("{:?}", &text[..text.floor_char_boundary(80)])
 }
+
+/// A name with single spaces in place of line breaks, tabs and other control characters.
+pub(crate) fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}

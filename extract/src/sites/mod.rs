@@ -8,7 +8,7 @@ use std::io::Read;
 
 use url::{Host, Url};
 
-use crate::format::{Text, read_error, web_url};
+use crate::format::{Allowance, Text, excerpt, one_line, read_error, web_url};
 use crate::{Context, Error};
 
 const MAX_BYTES: u64 = 2 << 30;
@@ -52,6 +52,9 @@ pub fn read(bytes: &[u8]) -> Result<SiteList, Error> {
         Some('{') => openstreetmap::read_json(&whole(text)?),
         _ => list::read(&whole(text)?),
     }?;
+    for site in &mut list.sites {
+        site.name = site.name.as_deref().map(one_line).filter(|name| !name.is_empty());
+    }
     let mut seen = HashSet::new();
     list.sites.retain(|site| seen.insert((site.url.clone(), site.feed.clone(), site.menu.clone())));
     Ok(list)
@@ -59,7 +62,7 @@ pub fn read(bytes: &[u8]) -> Result<SiteList, Error> {
 
 fn whole(text: Text) -> Result<String, Error> {
     let mut whole = String::new();
-    let mut body = crate::format::Allowance::new(MAX_HELD_BYTES, "a list").guard(text.body);
+    let mut body = Allowance::new(MAX_HELD_BYTES, "a list").guard(text.body);
     body.read_to_string(&mut whole).map_err(read_error)?;
     Ok(whole)
 }
@@ -86,5 +89,5 @@ fn address(text: &str) -> Option<Url> {
 }
 
 fn not_an_address(text: &str) -> String {
-    format!("{} is not a web address", crate::format::excerpt(text))
+    format!("{} is not a web address", excerpt(text))
 }
