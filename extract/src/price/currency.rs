@@ -14,6 +14,9 @@ pub fn currency(text: &str) -> Option<&'static str> {
 }
 
 fn code(text: &str) -> Option<&'static str> {
+    if text.len() != 3 {
+        return None;
+    }
     let start = (0..ISO_4217.len()).step_by(4).find(|&at| ISO_4217[at..at + 3] == *text)?;
     Some(&ISO_4217[start..start + 3])
 }

@@ -81,15 +81,22 @@ fn main_product(products: &[Product], page: &Page) -> Option<usize> {
         return Some(0);
     }
     let titles = page.title_trigrams();
+    let is_rival = |product: &&Product| product.role != Role::Listed && product.facts.name.is_some();
+    let has_prices = products.iter().filter(is_rival).any(|product| !product.offers.is_empty());
     let mut rivals =
-        products.iter().filter(|product| product.role != Role::Listed && product.facts.name.is_some());
-    let first_name = rivals.next().map(|product| &product.facts.name);
-    let is_alone = rivals.all(|product| Some(&product.facts.name) == first_name);
+        products.iter().filter(is_rival).filter(|product| !has_prices || !product.offers.is_empty());
+    let only_name = rivals
+        .next()
+        .map(|first| &first.facts.name)
+        .filter(|&name| rivals.all(|other| other.facts.name == *name));
     let score = |product: &Product| {
         let name = Trigrams::new(product.facts.name.as_deref().unwrap_or_default());
         let best = |share: &dyn Fn(&Trigrams) -> f32| titles.iter().map(share).fold(0.0, f32::max);
         let (named, covered) = (best(&|title| name.share_in(title)), best(&|title| title.share_in(&name)));
         let (here, elsewhere) = (is_here(product, page), is_elsewhere(product, page));
+        let is_alone = only_name == Some(&product.facts.name);
+        let is_identified =
+            product.facts.sku.is_some() || product.facts.gtin.is_some() || product.facts.model.is_some();
         let is_plausible = match product.role {
             Role::MainEntity => true,
             Role::Listed => here && named >= NAMED,
@@ -97,7 +104,7 @@ fn main_product(products: &[Product], page: &Page) -> Option<usize> {
             Role::Unstated if product.facts.name.is_none() => !elsewhere && products.len() == 1,
             Role::Unstated if is_alone && titles.is_empty() => true,
             Role::Unstated if is_alone && !elsewhere => {
-                named.max(covered) >= UNRELATED || !product.offers.is_empty() && product.facts.sku.is_some()
+                named.max(covered) >= UNRELATED || (is_identified && !product.offers.is_empty())
             }
             Role::Unstated if is_alone => named >= 0.8 || (named >= NAMED && covered >= NAMED),
             Role::Unstated if elsewhere => named >= 0.95 && covered >= 0.8,

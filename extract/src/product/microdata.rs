@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use scraper::{ElementRef, Html};
 use serde_json::{Map, Value};
 
-use super::graph::local_name;
+use super::graph::{field_amount, local_name};
 use super::visible::{Traits, short_text};
 use crate::{Error, price};
 
@@ -147,15 +147,20 @@ fn value(element: ElementRef, name: &str) -> Option<String> {
     let stated = ["content", attribute]
         .into_iter()
         .find_map(|name| element.attr(name).filter(|value| !value.trim().is_empty()));
-    if let Some(value) = stated {
-        return Some(value[..value.floor_char_boundary(MAX_VALUE_BYTES)].into());
+    let stated = stated.map(|value| &value[..value.floor_char_boundary(MAX_VALUE_BYTES)]);
+    if let Some(value) = stated.filter(|value| !is_price || field_amount(value.trim()).is_some()) {
+        return Some(value.into());
     }
-    let text = short_text(element, is_price);
+    let text = stated.map_or_else(|| short_text(element, is_price), String::from);
     if !is_price {
         return Some(text);
     }
     // Text is written for people: `1.249 €` is over a thousand.
-    let price = price::parse(&text)?;
+    let price = price::parse(&text).filter(|_| !text.trim_start().starts_with('-'))?;
+    // A lower amount after it may be the real price, a saving or a net price.
+    if price::scan(&text).any(|other| other.marked && other.price.amount < price.amount) {
+        return None;
+    }
     Some(match price.currency {
         Some(code) if price.amount.scale() != 3 => format!("{} {code}", price.amount),
         _ => price.amount.to_string(),

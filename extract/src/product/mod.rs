@@ -18,13 +18,13 @@ use rust_decimal::Decimal;
 
 pub use data::from_data;
 
-use crate::{Context, Error, Offer, Source, html, links, price};
+use crate::{Context, Error, Offer, Source, gtin, html, links, price};
 use page::Page;
 
 /// What the policy permits.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
-    /// Read the price from the page's text when its markup gives none.
+    /// Read the page's text too: for a price when markup gives none, and to check microdata and Open Graph.
     pub visible_price: bool,
 }
 
@@ -56,17 +56,25 @@ pub fn extract(bytes: &[u8], context: &Context, options: &Options) -> Result<Vec
     let is_product = is_marked_up || page.calls_itself_a_product();
     let mut facts = reading.facts.unwrap_or_default();
     let mut offers = reading.offers;
-    if offers.is_empty() && !is_marked_up && !page.calls_itself_a_product() && !reading.listed.is_empty() {
+    if offers.is_empty() && !is_product && !reading.listed.is_empty() {
         return Ok(finish(reading.listed, &page, context));
     }
     if offers.is_empty() && open_graph.price.is_some() {
         offers.push(Offer { name: facts.name.clone(), ..open_graph.clone() });
     }
-    if offers.is_empty() && options.visible_price {
+    let is_settled =
+        offers.len() > 1 || offers.first().is_some_and(|offer| offer.source == Some(Source::JsonLd));
+    if options.visible_price && !is_settled {
         let document = document.map_or_else(|| html::parse_text(&text), Ok)?;
-        if let Some(mut shown) = visible::read(&document, &page, facts.name.as_deref(), is_product) {
-            facts.sku = facts.sku.or(shown.sku.take());
-            offers.push(shown);
+        if let Some(mut shown) =
+            visible::read(&document, &page, facts.name.as_deref(), is_product || !offers.is_empty())
+        {
+            facts.sku = facts.sku.or(open_graph.sku.clone()).or(shown.sku.take());
+            facts.gtin = facts.gtin.or(open_graph.gtin.clone()).or(shown.gtin.take());
+            match offers.first_mut() {
+                Some(marked_up) => compare_with_shown(marked_up, shown),
+                None => offers.push(shown),
+            }
         }
     }
     if offers.is_empty() && is_marked_up {
@@ -86,6 +94,23 @@ pub fn extract(bytes: &[u8], context: &Context, options: &Options) -> Result<Vec
         }
     }
     Ok(finish(offers, &page, context))
+}
+
+/// Templates forget a sale in their markup, and write the price without VAT in Open Graph tags.
+fn compare_with_shown(marked_up: &mut Offer, mut shown: Offer) {
+    let is_net = marked_up.source == Some(Source::OpenGraph)
+        && marked_up.price.zip(shown.price).is_some_and(|(net, gross)| differ_by_vat(net, gross));
+    if shown.price == marked_up.price {
+        fill(marked_up, &shown);
+    } else if shown.was_price == marked_up.price || is_net {
+        fill(&mut shown, &Offer { was_price: None, ..marked_up.clone() });
+        *marked_up = shown;
+    }
+}
+
+/// Whether VAT could be all the difference: Europe's rates run from 2 to 27 per cent.
+fn differ_by_vat(net: Decimal, gross: Decimal) -> bool {
+    gross.checked_div(net).is_some_and(|ratio| (Decimal::new(102, 2)..Decimal::new(128, 2)).contains(&ratio))
 }
 
 /// Shops also call themselves a `Product`, to show their stars in search results.
@@ -122,6 +147,13 @@ fn finish(mut offers: Vec<Offer>, page: &Page, context: &Context) -> Vec<Offer> 
     let address = page.addresses.first().map(|url| String::from(links::canonical(url)));
     for offer in &mut offers {
         offer.url = offer.url.take().or_else(|| address.clone());
+        // Bookshops use the ISBN as their SKU.
+        let isbn = offer
+            .sku
+            .as_deref()
+            .filter(|sku| sku.starts_with("978") || sku.starts_with("979"))
+            .and_then(gtin::parse);
+        offer.gtin = offer.gtin.take().or(isbn.filter(|isbn| isbn.len() == 13));
         offer.currency = offer.currency.take().or_else(|| context.currency.clone());
     }
     offers

@@ -9,6 +9,8 @@ use super::words::{Trigrams, tidy};
 use crate::{Context, html, links};
 
 const MAX_META_TAGS: usize = 500;
+/// Two queries are compared pair by pair, so only this far.
+const MAX_PARAMETERS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Page<'a> {
@@ -93,9 +95,10 @@ impl<'a> Page<'a> {
     /// because shops mix `www`, mobile and CDN names.
     pub fn is_at(&self, url: &Url) -> bool {
         let agrees = |own: &Url| {
-            let differs = |(key, value)| own.query_pairs().any(|(k, v)| k == key && v != value);
+            let differs =
+                |(key, value)| own.query_pairs().take(MAX_PARAMETERS).any(|(k, v)| k == key && v != value);
             own.path().trim_end_matches('/').eq_ignore_ascii_case(url.path().trim_end_matches('/'))
-                && !url.query_pairs().any(differs)
+                && !url.query_pairs().take(MAX_PARAMETERS).any(differs)
         };
         self.addresses.iter().any(agrees)
     }

@@ -120,7 +120,7 @@ impl<'a> Layout<'a> {
         if INLINE.contains(&element.value().name()) {
             return;
         }
-        let line_is_short = self.text.bytes().rev().take(8).any(|byte| byte == b'\n');
+        let line_is_short = self.text.bytes().rev().take(12).any(|byte| byte == b'\n');
         if line_is_short && parent.is_some_and(|parent| self.boxes[parent].levels_to_price == 0) {
             self.space();
         } else if !self.text.ends_with('\n') {

@@ -16,6 +16,7 @@ use scraper::Html;
 pub(super) use layout::short_text;
 pub(super) use traits::Traits;
 
+use super::differ_by_vat;
 use super::page::Page;
 use super::words::{Trigrams, tidy};
 use crate::price::{self, Price};
@@ -85,6 +86,18 @@ pub(super) fn read(document: &Html, page: &Page, name: Option<&str>, is_product:
 /// The winner among amounts sorted by score, unless it is in doubt.
 fn pick<'a>(scored: &[(f32, &'a Amount)]) -> Option<&'a Amount> {
     let &(top, best) = scored.first().filter(|(score, _)| *score >= LEAST_SCORE)?;
+    // Of one price shown with and without VAT, take the one that the shop leads with.
+    let is_twin = |other: &&Amount| {
+        let (net, gross) =
+            if other.price.amount < best.price.amount { (*other, best) } else { (best, *other) };
+        other.at.abs_diff(best.at) <= BESIDE
+            && net.wording.vat_included == Some(false)
+            && !gross.wording.former
+            && differ_by_vat(net.price.amount, gross.price.amount)
+    };
+    if let Some(twin) = scored.iter().map(|(_, amount)| *amount).find(is_twin) {
+        return Some(if twin.at < best.at { twin } else { best });
+    }
     let mut rivals =
         scored.iter().take_while(|(score, _)| top - score < LEAST_LEAD).map(|(_, amount)| *amount);
     let Some(rival) = rivals.find(|rival| rival.price.amount != best.price.amount) else { return Some(best) };
@@ -94,15 +107,8 @@ fn pick<'a>(scored: &[(f32, &'a Amount)]) -> Option<&'a Amount> {
     if second.at - first.at > BESIDE || !is_alone {
         return None;
     }
-    // A range, two currencies, or with and without VAT: the shop leads with one. Otherwise a style
-    // sheet has struck out the higher.
-    let has_vat_label = first.wording.vat_included.or(second.wording.vat_included).is_some();
-    if first.wording.from
-        || first.price.currency != second.price.currency
-        || (has_vat_label
-            && first.wording.vat_included != second.wording.vat_included
-            && first.wording.vat_included.is_some())
-    {
+    // A range, or two currencies, leads with its first. Otherwise a style sheet has struck out the higher.
+    if first.wording.from || first.price.currency != second.price.currency {
         return Some(first);
     }
     let (lower, higher) =

@@ -47,7 +47,8 @@ impl Traits {
                 || mentions(&words, RECOMMENDATIONS)
                 || mentions(&words, AROUND_THE_PAGE),
             emphasised: matches!(tag, "h1" | "h2" | "h3" | "h4" | "strong" | "b" | "big")
-                || mentions(&words, "bold|big|large|xl"),
+                || mentions(&words, "bold|big|large|xl")
+                || element.attr("style").is_some_and(|style| style.contains("bold")),
             perhaps_hidden: element
                 .value()
                 .classes()
