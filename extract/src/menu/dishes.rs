@@ -187,6 +187,9 @@ fn choose_name(items: &[Item], card: &Card, at: usize, usual_rank: f32) -> Optio
             names.retain(|&index| keep(&items[index]));
         }
     };
+    if !card.bounded {
+        prefer(&|item| words::is_set_meal(&item.name));
+    }
     prefer(&|item| item.rank == usual_rank);
     prefer(&|item| !words::starts_description(&item.name));
     let top = names.iter().map(|&index| items[index].rank).reduce(f32::max)?;
@@ -202,11 +205,12 @@ fn choose_name(items: &[Item], card: &Card, at: usize, usual_rank: f32) -> Optio
     }
     if card.bounded {
         // Among equals, the name opens the last paragraph.
-        let widest = names.iter().map(|&index| items[index].gap).fold(0.0, f32::max);
-        return names.into_iter().rfind(|&index| items[index].gap == widest);
+        let narrowest =
+            names.iter().map(|&index| items[index].gap).filter(|&gap| gap > 0.0).fold(f32::MAX, f32::min);
+        return names.iter().rfind(|&&index| items[index].gap > narrowest).or(names.first()).copied();
     }
-    // With no other sign, a name is shorter than a description.
-    names.into_iter().rev().min_by_key(|&index| items[index].name.len())
+    // With no other sign, a name opens a paragraph and is shorter than a description.
+    names.into_iter().rev().min_by_key(|&index| (items[index].gap < items[at].gap, items[index].name.len()))
 }
 
 fn full_name(items: &[Item], named: usize, at: usize) -> String {

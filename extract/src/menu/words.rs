@@ -47,7 +47,11 @@ pub(super) fn is_weekday(text: &str) -> bool {
 
 /// A heading by its words alone.
 pub(super) fn is_heading(text: &str) -> bool {
-    is_weekday(text) || pattern!(r"(?i)^(?:", COURSE, r"|gerichte? am [\d.]+):?$").is_match(text)
+    is_weekday(text) || pattern!(r"(?i)^(?:", COURSE, r"|extras|gerichte? am [\d.]+):?$").is_match(text)
+}
+
+pub(super) fn is_set_meal(text: &str) -> bool {
+    pattern!(r"(?i)^(?:men[uú] (?:del d[ií]a|degustaci[oó]n|infantil)|(?:tages|mittags)menü)").is_match(text)
 }
 
 pub(super) fn is_column_title(text: &str) -> bool {
@@ -76,6 +80,7 @@ pub(super) fn is_charge(name: &str) -> bool {
 pub(super) fn is_shop(text: &str) -> bool {
     pattern!(
         r"(?i)add to (?:cart|basket|bag)|in den (?:warenkorb|einkaufswagen)|añadir a(?:l carrito| la cesta)|",
+        r"aggiungi al carrello|ajouter au panier|in (?:de )?winkel(?:wagen|mand)|adicionar ao carrinho|",
         r"versandkosten|gastos de env[ií]o|artikelnummer|\bsku\b|\bshipping\b"
     )
     .is_match(text)
@@ -89,7 +94,7 @@ pub(super) fn is_menu(dishes: &[Dish], text: &str) -> bool {
         r"\b(?:pizza|pasta|spaghetti|lasa(?:gne|ña)|risotto|burger|hamburguesa|sushi|curry|döner|gyros|taco|tiramis[uú]|",
         r"ensalad(?:a|illa)|croqueta|tortilla|jam[oó]n|queso|patata|brava|pollo|ternera|cerdo|solomillo|pulpo|calamar|",
         r"gamba|merluza|bacalao|at[uú]n|paella|arroz|sopa|gazpacho|salmorejo|tarta|flan|helado|tostada|bocadillo|",
-        r"chulet[oó]n|entrecot|lubina|caf[eé]|cerveza|caña|vino|agua|espresso|cappuccino|cola|pils|riesling|rioja|",
+        r"ostra|zander|fondue|chulet[oó]n|entrecot|lubina|caf[eé]|cerveza|caña|vino|agua|espresso|cappuccino|cola|pils|riesling|rioja|",
         r"reis|lachs|ente|rind|eis|tee|soup|salad|chicken|men[uú] del d[ií]a|",
         COURSE,
         r")(?:e?s)?\b"
@@ -110,8 +115,14 @@ pub(super) fn is_menu(dishes: &[Dish], text: &str) -> bool {
         COURSE,
         r")\b"
     );
-    !dishes.is_empty()
-        && (titled.is_match(text) || kinds.len() >= dishes.len().min(2) && edible * 8 >= dishes.len())
+    let payment = pattern!(r"(?i)\bcarta (?:di |de cr[eé]dito|regalo)");
+    // Such a word may be chance, in a footer or another language, so it is never enough for a price or two.
+    let has_title = text.lines().any(|line| {
+        (dishes.len() >= 5 || line.len() < 40) && titled.is_match(line) && !payment.is_match(line)
+    });
+    let is_food = if kinds.len() >= 2 { edible * 8 >= dishes.len() } else { edible == dishes.len() };
+    let is_titled_list = has_title && dishes.len() >= 3;
+    !dishes.is_empty() && (is_titled_list || has_title && edible > 0 || is_food)
 }
 
 /// The legend that explains `2,25 € / 3,45 €`, such as "Studierende / Gäste".

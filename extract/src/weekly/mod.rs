@@ -4,6 +4,7 @@ pub(crate) mod cards;
 mod leaflet;
 mod pairing;
 pub(crate) mod period;
+mod tiles;
 pub(crate) mod wording;
 
 pub use leaflet::from_leaflet;

@@ -96,7 +96,7 @@ impl Period {
             period.from = period.to;
         }
         let days = pattern!(
-            r"(?i)(",
+            r"(?i)(?:\b(?:kun|bare) )?(",
             DAY,
             r") ?(?:[-–]|og|",
             UNTIL,
