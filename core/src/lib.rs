@@ -1,4 +1,38 @@
-//! Every allow, delay and budget decision of a polite crawler.
+//! Every allow, delay and budget decision of a polite crawler, as a pure state machine.
+//!
+//! The crate has no `std`, no allocator and no unsafe code. It reads no clock and does no I/O: a
+//! *driver* does those, and asks a [`Gate`] before each request. [`guide`] gives the calling order.
+//!
+//! - A **site** is a registrable domain or an IP address. Pace, budgets and stops belong to it.
+//! - An **origin** is a scheme, host and port. robots.txt rules belong to it.
+//! - A **block** is the IPv4 /24 or IPv6 /48 of the address that is dialled.
+//! - A **run** is one pass over a site, under one budget.
+//! - A request's **owner** is the site whose run pays for it, and its **target** is the site that
+//!   receives it. They differ for a feed or image on a shared CDN.
 #![no_std]
 
+mod address;
+mod answer;
+mod decision;
+mod exclusions;
+mod gate;
+pub mod guide;
+mod history;
+mod permit;
+pub mod policy;
+mod record;
+mod request;
 pub mod robots;
+mod seal;
+pub mod store;
+mod time;
+
+pub use answer::Head;
+pub use decision::{Cause, Decision, Delay, Denial, Flow, Outcome, Refusal, Wait};
+pub use gate::{Command, Gate, Run, Standing, Stop};
+pub use history::History;
+pub use permit::{Ending, Hop, Permit};
+pub use policy::Policy;
+pub use record::{RECORD_BYTES, Record, Ticket};
+pub use request::{Kind, Request, Url};
+pub use time::Now;

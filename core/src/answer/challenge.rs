@@ -1,0 +1,147 @@
+//! Tells a challenge page from an ordinary one while the body streams.
+//!
+//! Ordinary pages load bot-protection scripts and show captchas in their forms, so a marker alone is
+//! no evidence. A challenge is HTML with a marker, very little visible text, and no product data or
+//! contact form.
+
+/// More visible characters than any challenge page shows.
+const LITTLE_TEXT: u16 = 1000;
+/// Challenge pages with inline fonts and scripts stay well under this.
+const LARGEST_CHALLENGE: u32 = 512 * 1024;
+/// Imperva's script is on its customers' ordinary pages too, so it counts only on a nearly empty one.
+const NEARLY_EMPTY_BYTES: u32 = 4096;
+const NEARLY_NO_TEXT: u16 = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Sign {
+    Marker,
+    WeakMarker,
+    Ordinary,
+    CodeStarts,
+    CodeEnds,
+}
+
+/// In lower case, and from 3 to 16 bytes long to fit the window.
+const SIGNS: [(&[u8], Sign); 30] = [
+    (b"_cf_chl_opt", Sign::Marker),
+    (b"e>just a moment", Sign::Marker),
+    (b"e>attention requ", Sign::Marker),
+    (b"ing your browser", Sign::Marker),
+    (b"you are human", Sign::Marker),
+    (b"you are a human", Sign::Marker),
+    (b"are you a robot", Sign::Marker),
+    (b"captcha-delivery", Sign::Marker),
+    (b"px-captcha", Sign::Marker),
+    (b"/validatecaptcha", Sign::Marker),
+    (b"sgcaptcha", Sign::Marker),
+    (b"sg-captcha", Sign::Marker),
+    (b"gokuprops", Sign::Marker),
+    (b"capsula incident", Sign::Marker),
+    (b"capsula_resource", Sign::WeakMarker),
+    (b"application/ld+j", Sign::Ordinary),
+    (b"itemprop=\"price", Sign::Ordinary),
+    (b"org/product", Sign::Ordinary),
+    (b"org/menu", Sign::Ordinary),
+    (b":price:amount", Sign::Ordinary),
+    (b"<textarea", Sign::Ordinary),
+    (b"type=\"email", Sign::Ordinary),
+    (b"<urlset", Sign::Ordinary),
+    (b"<rss", Sign::Ordinary),
+    (b"<feed", Sign::Ordinary),
+    (b"<shopitem", Sign::Ordinary),
+    (b"<script", Sign::CodeStarts),
+    (b"<style", Sign::CodeStarts),
+    (b"</script", Sign::CodeEnds),
+    (b"</style", Sign::CodeEnds),
+];
+
+/// A Bloom filter over the last three bytes of each sign, so that most bytes cost one lookup.
+static MAYBE_SIGN: [u8; 256] = {
+    let mut filter = [0; 256];
+    let mut index = 0;
+    while index < SIGNS.len() {
+        let [.., first, second, third] = *SIGNS[index].0 else { panic!("a sign has three bytes or more") };
+        let slot = slot(u32::from_be_bytes([0, first, second, third]));
+        filter[slot / 8] |= 1 << (slot % 8);
+        index += 1;
+    }
+    filter
+};
+
+const fn slot(last_bytes: u32) -> usize {
+    ((last_bytes << 8).wrapping_mul(0x9e37_79b1) >> 21) as usize
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Screen {
+    /// The last 16 bytes in lower case, as two halves so that a permit stays 8-byte aligned.
+    window: (u64, u64),
+    bytes: u32,
+    visible: u16,
+    started: bool,
+    in_tag: bool,
+    in_code: bool,
+    marker: bool,
+    weak_marker: bool,
+    ordinary: bool,
+}
+
+impl Screen {
+    pub fn push(&mut self, chunk: &[u8]) {
+        // A copy, which the compiler can keep in registers.
+        let mut screen = *self;
+        for byte in chunk {
+            if screen.ordinary {
+                break;
+            }
+            screen.take(byte.to_ascii_lowercase());
+        }
+        *self = screen;
+    }
+
+    #[inline]
+    fn take(&mut self, byte: u8) {
+        let blank = byte.is_ascii_whitespace() || self.bytes < 3 && b"\xef\xbb\xbf".contains(&byte);
+        if !self.started && !blank {
+            self.started = true;
+            // robots.txt and JSON may well mention a vendor's paths.
+            self.ordinary = byte != b'<';
+        }
+        self.bytes += 1;
+        match byte {
+            b'<' => self.in_tag = true,
+            b'>' => self.in_tag = false,
+            _ => self.visible += u16::from(!(blank || self.in_tag || self.in_code)),
+        }
+        self.ordinary |= self.visible > LITTLE_TEXT || self.bytes > LARGEST_CHALLENGE;
+        let (older, newer) = self.window;
+        self.window = (older << 8 | newer >> 56, newer << 8 | u64::from(byte));
+        let slot = slot(self.window.1 as u32);
+        if MAYBE_SIGN[slot / 8] >> (slot % 8) & 1 == 1 {
+            match sign_ending(self.window) {
+                Some(Sign::Marker) => self.marker = true,
+                Some(Sign::WeakMarker) => self.weak_marker = true,
+                Some(Sign::Ordinary) => self.ordinary = true,
+                Some(Sign::CodeStarts) => self.in_code = true,
+                Some(Sign::CodeEnds) => self.in_code = false,
+                None => {}
+            }
+        }
+    }
+
+    #[inline]
+    pub fn is_challenge(&self) -> bool {
+        let nearly_empty = self.bytes < NEARLY_EMPTY_BYTES && self.visible < NEARLY_NO_TEXT;
+        !self.ordinary && (self.marker || self.weak_marker && nearly_empty)
+    }
+
+    /// Whether the body held nothing but white space.
+    pub fn is_blank(&self) -> bool {
+        !self.started
+    }
+}
+
+fn sign_ending((older, newer): (u64, u64)) -> Option<Sign> {
+    let window = (u128::from(older) << 64 | u128::from(newer)).to_be_bytes();
+    SIGNS.iter().find(|(text, _)| text.last() == window.last() && window.ends_with(text)).map(|(_, sign)| *sign)
+}

@@ -1,0 +1,226 @@
+//! The gate: its public methods here, and one module for each group of rules.
+
+mod ask;
+mod budget;
+mod finish;
+mod origins;
+mod pace;
+mod revisit;
+mod runs;
+mod saving;
+mod scope;
+mod sites;
+mod standing;
+mod stops;
+
+use core::net::IpAddr;
+
+pub use runs::Run;
+pub use standing::{Standing, Stop};
+pub use stops::Command;
+
+use crate::policy::{self, Terms};
+use crate::robots::Rules;
+use crate::store::{Block, RobotsState, Store};
+use crate::time::calendar::Calendar;
+use crate::time::{Wall, WallWatch};
+use crate::{Decision, Denial, Ending, Flow, Head, Hop, Now, Outcome, Permit, Policy, Refusal, Request, Url};
+use crate::{RECORD_BYTES, Record, Ticket};
+
+/// Decides whether and when each request may be sent. [`guide`](crate::guide) gives the calling order.
+///
+/// The methods fall into four groups:
+/// - **sites:** [`admit`](Self::admit), [`set_terms`](Self::set_terms), [`begin_run`](Self::begin_run),
+///   [`command`](Self::command), [`unload`](Self::unload), [`tidy`](Self::tidy);
+/// - **one request:** [`ask`](Self::ask), [`head`](Self::head), [`finish`](Self::finish),
+///   [`abandon`](Self::abandon);
+/// - **saving:** [`poll_save`](Self::poll_save), [`saved`](Self::saved), [`rest`](Self::rest);
+/// - **looking:** [`knows`](Self::knows), [`standing`](Self::standing), [`rules`](Self::rules).
+#[derive(Debug)]
+pub struct Gate<S> {
+    policy: Policy,
+    store: S,
+    shared: Shared,
+}
+
+/// The state that belongs to no one site.
+#[derive(Debug)]
+struct Shared {
+    calendar: Calendar,
+    clock: WallWatch,
+    started_at: u64,
+    global: Block,
+    /// Counts permits and admissions, and skips 0.
+    serial: u32,
+    /// The head of the list of sites to save.
+    first_unsaved: u32,
+    saves: bool,
+    allows_private: bool,
+}
+
+/// The gate at one instant. The rules are methods of this, so that they can borrow the policy while
+/// they change the store.
+struct Turn<'a, S> {
+    policy: &'a Policy,
+    store: &'a mut S,
+    shared: &'a mut Shared,
+    now: u64,
+    wall: Option<Wall>,
+}
+
+impl<S: Store> Gate<S> {
+    /// A gate that grants nothing until the state that it depends on is saved. `store` must be empty.
+    ///
+    /// An earlier process may have sent a request a moment ago, so every gap starts at `now`.
+    pub fn new(now: Now, policy: Policy, store: S) -> Result<Self, policy::Error> {
+        policy.check()?;
+        let mut shared = Shared {
+            calendar: policy.calendar().unwrap_or(Calendar::utc()),
+            clock: WallWatch::default(),
+            started_at: now.monotonic,
+            global: Block::default(),
+            serial: 0,
+            first_unsaved: 0,
+            saves: true,
+            allows_private: false,
+        };
+        shared.clock.read(now);
+        shared.global.rest(now.monotonic, pace::padded(policy.limits.interval_ms));
+        Ok(Self { policy, store, shared })
+    }
+
+    /// Keeps state in memory only: stops, budgets and schedules then end with the process.
+    pub fn danger_without_saving(&mut self) {
+        self.shared.saves = false;
+    }
+
+    /// Permits loopback, private and link-local addresses.
+    pub fn danger_allow_private(&mut self) {
+        self.shared.allows_private = true;
+    }
+
+    /// The policy.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    #[inline]
+    fn turn(&mut self, now: Now) -> Turn<'_, S> {
+        let wall = self.shared.clock.read(now);
+        Turn { policy: &self.policy, store: &mut self.store, shared: &mut self.shared, now: now.monotonic, wall }
+    }
+
+    /// Whether a site or chain has been admitted.
+    pub fn knows(&self, site: &str) -> bool {
+        self.store.find_site(site).is_some()
+    }
+
+    /// Brings in a site or chain with its last saved record, if it has one. Nothing happens if the
+    /// gate knows it already. A record that cannot be read holds the site for review.
+    pub fn admit(&mut self, now: Now, site: &str, record: Option<&[u8]>, terms: &Terms<'_>) -> Result<(), Denial> {
+        self.turn(now).admit(site, record, terms)
+    }
+
+    /// Replaces a site's terms. Limits that are looser than the policy's are ignored for the policy's.
+    /// After an error the site is denied until a later call succeeds.
+    pub fn set_terms(&mut self, now: Now, site: &str, terms: &Terms<'_>) -> Result<(), Denial> {
+        let id = self.store.find_site(site).ok_or(Denial::NotAdmitted)?;
+        self.turn(now).set_terms(id, terms)
+    }
+
+    /// Resumes the site's interrupted run, or begins the next if it is due.
+    ///
+    /// This call is optional. Without it, [`ask`](Self::ask) begins a run when a window opens, or when
+    /// the last began both `every` and twelve hours ago.
+    pub fn begin_run(&mut self, now: Now, site: &str) -> Result<Run, Refusal> {
+        let id = self.store.find_site(site).ok_or(Denial::NotAdmitted)?;
+        self.turn(now).begin_run(id)
+    }
+
+    /// Carries out what the driver or the operator says about a site or chain.
+    pub fn command(&mut self, now: Now, site: &str, command: Command) -> Result<(), Denial> {
+        let id = self.store.find_site(site).ok_or(Denial::NotAdmitted)?;
+        self.turn(now).command(id, command);
+        Ok(())
+    }
+
+    /// Decides about one request. A permit is charged to the site, the block and the budget together;
+    /// any other answer charges nothing.
+    #[inline]
+    pub fn ask(&mut self, now: Now, request: &Request<'_>) -> Decision {
+        self.turn(now).ask(request)
+    }
+
+    /// Takes the response's head, which starts the block's gap.
+    #[inline]
+    pub fn head(&mut self, now: Now, permit: &mut Permit, head: &Head) -> Flow {
+        self.turn(now).head(permit, head)
+    }
+
+    /// Ends a request once its connection is done with, which starts the site's gap. Save afterwards:
+    /// a refusal is then on disk at once.
+    #[inline]
+    pub fn finish(&mut self, now: Now, permit: Permit, ending: Ending<'_>) -> Outcome {
+        self.turn(now).finish(permit, ending)
+    }
+
+    /// Says that a redirect will not be followed.
+    pub fn abandon(&mut self, now: Now, hop: Hop) {
+        self.turn(now).abandon(hop);
+    }
+
+    /// The next record to write. Write records in the order in which they come.
+    pub fn poll_save<'a>(&'a mut self, now: Now, buffer: &'a mut [u8; RECORD_BYTES]) -> Option<Record<'a>> {
+        self.turn(now).poll_save(buffer)
+    }
+
+    /// Confirms that a record is durable.
+    pub fn saved(&mut self, ticket: Ticket) {
+        saving::confirm(&mut self.store, ticket);
+    }
+
+    /// Hands back the budget that was reserved ahead. Call it and save before a clean exit, so that
+    /// nothing is forfeited.
+    pub fn rest(&mut self, now: Now) {
+        let mut turn = self.turn(now);
+        (0..turn.store.site_ids()).for_each(|id| turn.unreserve(id));
+    }
+
+    /// Drops a site from memory if its record is saved and no request is under way; says whether the
+    /// site is gone. Admitting it again starts a full gap.
+    pub fn unload(&mut self, now: Now, site: &str) -> bool {
+        self.store.find_site(site).is_none_or(|id| self.turn(now).unload(id))
+    }
+
+    /// Drops every site and block that holds nothing the gate still needs: never a stop or a spent
+    /// budget, unless it is saved. This is the only method besides [`rest`](Self::rest) that scans.
+    pub fn tidy(&mut self, now: Now) {
+        self.turn(now).tidy();
+    }
+
+    /// For workers that share the pace: another worker may have sent a request into the block of
+    /// `address` (or, for `None`, to any site) until now, so that gap starts over.
+    pub fn take_over(&mut self, now: Now, address: Option<IpAddr>) -> Result<(), Denial> {
+        self.turn(now).take_over(address)
+    }
+
+    /// A site's stops, budget and next visit.
+    pub fn standing(&mut self, now: Now, site: &str) -> Option<Standing> {
+        let id = self.store.find_site(site)?;
+        Some(self.turn(now).standing(id))
+    }
+
+    /// The robots.txt rules in force for a URL's origin. They name the rule behind a permit or denial.
+    pub fn rules(&self, url: &Url<'_>) -> Option<Rules<'_>> {
+        let id = self.store.find_origin(url)?;
+        (self.store.origin(id).robots == RobotsState::Read).then(|| Rules::from_bytes(self.store.rules(id)))
+    }
+}
+
+impl Shared {
+    #[inline]
+    fn next_serial(&mut self) -> u32 {
+        self.serial = self.serial.wrapping_add(1).max(1);
+        self.serial
+    }
+}

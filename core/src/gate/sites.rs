@@ -1,0 +1,154 @@
+//! Sites coming into memory and leaving it.
+
+use super::Turn;
+use crate::policy::{Limits, Terms};
+use crate::store::{Flag, Handle, Part, Site, Store};
+use crate::{Cause, Denial, record, seal};
+
+/// Room for [`Limits`] in postcard, with every field at its largest.
+const LIMITS_BYTES: usize = 320;
+
+impl<'a, S: Store> Turn<'a, S> {
+    pub(super) fn admit(&mut self, name: &str, saved: Option<&[u8]>, terms: &Terms<'_>) -> Result<(), Denial> {
+        if self.store.find_site(name).is_some() {
+            return Ok(());
+        }
+        if !(1..=253).contains(&name.len()) {
+            return Err(Denial::BadUrl);
+        }
+        let id = self.store.add_site(name).map_err(|_| Denial::StoreFull)?;
+        let read = saved.map(|bytes| record::read(name, bytes, self.now, self.wall).ok_or(bytes));
+        let (site, notes) = read.clone().and_then(Result::ok).unwrap_or_default();
+        let born = self.shared.next_serial();
+        *self.store.site_mut(id) = Site { born, run_serial: born, ..site };
+        if self.set_terms(id, terms).is_err() || self.store.set_part(id, Part::NOTES, notes).is_err() {
+            self.store.remove_site(id);
+            return Err(Denial::StoreFull);
+        }
+
+        let mut own = None;
+        let limits = self.limits(id, &mut own);
+        let since = if saved.is_some() { self.now } else { self.shared.started_at };
+        let gap = self.gap(id, limits);
+        let site = self.store.site_mut(id);
+        site.pace.rest(since, gap);
+        if let Some(Err(damaged)) = read {
+            // Nothing is known, so assume the worst: a run that has just begun and spent everything.
+            // The numbers come from the bytes, so that every process names this hold alike.
+            site.hold_id = seal::checksum(0, damaged) | 1;
+            site.run = site.hold_id >> 1;
+            site.stop_cause = Some(Cause::RecordUnreadable);
+            site.set(Flag::Held, true);
+            site.anchor_run(self.now, limits);
+        } else if site.is(Flag::RunUnanchored) && site.requests > 0 {
+            // The run's first request may have gone out at any time before the crash.
+            site.anchor_run(self.now, limits);
+            self.changed(id);
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_terms(&mut self, id: u32, terms: &Terms<'_>) -> Result<(), Denial> {
+        let mut buffer = [0; LIMITS_BYTES];
+        let limits = match terms.limits.as_ref().filter(|limits| limits.check_tightens(&self.policy.limits).is_ok()) {
+            Some(limits) => &*postcard::to_slice(limits, &mut buffer).map_err(|_| Denial::StoreFull)?,
+            None => &[],
+        };
+        let site = self.store.site_mut(id);
+        site.set(Flag::Incomplete, true);
+        site.set(Flag::HasLimits, !limits.is_empty());
+        site.set(Flag::HasChain, !terms.chain.is_empty());
+        site.set(Flag::HasExcluded, !terms.excluded.is_empty());
+        let parts = [
+            (Part::LIMITS, limits),
+            (Part::CHAIN, terms.chain.as_bytes()),
+            (Part::LISTED, terms.listed.as_bytes()),
+            (Part::EXCLUDED, terms.excluded.as_bytes()),
+        ];
+        for (part, bytes) in parts {
+            self.store.set_part(id, part, bytes).map_err(|_| Denial::StoreFull)?;
+        }
+        self.store.site_mut(id).set(Flag::Incomplete, false);
+        Ok(())
+    }
+
+    /// A site's limits. Its own are decoded into `own`, so that other sites pay for no copy.
+    #[inline]
+    pub(super) fn limits<'b>(&self, id: u32, own: &'b mut Option<Limits>) -> &'b Limits
+    where
+        'a: 'b,
+    {
+        if self.store.site(id).is(Flag::HasLimits) {
+            *own = decode_limits(self.store.part(id, Part::LIMITS));
+        }
+        own.as_ref().unwrap_or(&self.policy.limits)
+    }
+
+    pub(super) fn text(&self, id: u32, part: Part) -> &str {
+        core::str::from_utf8(self.store.part(id, part)).unwrap_or_default()
+    }
+
+    /// The site's chain, if it has one; an error if that is not admitted.
+    #[inline]
+    pub(super) fn chain(&self, id: u32) -> Result<Option<u32>, Denial> {
+        if !self.store.site(id).is(Flag::HasChain) {
+            return Ok(None);
+        }
+        self.store.find_site(self.text(id, Part::CHAIN)).map(Some).ok_or(Denial::NotAdmitted)
+    }
+
+    #[inline]
+    pub(super) fn handle(&self, id: u32) -> Handle {
+        Handle { id, born: self.store.site(id).born }
+    }
+
+    /// The site's id, unless it left memory since the handle was made.
+    #[inline]
+    pub(super) fn still(&self, site: Handle) -> Option<u32> {
+        (site.id < self.store.site_ids() && self.store.site(site.id).born == site.born).then_some(site.id)
+    }
+
+    pub(super) fn unload(&mut self, id: u32) -> bool {
+        let site = self.store.site(id);
+        let saved = self.shared.saves && !site.is(Flag::Unsaved) && !site.is(Flag::Queued);
+        let unloadable = site.pace.flight == 0 && (saved || self.is_forgettable(site));
+        if unloadable {
+            let mut link = site.first_origin;
+            while let Some(origin) = link.checked_sub(1) {
+                link = self.store.origin(origin).next;
+                self.store.remove_origin(origin);
+            }
+            self.store.remove_site(id);
+        }
+        unloadable
+    }
+
+    /// Whether a fresh site would be treated no more freely than this one.
+    fn is_forgettable(&self, site: &Site) -> bool {
+        let stops = [Flag::Held, Flag::OptedOut, Flag::Suspended, Flag::Queued];
+        let shut_out_until = u64::from(site.shut_out_until) * 1000;
+        let busy_until = site.pace.free_at.max(site.paused_until).max(shut_out_until);
+        !stops.iter().any(|flag| site.is(*flag))
+            && busy_until.max(site.run_lapses_at).max(site.due_at) <= self.now
+            && site.errors == 0
+            && site.opening == 0
+            && !(site.run > 0 && self.policy.limits.hold_on_robots_change)
+    }
+
+    pub(super) fn tidy(&mut self) {
+        let now = self.now;
+        for id in 0..self.store.site_ids() {
+            let site = self.store.site(id);
+            // Unloading a site in mid-run is safe, but would cost it a gap and a robots.txt request.
+            let resting = site.pace.free_at <= now && !(site.is(Flag::RunOpen) && now < site.run_lapses_at);
+            if site.born != 0 && resting {
+                self.unload(id);
+            }
+        }
+        self.store.retain_blocks(&mut |block| block.free_at > now);
+    }
+}
+
+fn decode_limits(bytes: &[u8]) -> Option<Limits> {
+    postcard::take_from_bytes(bytes).ok().map(|(limits, _)| limits)
+}

@@ -1,0 +1,1 @@
+//! How to put the gate inside your own fetcher.

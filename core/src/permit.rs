@@ -1,0 +1,155 @@
+//! The right to send one request.
+
+use core::net::IpAddr;
+
+use crate::answer::Screen;
+use crate::store::Handle;
+use crate::time::SEND_ALLOWANCE;
+use crate::{Cause, Flow, History, Kind, Url, robots, seal};
+
+/// The right to send one request, already charged to its site, block and budget.
+///
+/// It borrows nothing, so a thread holds it outside any lock. Hand it to
+/// [`Gate::finish`](crate::Gate::finish); one that is dropped expires as a failed request, and keeps
+/// its whole byte allowance.
+#[derive(Debug)]
+#[must_use = "a permit that is not finished expires as a failure"]
+pub struct Permit {
+    pub(crate) serial: u32,
+    pub(crate) target: Handle,
+    pub(crate) owner: Handle,
+    /// The origin whose rules this request reads, if it is for robots.txt.
+    pub(crate) robots_of: Option<Handle>,
+    pub(crate) redirects: u8,
+    pub(crate) kind: Kind,
+    pub(crate) conditional: bool,
+    pub(crate) history: History,
+    pub(crate) address: IpAddr,
+    pub(crate) granted_at: u64,
+    pub(crate) deadline: u64,
+    /// When an owner that is not the target is free again, apart from this request.
+    pub(crate) owner_free_at: u64,
+    pub(crate) allowance: u64,
+    pub(crate) decoded_cap: u64,
+    pub(crate) answer: Answer,
+}
+
+/// What has come back so far.
+#[derive(Debug, Default)]
+pub(crate) struct Answer {
+    /// 0 before the head.
+    pub status: u16,
+    pub challenge: bool,
+    pub wrong_type: bool,
+    pub retry_after: Option<u64>,
+    pub latency: u32,
+    pub wire: u64,
+    pub decoded: u64,
+    pub checksum: u32,
+    pub screen: Screen,
+    /// Nothing more is needed, although more may come.
+    pub enough: bool,
+    pub fault: Option<Cause>,
+}
+
+/// Enough of an error page to tell a challenge, and to show a reviewer.
+const ERROR_PAGE_BYTES: u64 = 128 * 1024;
+
+impl Permit {
+    /// The path and query to request, where `asked` is the URL that was asked about.
+    pub fn path<'a>(&self, asked: &Url<'a>) -> &'a str {
+        if self.robots_of.is_some() && self.redirects == 0 { "/robots.txt" } else { asked.path }
+    }
+
+    /// The address that was charged. Dial this one and no other.
+    pub fn address(&self) -> IpAddr {
+        self.address
+    }
+
+    /// The request must be written by this time. If it is not, finish without sending it.
+    pub fn send_by_ms(&self) -> u64 {
+        self.granted_at.saturating_add(SEND_ALLOWANCE).min(self.deadline)
+    }
+
+    /// The connection must be closed by this time.
+    pub fn deadline_ms(&self) -> u64 {
+        self.deadline
+    }
+
+    /// How many bytes of body may be read from the wire.
+    pub fn byte_allowance(&self) -> u64 {
+        self.allowance
+    }
+
+    /// Whether to send the URL's validators as `If-None-Match` and `If-Modified-Since`.
+    pub fn is_conditional(&self) -> bool {
+        self.conditional
+    }
+
+    /// The URL's history with this request in it; `None` for robots.txt. Store it before sending.
+    pub fn history(&self) -> Option<History> {
+        self.robots_of.is_none().then_some(self.history)
+    }
+
+    /// Counts bytes of body as they come off the wire, before any decoding.
+    #[inline]
+    pub fn wire(&mut self, monotonic_ms: u64, length: usize) -> Flow {
+        self.answer.wire = self.answer.wire.saturating_add(length as u64);
+        if monotonic_ms > self.deadline {
+            self.fail(Cause::NoAnswer);
+        } else if self.answer.wire > self.allowance {
+            self.fail(Cause::TooLarge);
+        }
+        self.flow()
+    }
+
+    /// Shows the gate a piece of the decoded body. Give a robots.txt compiler the same pieces, the
+    /// one that is answered with `Stop` included.
+    pub fn body(&mut self, piece: &[u8]) -> Flow {
+        let answer = &mut self.answer;
+        if self.robots_of.is_some() {
+            let room = (robots::MAX_BYTES as u64).saturating_sub(answer.decoded) as usize;
+            answer.checksum = seal::checksum(answer.checksum, piece.get(..room).unwrap_or(piece));
+        }
+        answer.decoded = answer.decoded.saturating_add(piece.len() as u64);
+        answer.screen.push(piece);
+        if answer.status >= 300 {
+            answer.enough |= answer.decoded > ERROR_PAGE_BYTES;
+        } else if self.robots_of.is_some() {
+            answer.enough |= answer.decoded > robots::MAX_BYTES as u64;
+        } else if answer.decoded > self.decoded_cap {
+            self.fail(Cause::TooLarge);
+        }
+        self.flow()
+    }
+
+    pub(crate) fn fail(&mut self, cause: Cause) {
+        self.answer.fault.get_or_insert(cause);
+    }
+
+    #[inline]
+    pub(crate) fn flow(&self) -> Flow {
+        if self.answer.enough || self.answer.fault.is_some() { Flow::Stop } else { Flow::Continue }
+    }
+}
+
+/// How an exchange ended, as the driver saw it.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Ending<'a> {
+    /// The response was read to its end, or until the gate said [`Flow::Stop`].
+    Complete,
+    /// The same for a robots.txt permit, with the rules compiled from the body.
+    Robots(robots::Rules<'a>),
+    /// No connection, a timeout, or a broken head, body or encoding.
+    Broken,
+    /// The driver gave up for reasons of its own, which are not held against the site.
+    Cancelled,
+}
+
+/// One step along a chain of redirects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Hop {
+    pub(crate) count: u8,
+    pub(crate) robots_of: Option<Handle>,
+}

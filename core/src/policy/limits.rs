@@ -1,0 +1,222 @@
+//! The settings that a single site may tighten.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Windows};
+use crate::Kind;
+use crate::time::{DAY, HOUR, MINUTE, SECOND};
+
+/// The settings that a single site may tighten. The largest value of a limit means "none".
+// An exported policy holds these fields by position; see `export::VERSION` before changing them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The gap from the end of one response to the start of the site's next request.
+    pub interval_ms: u64,
+    /// The gap is at least this many times the server's response time, up to a minute; 0 for off.
+    pub stretch: u8,
+    /// A site whose Crawl-delay is longer is skipped.
+    pub crawl_delay_cap_ms: u64,
+
+    /// Requests per run, of every kind, robots.txt and redirects included.
+    pub requests: u32,
+    /// Pages, feed pages, page data and documents per run.
+    pub pages: u32,
+    /// No probe is sent once a run has made this many requests.
+    pub probe_requests: u32,
+    /// Requests in a [`Round::Check`](super::Round::Check).
+    pub check_requests: u32,
+    /// Bytes on the wire per run.
+    pub bytes: u64,
+
+    /// The size cap of a page, page data or image, on the wire and decoded.
+    pub page_bytes: u64,
+    /// The deadline of a page, page data, image or robots.txt.
+    pub page_deadline_ms: u64,
+    /// The size cap of a feed, sitemap or document, on the wire and decoded.
+    pub download_bytes: u64,
+    /// The deadline of a feed, sitemap or document.
+    pub download_deadline_ms: u64,
+
+    /// What may be requested, besides robots.txt.
+    pub kinds: Kinds,
+    /// How many links may lie between a start page and a request.
+    pub depth: u8,
+    /// Only what [`Terms::listed`](super::Terms::listed) matches is requested.
+    pub listed_only: bool,
+    /// A response whose content type does not suit its kind is not read.
+    pub strict_types: bool,
+    /// Cart, checkout, login and account paths, and queries that act, are excluded.
+    pub exclude_checkout: bool,
+    /// Prescription and patient paths are excluded.
+    pub exclude_medical: bool,
+
+    /// The time from the start of one full run to the start of the next.
+    pub every_ms: u64,
+    /// When requests may be sent, with one run per opening; empty for always.
+    pub windows: Windows,
+
+    /// A URL is requested once per run.
+    pub once_per_run: bool,
+    /// The time before a URL is requested again.
+    pub revisit_after_ms: u64,
+    /// How often a URL is requested in any 24 hours, at most 4; 0 for no limit.
+    pub per_day: u8,
+    /// When a request for a known URL is conditional.
+    pub conditional: Conditional,
+
+    /// How old robots.txt may be when a request is sent.
+    pub robots_max_age_ms: u64,
+    /// The time away after robots.txt answers 5xx.
+    pub robots_error_pause_ms: u64,
+    /// A site whose robots.txt changed is held for review.
+    pub hold_on_robots_change: bool,
+
+    /// What 429, 430, or 503 with Retry-After does.
+    pub on_throttle: Reaction,
+    /// What 401 or 403 does.
+    pub on_forbidden: Reaction,
+    /// What a challenge page does.
+    pub on_challenge: Reaction,
+    /// What [`error_limit`](Self::error_limit) server errors or failed requests in a row do.
+    pub on_errors: Reaction,
+    /// How many errors in a row count.
+    pub error_limit: u8,
+    /// A 503 counts as throttling even without Retry-After.
+    pub throttle_on_503: bool,
+    /// Any error, even a 404 or an empty page, ends the run and holds the site and its chain.
+    pub any_error_holds: bool,
+    /// The first pause when no Retry-After is given. It doubles each time, up to a day.
+    pub backoff_ms: u64,
+}
+
+impl Default for Limits {
+    /// Careful limits for a general crawler: a 2 s gap, and 1,000 requests every 12 hours.
+    fn default() -> Self {
+        Self {
+            interval_ms: 2 * SECOND,
+            stretch: 0,
+            crawl_delay_cap_ms: u64::MAX,
+            requests: 1000,
+            pages: u32::MAX,
+            probe_requests: 25,
+            check_requests: 20,
+            bytes: 500_000_000,
+            page_bytes: 10_000_000,
+            page_deadline_ms: 30 * SECOND,
+            download_bytes: 250_000_000,
+            download_deadline_ms: 10 * MINUTE,
+            kinds: Kind::ALL.iter().copied().collect(),
+            depth: u8::MAX,
+            listed_only: false,
+            strict_types: false,
+            exclude_checkout: true,
+            exclude_medical: false,
+            every_ms: 12 * HOUR,
+            windows: Windows::default(),
+            once_per_run: false,
+            revisit_after_ms: 0,
+            per_day: 0,
+            conditional: Conditional::Optional,
+            robots_max_age_ms: DAY,
+            robots_error_pause_ms: 0,
+            hold_on_robots_change: false,
+            on_throttle: Reaction::StopRun,
+            on_forbidden: Reaction::StopRun,
+            on_challenge: Reaction::StopRun,
+            on_errors: Reaction::StopRun,
+            error_limit: 3,
+            throttle_on_503: false,
+            any_error_holds: false,
+            backoff_ms: MINUTE,
+        }
+    }
+}
+
+impl Limits {
+    /// Names the first setting that is looser here than in `policy`, or cannot be used.
+    pub fn check_tightens(&self, policy: &Self) -> Result<(), Error> {
+        let per_day = |limits: &Self| limits.per_day.wrapping_sub(1);
+        let tight = |holds, key| Error::unless(holds, key, "is looser than the policy's; a site can only tighten it");
+        tight(self.interval_ms >= policy.interval_ms, "pace.interval")?;
+        tight(self.stretch >= policy.stretch, "pace.stretch")?;
+        tight(self.crawl_delay_cap_ms <= policy.crawl_delay_cap_ms, "pace.crawl_delay_cap")?;
+        tight(self.requests <= policy.requests, "budget.requests")?;
+        tight(self.pages <= policy.pages, "budget.pages")?;
+        tight(self.probe_requests <= policy.probe_requests, "budget.probe_requests")?;
+        tight(self.check_requests <= policy.check_requests, "budget.check_requests")?;
+        tight(self.bytes <= policy.bytes, "budget.bytes")?;
+        tight(self.page_bytes <= policy.page_bytes, "response.page_bytes")?;
+        tight(self.page_deadline_ms <= policy.page_deadline_ms, "response.page_deadline")?;
+        tight(self.download_bytes <= policy.download_bytes, "response.download_bytes")?;
+        tight(self.download_deadline_ms <= policy.download_deadline_ms, "response.download_deadline")?;
+        tight(self.strict_types >= policy.strict_types, "response.strict_types")?;
+        tight(self.kinds.0 & !policy.kinds.0 == 0, "scope.kinds")?;
+        tight(self.depth <= policy.depth, "scope.depth")?;
+        tight(self.listed_only >= policy.listed_only, "scope.listed_only")?;
+        tight(self.exclude_checkout >= policy.exclude_checkout, "scope.exclude_checkout")?;
+        tight(self.exclude_medical >= policy.exclude_medical, "scope.exclude_medical")?;
+        tight(self.every_ms >= policy.every_ms, "schedule.every")?;
+        tight(self.windows.lie_within(&policy.windows), "schedule.windows")?;
+        tight(self.once_per_run >= policy.once_per_run, "revisit.once_per_run")?;
+        tight(self.revisit_after_ms >= policy.revisit_after_ms, "revisit.after")?;
+        tight(per_day(self) <= per_day(policy), "revisit.per_day")?;
+        tight(self.conditional >= policy.conditional, "revisit.conditional")?;
+        tight(self.robots_max_age_ms <= policy.robots_max_age_ms, "robots.max_age")?;
+        tight(self.robots_error_pause_ms >= policy.robots_error_pause_ms, "robots.error_pause")?;
+        tight(self.hold_on_robots_change >= policy.hold_on_robots_change, "robots.hold_on_change")?;
+        tight(self.on_throttle >= policy.on_throttle, "refusals.throttle")?;
+        tight(self.on_forbidden >= policy.on_forbidden, "refusals.forbidden")?;
+        tight(self.on_challenge >= policy.on_challenge, "refusals.challenge")?;
+        tight(self.on_errors >= policy.on_errors, "refusals.errors")?;
+        tight(self.error_limit <= policy.error_limit, "refusals.error_limit")?;
+        tight(self.throttle_on_503 >= policy.throttle_on_503, "refusals.throttle_on_503")?;
+        tight(self.any_error_holds >= policy.any_error_holds, "refusals.any_error_holds")?;
+        tight(self.backoff_ms >= policy.backoff_ms, "refusals.backoff")?;
+        self.check()
+    }
+}
+
+/// What a refusal does, from the mildest to the strictest. Each also honours Retry-After.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Reaction {
+    /// Back off, then go on with the run.
+    Pause,
+    /// Stop the run.
+    StopRun,
+    /// Stop the run and stay away for this many milliseconds.
+    Away(u64),
+    /// Stop the run and stay away until the operator has reviewed the site.
+    Hold,
+}
+
+/// When a request for a URL with known validators is conditional.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Conditional {
+    /// Whenever the driver keeps validators, which it need not.
+    Optional,
+    /// Within the ISO week of the last request. The driver must keep validators.
+    SameWeek,
+    /// Always. The driver must keep validators.
+    Always,
+}
+
+/// A set of request kinds; collect an iterator to make one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kinds(u16);
+
+impl Kinds {
+    /// Whether `kind` is in the set.
+    #[inline]
+    pub const fn contains(self, kind: Kind) -> bool {
+        self.0 & 1 << kind as u16 != 0
+    }
+}
+
+impl FromIterator<Kind> for Kinds {
+    fn from_iter<I: IntoIterator<Item = Kind>>(kinds: I) -> Self {
+        Self(kinds.into_iter().fold(0, |set, kind| set | 1 << kind as u16))
+    }
+}

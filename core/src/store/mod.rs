@@ -1,0 +1,117 @@
+//! Where the gate keeps its three tables: sites, origins and blocks.
+//!
+//! [`FixedStore`] needs no allocator, and `mannerly-std` has one that grows. A store only holds what
+//! it is given: it never drops a row by itself, and answers [`Full`] when it has no room.
+
+mod fixed;
+mod rows;
+
+pub use fixed::FixedStore;
+pub(crate) use rows::{Flag, Handle, RobotsState};
+pub use rows::{Block, Origin, Site};
+
+use crate::Url;
+
+/// There is no room. What was stored before is unchanged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Full;
+
+/// A byte string that belongs to a site.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Part(pub(crate) u8);
+
+impl Part {
+    pub(crate) const LIMITS: Self = Self(0);
+    pub(crate) const CHAIN: Self = Self(1);
+    pub(crate) const LISTED: Self = Self(2);
+    pub(crate) const EXCLUDED: Self = Self(3);
+    pub(crate) const NOTES: Self = Self(4);
+
+    /// Every part that a site can have. Later releases may add more.
+    pub const ALL: &[Self] = &[Self::LIMITS, Self::CHAIN, Self::LISTED, Self::EXCLUDED, Self::NOTES];
+
+    /// Its place in [`ALL`](Self::ALL).
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Tables in memory.
+///
+/// A row's id is an index that stays the same until the row is removed, and may then be used again.
+/// The gate passes only ids that the store gave out. A new or removed row holds its type's default.
+pub trait Store {
+    /// Finds a site by name.
+    fn find_site(&self, name: &str) -> Option<u32>;
+    /// Adds a site that is not yet there.
+    fn add_site(&mut self, name: &str) -> Result<u32, Full>;
+    /// Removes a site with its parts.
+    fn remove_site(&mut self, id: u32);
+    /// One more than the highest site id ever given out.
+    fn site_ids(&self) -> u32;
+    /// A site's name.
+    fn site_name(&self, id: u32) -> &str;
+    /// A site's row.
+    fn site(&self, id: u32) -> &Site;
+    /// A site's row.
+    fn site_mut(&mut self, id: u32) -> &mut Site;
+    /// A part of a site; empty until it is set.
+    fn part(&self, site: u32, part: Part) -> &[u8];
+    /// Replaces a part of a site.
+    fn set_part(&mut self, site: u32, part: Part, bytes: &[u8]) -> Result<(), Full>;
+
+    /// Finds the origin of a URL, by scheme, host and port.
+    fn find_origin(&self, url: &Url<'_>) -> Option<u32>;
+    /// Adds an origin that is not yet there.
+    fn add_origin(&mut self, url: &Url<'_>) -> Result<u32, Full>;
+    /// Removes an origin with its rules.
+    fn remove_origin(&mut self, id: u32);
+    /// An origin's row.
+    fn origin(&self, id: u32) -> &Origin;
+    /// An origin's row.
+    fn origin_mut(&mut self, id: u32) -> &mut Origin;
+    /// An origin's compiled rules; empty until they are set.
+    fn rules(&self, origin: u32) -> &[u8];
+    /// Replaces an origin's compiled rules.
+    fn set_rules(&mut self, origin: u32, bytes: &[u8]) -> Result<(), Full>;
+
+    /// A block's row, which is added if it is not there.
+    fn block(&mut self, key: u64) -> Result<&mut Block, Full>;
+    /// Removes the blocks that `keep` rejects.
+    fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool);
+}
+
+/// Forwards each method to the store that is borrowed.
+macro_rules! forward {
+    ($(fn $name:ident(&self $(, $argument:ident: $type:ty)*) -> $result:ty;)*) => {
+        $(#[inline] fn $name(&self $(, $argument: $type)*) -> $result { (**self).$name($($argument),*) })*
+    };
+    ($(fn $name:ident(&mut self $(, $argument:ident: $type:ty)*) -> $result:ty;)*) => {
+        $(#[inline] fn $name(&mut self $(, $argument: $type)*) -> $result { (**self).$name($($argument),*) })*
+    };
+}
+
+impl<S: Store + ?Sized> Store for &mut S {
+    forward! {
+        fn find_site(&self, name: &str) -> Option<u32>;
+        fn site_ids(&self) -> u32;
+        fn site_name(&self, id: u32) -> &str;
+        fn site(&self, id: u32) -> &Site;
+        fn part(&self, site: u32, part: Part) -> &[u8];
+        fn find_origin(&self, url: &Url<'_>) -> Option<u32>;
+        fn origin(&self, id: u32) -> &Origin;
+        fn rules(&self, origin: u32) -> &[u8];
+    }
+    forward! {
+        fn add_site(&mut self, name: &str) -> Result<u32, Full>;
+        fn remove_site(&mut self, id: u32) -> ();
+        fn site_mut(&mut self, id: u32) -> &mut Site;
+        fn set_part(&mut self, site: u32, part: Part, bytes: &[u8]) -> Result<(), Full>;
+        fn add_origin(&mut self, url: &Url<'_>) -> Result<u32, Full>;
+        fn remove_origin(&mut self, id: u32) -> ();
+        fn origin_mut(&mut self, id: u32) -> &mut Origin;
+        fn set_rules(&mut self, origin: u32, bytes: &[u8]) -> Result<(), Full>;
+        fn block(&mut self, key: u64) -> Result<&mut Block, Full>;
+        fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool) -> ();
+    }
+}
