@@ -28,7 +28,8 @@ const MEDICAL: &[u8] = "prescription prescriptions patient patients recept mina-
     .as_bytes();
 
 /// Query keys that act by being there, with `_` and `-` left out.
-const ACTING_KEYS: &[u8] = b"addtocart addtobasket addtowishlist addtocompare addcart removeitem removefromcart \
+const ACTING_KEYS: &[u8] =
+    b"addtocart addtobasket addtowishlist addtocompare addcart removeitem removefromcart \
     removefromwishlist emptycart undoitem orderagain wcajax logout";
 
 /// Query keys whose value names a page or an action, and so is read like a path.
@@ -106,7 +107,8 @@ fn acts(pair: &[u8], limits: &Limits) -> bool {
     // PrestaShop calls its checkout `order` and its login `authentication`.
     let action = decode(value, &mut key_buffer, plain);
     let acting = lists(ACTING_KEYS, action) || lists(b"add buynow order authentication", action);
-    limits.exclude_checkout && acting || names_a_word(decode(value, &mut value_buffer, |_| true), usize::MAX, limits)
+    limits.exclude_checkout && acting
+        || names_a_word(decode(value, &mut value_buffer, |_| true), usize::MAX, limits)
 }
 
 fn names_a_word(text: &[u8], parts: usize, limits: &Limits) -> bool {
@@ -118,7 +120,8 @@ fn is_word(word: &[u8], limits: &Limits) -> bool {
     let [first, .., last] = *word else { return false };
     let slot = slot(word.len().min(LONGEST_WORD + 1), first, last);
     MAYBE_WORD[slot / 8] >> (slot % 8) & 1 == 1
-        && (limits.exclude_checkout && lists(CHECKOUT, word) || limits.exclude_medical && lists(MEDICAL, word))
+        && (limits.exclude_checkout && lists(CHECKOUT, word)
+            || limits.exclude_medical && lists(MEDICAL, word))
 }
 
 fn lists(list: &[u8], word: &[u8]) -> bool {

@@ -100,10 +100,16 @@ pub(crate) fn write<'a>(
 }
 
 /// The site and its notes, unless the bytes are damaged or come from a later release.
-pub(crate) fn read<'a>(name: &str, bytes: &'a [u8], now: u64, wall: Option<Wall>) -> Option<(Site, &'a [u8])> {
+pub(crate) fn read<'a>(
+    name: &str,
+    bytes: &'a [u8],
+    now: u64,
+    wall: Option<Wall>,
+) -> Option<(Site, &'a [u8])> {
     let (1, body) = seal::open(bytes, name)? else { return None };
     let (record, []) = postcard::take_from_bytes::<Version1<'_>>(body).ok()? else { return None };
-    let downtime = wall.filter(|_| record.saved_at > 0).map_or(0, |wall| wall.earliest.saturating_sub(record.saved_at));
+    let downtime =
+        wall.filter(|_| record.saved_at > 0).map_or(0, |wall| wall.earliest.saturating_sub(record.saved_at));
     let after = |left: u64| now.saturating_add(left.saturating_sub(downtime));
     let site = Site {
         flags: u16::from(record.flags) | Flag::Recorded as u16,
@@ -127,7 +133,11 @@ pub(crate) fn read<'a>(name: &str, bytes: &'a [u8], now: u64, wall: Option<Wall>
         hold_id: record.hold_id,
         opted_out_since: record.opted_out_since,
         shut_out: record.shut_out,
-        shut_out_until: if record.shut_out_for > downtime { seconds(after(record.shut_out_for)).saturating_add(1) } else { 0 },
+        shut_out_until: if record.shut_out_for > downtime {
+            seconds(after(record.shut_out_for)).saturating_add(1)
+        } else {
+            0
+        },
         crawl_delay: record.crawl_delay,
         ..Site::default()
     };

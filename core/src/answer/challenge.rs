@@ -143,5 +143,8 @@ impl Screen {
 
 fn sign_ending((older, newer): (u64, u64)) -> Option<Sign> {
     let window = (u128::from(older) << 64 | u128::from(newer)).to_be_bytes();
-    SIGNS.iter().find(|(text, _)| text.last() == window.last() && window.ends_with(text)).map(|(_, sign)| *sign)
+    SIGNS
+        .iter()
+        .find(|(text, _)| text.last() == window.last() && window.ends_with(text))
+        .map(|(_, sign)| *sign)
 }

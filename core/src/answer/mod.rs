@@ -104,7 +104,8 @@ impl Media {
             (b"video/", Media::Video),
             (b"audio/", Media::Video),
         ];
-        let starts = |prefix: &[u8]| value.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+        let starts =
+            |prefix: &[u8]| value.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
         PREFIXES.iter().find(|(prefix, _)| starts(prefix)).map_or(Self::Other, |(_, media)| *media)
     }
 
@@ -115,7 +116,9 @@ impl Media {
             Kind::Document => matches!(self, Self::Pdf | Self::Binary),
             Kind::Data => matches!(self, Self::Json | Self::Other),
             Kind::Image => self == Self::Image,
-            Kind::Sitemap | Kind::Feed | Kind::Probe => !matches!(self, Self::Html | Self::Pdf | Self::Image | Self::Video),
+            Kind::Sitemap | Kind::Feed | Kind::Probe => {
+                !matches!(self, Self::Html | Self::Pdf | Self::Image | Self::Video)
+            }
         }
     }
 }

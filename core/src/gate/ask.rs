@@ -100,7 +100,8 @@ impl<S: Store> Turn<'_, S> {
     ) -> Result<Decision, Refusal> {
         let &Parties { owner, target, owner_limits: limits, target_limits } = parties;
         let now = self.now;
-        let (gap, block_gap, global_gap) = (self.gap(target, target_limits), self.block_gap(), self.global_gap());
+        let (gap, block_gap, global_gap) =
+            (self.gap(target, target_limits), self.block_gap(), self.global_gap());
         let site = self.store.site(target);
         if now < site.paused_until {
             return Err(Wait { until_ms: site.paused_until, why: Delay::Paused(site.cause()) }.into());

@@ -25,7 +25,8 @@ impl<S: Store> Turn<'_, S> {
         answer.latency = u32::try_from(self.now.saturating_sub(permit.granted_at)).unwrap_or(u32::MAX);
         if (200..300).contains(&head.status) && permit.robots_of.is_none() {
             let mut own = None;
-            let limits = self.still(permit.owner).map_or(&self.policy.limits, |owner| self.limits(owner, &mut own));
+            let limits =
+                self.still(permit.owner).map_or(&self.policy.limits, |owner| self.limits(owner, &mut own));
             if head.length.is_some_and(|length| length > permit.allowance) {
                 permit.fail(Cause::TooLarge);
             } else if limits.strict_types && !head.media.suits(permit.kind, limits.kinds) {
@@ -91,7 +92,8 @@ impl<S: Store> Turn<'_, S> {
         // A server that is cut off for size has sent more than we read, and nobody knows how much.
         let too_large = permit.answer.fault == Some(Cause::TooLarge) && !matches!(ending, Ending::Cancelled);
         let assumed = if too_large { permit.allowance.min(parties.owner_limits.page_bytes) } else { 0 };
-        payer.bytes = payer.bytes.saturating_sub(permit.allowance).saturating_add(permit.answer.wire.max(assumed));
+        payer.bytes =
+            payer.bytes.saturating_sub(permit.allowance).saturating_add(permit.answer.wire.max(assumed));
         if payer.is(Flag::RunUnanchored) {
             payer.anchor_run(self.now, parties.owner_limits);
             self.changed(parties.owner);
@@ -119,13 +121,16 @@ impl<S: Store> Turn<'_, S> {
             Outcome::Redirect(_) => Cause::Throttled,
             _ => Cause::BadStatus,
         };
-        let incident = Incident { cause, status: permit.answer.status, retry_after: permit.answer.retry_after };
+        let incident =
+            Incident { cause, status: permit.answer.status, retry_after: permit.answer.retry_after };
         let reaction = match cause {
             _ if !matches!(outcome, Outcome::Failed(_)) => None,
             Cause::Throttled => Some(limits.on_throttle),
             Cause::Challenge => Some(limits.on_challenge),
             Cause::Forbidden => Some(owner_limits.on_forbidden),
-            Cause::ServerError | Cause::NoAnswer => self.count_error(target, limits).then_some(limits.on_errors),
+            Cause::ServerError | Cause::NoAnswer => {
+                self.count_error(target, limits).then_some(limits.on_errors)
+            }
             _ => None,
         };
         if !matches!(cause, Cause::ServerError | Cause::NoAnswer) && self.store.site(target).errors > 0 {
@@ -138,7 +143,9 @@ impl<S: Store> Turn<'_, S> {
             Some(reaction) => self.react(target, reaction, incident, limits),
             None => incident.retry_after.into_iter().for_each(|time| self.pause(target, time, incident)),
         }
-        if let Some(reaction) = reaction.filter(|reaction| owner != target && (*reaction != Reaction::Pause || cause == Cause::Forbidden)) {
+        if let Some(reaction) = reaction
+            .filter(|reaction| owner != target && (*reaction != Reaction::Pause || cause == Cause::Forbidden))
+        {
             self.shut_out(owner, target, reaction);
         }
         let is_error = match outcome {
@@ -153,9 +160,18 @@ impl<S: Store> Turn<'_, S> {
         outcome
     }
 
-    fn finish_robots(&mut self, origin: Handle, outcome: Outcome, permit: &Permit, ending: Ending<'_>, parties: &Parties<'_>) {
+    fn finish_robots(
+        &mut self,
+        origin: Handle,
+        outcome: Outcome,
+        permit: &Permit,
+        ending: Ending<'_>,
+        parties: &Parties<'_>,
+    ) {
         let state = match (outcome, ending) {
-            (Outcome::Usable, Ending::Robots(rules)) => return self.install(origin, rules, permit.answer.checksum, permit),
+            (Outcome::Usable, Ending::Robots(rules)) => {
+                return self.install(origin, rules, permit.answer.checksum, permit);
+            }
             (Outcome::Gone, _) => return self.install(origin, Rules::ALLOW_ALL, 0, permit),
             (Outcome::Redirect(_), _) => RobotsState::Following,
             (Outcome::Later(_) | Outcome::Failed(Cause::Cancelled), _) => RobotsState::Unknown,
@@ -164,7 +180,8 @@ impl<S: Store> Turn<'_, S> {
         self.set_robots_state(origin, state, permit);
         let pause = parties.target_limits.robots_error_pause_ms;
         if outcome == Outcome::Failed(Cause::ServerError) && pause > 0 {
-            let incident = Incident { status: permit.answer.status, ..Incident::new(Cause::RobotsUnavailable) };
+            let incident =
+                Incident { status: permit.answer.status, ..Incident::new(Cause::RobotsUnavailable) };
             // After a redirect, it is the first site's robots.txt that failed.
             let origin = Some(self.store.origin(origin.id)).filter(|row| row.born == origin.born);
             let site = origin.map_or(parties.target, |origin| origin.site);
@@ -187,7 +204,10 @@ fn classify(permit: &Permit, ending: &Ending<'_>, parties: &Parties<'_>) -> Outc
         404 | 410 => return Outcome::Gone,
         304 if permit.conditional => return Outcome::Unchanged,
         301..=303 | 307 | 308 => {
-            return Outcome::Redirect(Hop { count: permit.redirects.saturating_add(1), robots_of: permit.robots_of });
+            return Outcome::Redirect(Hop {
+                count: permit.redirects.saturating_add(1),
+                robots_of: permit.robots_of,
+            });
         }
         1..200 | 300.. => Cause::BadStatus,
         _ => match (answer.fault, ending) {
@@ -196,7 +216,12 @@ fn classify(permit: &Permit, ending: &Ending<'_>, parties: &Parties<'_>) -> Outc
             _ if answer.wrong_type => Cause::WrongType,
             (None, Ending::Broken) => Cause::NoAnswer,
             _ if answer.status == 0 => Cause::NoAnswer,
-            _ if parties.owner_limits.any_error_holds && permit.robots_of.is_none() && answer.screen.is_blank() => Cause::Empty,
+            _ if parties.owner_limits.any_error_holds
+                && permit.robots_of.is_none()
+                && answer.screen.is_blank() =>
+            {
+                Cause::Empty
+            }
             _ => return Outcome::Usable,
         },
     })

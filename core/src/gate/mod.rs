@@ -107,7 +107,13 @@ impl<S: Store> Gate<S> {
     #[inline]
     fn turn(&mut self, now: Now) -> Turn<'_, S> {
         let wall = self.shared.clock.read(now);
-        Turn { policy: &self.policy, store: &mut self.store, shared: &mut self.shared, now: now.monotonic, wall }
+        Turn {
+            policy: &self.policy,
+            store: &mut self.store,
+            shared: &mut self.shared,
+            now: now.monotonic,
+            wall,
+        }
     }
 
     /// Whether a site or chain has been admitted.
@@ -117,7 +123,13 @@ impl<S: Store> Gate<S> {
 
     /// Brings in a site or chain with its last saved record, if it has one. Nothing happens if the
     /// gate knows it already. A record that cannot be read holds the site for review.
-    pub fn admit(&mut self, now: Now, site: &str, record: Option<&[u8]>, terms: &Terms<'_>) -> Result<(), Denial> {
+    pub fn admit(
+        &mut self,
+        now: Now,
+        site: &str,
+        record: Option<&[u8]>,
+        terms: &Terms<'_>,
+    ) -> Result<(), Denial> {
         self.turn(now).admit(site, record, terms)
     }
 

@@ -26,7 +26,8 @@ impl<S: Store> Turn<'_, S> {
         }
         let id = self.store.add_origin(url).map_err(|_| Denial::StoreFull)?;
         let [high, low] = url.port.to_be_bytes();
-        let born = seal::checksum(seal::checksum(0, url.host.as_bytes()), &[high, low, u8::from(url.https)]) | 1;
+        let born =
+            seal::checksum(seal::checksum(0, url.host.as_bytes()), &[high, low, u8::from(url.https)]) | 1;
         let next = core::mem::replace(&mut self.store.site_mut(site).first_origin, id + 1);
         *self.store.origin_mut(id) = Origin { site, born, next, ..Origin::default() };
         Ok(id)
@@ -43,7 +44,8 @@ impl<S: Store> Turn<'_, S> {
     ) -> Result<Option<Handle>, Refusal> {
         let origin = self.store.origin(id);
         let in_this_run = origin.serial.wrapping_sub(self.store.site(owner).run_serial) as i32 > 0;
-        let fresh = self.now.saturating_add(SEND_ALLOWANCE) < origin.at.saturating_add(limits.robots_max_age_ms);
+        let fresh =
+            self.now.saturating_add(SEND_ALLOWANCE) < origin.at.saturating_add(limits.robots_max_age_ms);
         match origin.robots {
             RobotsState::Read if in_this_run && fresh => {}
             RobotsState::Following if in_this_run && self.now < origin.at => {
@@ -82,7 +84,11 @@ impl<S: Store> Turn<'_, S> {
     }
 
     pub(super) fn set_robots_state(&mut self, origin: Handle, state: RobotsState, permit: &Permit) {
-        let at = if state == RobotsState::Following { self.now.saturating_add(FOLLOW_ALLOWANCE) } else { permit.granted_at };
+        let at = if state == RobotsState::Following {
+            self.now.saturating_add(FOLLOW_ALLOWANCE)
+        } else {
+            permit.granted_at
+        };
         if let Some(origin) = self.origin(origin) {
             (origin.robots, origin.at, origin.serial) = (state, at, permit.serial);
         }
@@ -109,13 +115,19 @@ impl<S: Store> Turn<'_, S> {
         let Some(site) = self.origin(origin).map(|origin| origin.site) else { return };
         let delay = rules.crawl_delay().map_or(0, |delay| {
             let whole = delay.as_secs().saturating_mul(1000);
-            u32::try_from(whole.saturating_add(u64::from(delay.subsec_nanos().div_ceil(1_000_000)))).unwrap_or(u32::MAX)
+            u32::try_from(whole.saturating_add(u64::from(delay.subsec_nanos().div_ceil(1_000_000))))
+                .unwrap_or(u32::MAX)
         });
         let mut own = None;
         let limits = self.limits(site, &mut own);
-        let noted = self.note_robots(site, origin.born, limits.hold_on_robots_change.then_some(checksum), delay);
+        let noted =
+            self.note_robots(site, origin.born, limits.hold_on_robots_change.then_some(checksum), delay);
         let stored = noted && self.store.set_rules(origin.id, rules.as_bytes()).is_ok();
-        self.set_robots_state(origin, if stored { RobotsState::Read } else { RobotsState::Unreadable }, permit);
+        self.set_robots_state(
+            origin,
+            if stored { RobotsState::Read } else { RobotsState::Unreadable },
+            permit,
+        );
         // After a redirect to another site, this site's gap began before its Crawl-delay was known.
         let gap = self.gap(site, limits);
         if delay > 0 && site != permit.target.id {
@@ -130,16 +142,18 @@ impl<S: Store> Turn<'_, S> {
         let mut notes: Vec<Note, NOTES> = old.iter().copied().take(NOTES).collect();
         let mut note = [tag, checksum.map_or(0, |checksum| checksum | 1), delay].map(u32::to_le_bytes);
         let full = notes.is_full();
-        let earlier = match notes.iter_mut().enumerate().find(|(at, old)| old[0] == note[0] || full && at + 1 == NOTES) {
-            Some((at, old)) => {
-                if at + 1 == NOTES {
-                    note[2] = delay.max(u32::from_le_bytes(old[2])).to_le_bytes();
+        let earlier =
+            match notes.iter_mut().enumerate().find(|(at, old)| old[0] == note[0] || full && at + 1 == NOTES)
+            {
+                Some((at, old)) => {
+                    if at + 1 == NOTES {
+                        note[2] = delay.max(u32::from_le_bytes(old[2])).to_le_bytes();
+                    }
+                    core::mem::replace(old, note)[1]
                 }
-                core::mem::replace(old, note)[1]
-            }
-            None if delay == 0 && checksum.is_none() => return true,
-            None => notes.push(note).map_or(note[1], |()| note[1]),
-        };
+                None if delay == 0 && checksum.is_none() => return true,
+                None => notes.push(note).map_or(note[1], |()| note[1]),
+            };
         if notes == old {
             return true;
         }

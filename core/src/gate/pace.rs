@@ -32,7 +32,10 @@ impl Block {
         } else {
             // The request may end at any moment, and the gap comes after it. So asking again in one
             // gap's time is never late, and the driver needs no wake-up when a request ends.
-            Err(Wait { until_ms: now.saturating_add(gap.max(SHORTEST_POLL)).min(self.free_at), why: Delay::Busy })
+            Err(Wait {
+                until_ms: now.saturating_add(gap.max(SHORTEST_POLL)).min(self.free_at),
+                why: Delay::Busy,
+            })
         }
     }
 

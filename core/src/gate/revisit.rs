@@ -9,7 +9,12 @@ use crate::{Denial, History, Request};
 impl<S: Store> Turn<'_, S> {
     /// Says whether the request is to be conditional.
     #[inline]
-    pub(super) fn check_revisit(&self, request: &Request<'_>, owner: u32, limits: &Limits) -> Result<bool, Denial> {
+    pub(super) fn check_revisit(
+        &self,
+        request: &Request<'_>,
+        owner: u32,
+        limits: &Limits,
+    ) -> Result<bool, Denial> {
         let site = self.store.site(owner);
         let history = &request.history;
         if history.run != 0 {
@@ -22,7 +27,8 @@ impl<S: Store> Turn<'_, S> {
                 return Err(Denial::TooSoon);
             }
         }
-        let conditional = request.has_validators && (limits.conditional != Conditional::SameWeek || self.is_this_week(history));
+        let conditional = request.has_validators
+            && (limits.conditional != Conditional::SameWeek || self.is_this_week(history));
         if site.round == Round::Check && !conditional { Err(Denial::NotConditional) } else { Ok(conditional) }
     }
 
@@ -31,7 +37,11 @@ impl<S: Store> Turn<'_, S> {
         let Some(time) = history.times.get(nth).filter(|time| **time != 0) else { return u64::MAX };
         let by_clock = self.wall.map_or(0, |wall| wall.earliest.saturating_sub(u64::from(*time) * SECOND));
         // Whole runs in between also took time, which holds when the clock is wrong or missing.
-        let runs_between = if limits.windows.as_slice().is_empty() { run.wrapping_sub(history.run).saturating_sub(1) } else { 0 };
+        let runs_between = if limits.windows.as_slice().is_empty() {
+            run.wrapping_sub(history.run).saturating_sub(1)
+        } else {
+            0
+        };
         by_clock.max(limits.every_ms.saturating_mul(u64::from(runs_between)))
     }
 
@@ -44,6 +54,8 @@ impl<S: Store> Turn<'_, S> {
     /// The latest time at which a request that is granted now reaches the server.
     #[inline]
     pub(super) fn history_time(&self) -> u32 {
-        self.wall.map_or(History::UNKNOWN_TIME, |wall| seconds(wall.latest.saturating_add(SEND_ALLOWANCE + SECOND)))
+        self.wall.map_or(History::UNKNOWN_TIME, |wall| {
+            seconds(wall.latest.saturating_add(SEND_ALLOWANCE + SECOND))
+        })
     }
 }

@@ -58,7 +58,13 @@ impl<S: Store> Turn<'_, S> {
 
     /// Whether the owner is in a run or may begin one. `asked` says that the driver asks for a run.
     #[inline]
-    pub(super) fn check_owner(&self, id: u32, chain: Option<u32>, limits: &Limits, asked: bool) -> Result<Due, Refusal> {
+    pub(super) fn check_owner(
+        &self,
+        id: u32,
+        chain: Option<u32>,
+        limits: &Limits,
+        asked: bool,
+    ) -> Result<Due, Refusal> {
         let site = self.store.site(id);
         let mut paused = site;
         if let Some(chain) = chain.map(|chain| self.store.site(chain)) {
@@ -96,7 +102,8 @@ impl<S: Store> Turn<'_, S> {
         let candidates = windows.iter().filter_map(|window| {
             let round = window.round();
             let is_current = |opening: Opening| opening.id == site.opening;
-            let resumed = || calendar.next_opening(*window, unix(from), |_| true).filter(|next| is_current(*next));
+            let resumed =
+                || calendar.next_opening(*window, unix(from), |_| true).filter(|next| is_current(*next));
             let opening = site.is(Flag::RunOpen).then(resumed).flatten().or_else(|| {
                 let earliest = if round == Round::Check { from } else { from.max(site.due_at) };
                 calendar.next_opening(*window, unix(earliest), |opening| match round {
@@ -113,10 +120,20 @@ impl<S: Store> Turn<'_, S> {
         if at == self.now && wall.latest != wall.earliest {
             let by_latest = calendar.next_opening(window, wall.latest, |_| true);
             if by_latest != Some(Opening { from: wall.latest, ..opening }) {
-                return Err(Refusal::Wait(Wait { until_ms: at.saturating_add(MINUTE), why: Delay::ClockJumped }));
+                return Err(Refusal::Wait(Wait {
+                    until_ms: at.saturating_add(MINUTE),
+                    why: Delay::ClockJumped,
+                }));
             }
         }
-        Ok((at, if opening.id == site.opening { Due::Continue } else { Due::Begin(window.round(), Some(opening)) }))
+        Ok((
+            at,
+            if opening.id == site.opening {
+                Due::Continue
+            } else {
+                Due::Begin(window.round(), Some(opening))
+            },
+        ))
     }
 
     #[inline]
@@ -132,7 +149,8 @@ impl<S: Store> Turn<'_, S> {
         site.run_serial = self.shared.serial;
         site.round = round;
         site.opening = opening.map_or(0, |opening| opening.id);
-        (site.requests, site.pages, site.bytes, site.reserved_requests, site.reserved_bytes) = (0, 0, 0, 0, 0);
+        (site.requests, site.pages, site.bytes, site.reserved_requests, site.reserved_bytes) =
+            (0, 0, 0, 0, 0);
         if round != Round::Check {
             site.full_week = opening.map_or(0, |opening| opening.week);
             site.set(Flag::Swept, true);

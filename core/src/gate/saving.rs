@@ -42,6 +42,7 @@ impl<'a, S: Store> Turn<'a, S> {
         let store = self.store;
         store.site_mut(id).set(Flag::Queued, false);
         self.shared.first_unsaved = store.site(id).next_unsaved;
+        let store: &'a S = store;
         let site = store.site_name(id);
         let state = (store.site(id), store.part(id, Part::NOTES));
         Some(Record { site, bytes: record::write(site, state, (self.now, self.wall), buffer)?, ticket })

@@ -13,7 +13,13 @@ const MOST_REDIRECTS: u8 = 5;
 
 impl<S: Store> Turn<'_, S> {
     #[inline]
-    pub(super) fn check_scope(&self, request: &Request<'_>, owner: u32, target: u32, limits: &Limits) -> Result<(), Denial> {
+    pub(super) fn check_scope(
+        &self,
+        request: &Request<'_>,
+        owner: u32,
+        target: u32,
+        limits: &Limits,
+    ) -> Result<(), Denial> {
         let url = &request.url;
         let deny_if = |condition, denial| if condition { Err(denial) } else { Ok(()) };
         deny_if(request.hop.is_some_and(|hop| hop.count > MOST_REDIRECTS), Denial::TooManyRedirects)?;
@@ -31,7 +37,8 @@ impl<S: Store> Turn<'_, S> {
     #[inline]
     fn excludes(&self, site: u32, url: &Url<'_>, is_target: bool) -> bool {
         self.store.site(site).is(Flag::HasExcluded)
-            && patterns_for(self.text(site, Part::EXCLUDED), url, is_target).any(|path| pattern_matches(path, url.path))
+            && patterns_for(self.text(site, Part::EXCLUDED), url, is_target)
+                .any(|path| pattern_matches(path, url.path))
     }
 
     fn lists(&self, owner: u32, request: &Request<'_>, is_target: bool) -> bool {
@@ -39,7 +46,8 @@ impl<S: Store> Turn<'_, S> {
         // robots.txt may move within the listed hosts, and to the same name on the site's other hosts.
         let robots = request.hop.is_some_and(|hop| hop.robots_of.is_some());
         let mut patterns = patterns_for(self.text(owner, Part::LISTED), &request.url, is_target);
-        robots && is_target && path == "/robots.txt" || patterns.any(|pattern| robots || pattern_matches(pattern, path))
+        robots && is_target && path == "/robots.txt"
+            || patterns.any(|pattern| robots || pattern_matches(pattern, path))
     }
 }
 

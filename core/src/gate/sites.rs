@@ -9,7 +9,12 @@ use crate::{Cause, Denial, record, seal};
 const LIMITS_BYTES: usize = 320;
 
 impl<'a, S: Store> Turn<'a, S> {
-    pub(super) fn admit(&mut self, name: &str, saved: Option<&[u8]>, terms: &Terms<'_>) -> Result<(), Denial> {
+    pub(super) fn admit(
+        &mut self,
+        name: &str,
+        saved: Option<&[u8]>,
+        terms: &Terms<'_>,
+    ) -> Result<(), Denial> {
         if self.store.find_site(name).is_some() {
             return Ok(());
         }
@@ -50,10 +55,11 @@ impl<'a, S: Store> Turn<'a, S> {
 
     pub(super) fn set_terms(&mut self, id: u32, terms: &Terms<'_>) -> Result<(), Denial> {
         let mut buffer = [0; LIMITS_BYTES];
-        let limits = match terms.limits.as_ref().filter(|limits| limits.check_tightens(&self.policy.limits).is_ok()) {
-            Some(limits) => &*postcard::to_slice(limits, &mut buffer).map_err(|_| Denial::StoreFull)?,
-            None => &[],
-        };
+        let limits =
+            match terms.limits.as_ref().filter(|limits| limits.check_tightens(&self.policy.limits).is_ok()) {
+                Some(limits) => &*postcard::to_slice(limits, &mut buffer).map_err(|_| Denial::StoreFull)?,
+                None => &[],
+            };
         let site = self.store.site_mut(id);
         site.set(Flag::Incomplete, true);
         site.set(Flag::HasLimits, !limits.is_empty());

@@ -60,8 +60,10 @@ impl<S: Store> Turn<'_, S> {
             opted_out_since: site.is(Flag::OptedOut).then_some(site.opted_out_since),
             gap_ms: limits.interval_ms.max(u64::from(site.crawl_delay)),
             requests_left: site.request_budget(limits).saturating_sub(site.requests),
-            pages_left: limits.pages - if limits.pages == u32::MAX { 0 } else { site.pages.min(limits.pages) },
-            bytes_left: limits.bytes - if limits.bytes == u64::MAX { 0 } else { site.bytes.min(limits.bytes) },
+            pages_left: limits.pages
+                - if limits.pages == u32::MAX { 0 } else { site.pages.min(limits.pages) },
+            bytes_left: limits.bytes
+                - if limits.bytes == u64::MAX { 0 } else { site.bytes.min(limits.bytes) },
         }
     }
 }

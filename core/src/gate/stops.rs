@@ -89,11 +89,17 @@ impl<S: Store> Turn<'_, S> {
         if payer.is(Flag::ShutOutOfAll) || payer.shut_out.contains(&self.tag(target)) {
             return Err(Denial::ShutOut);
         }
-        if let Some(chain) = self.chain(target)?.map(|chain| self.store.site(chain)).filter(|chain| chain.is(Flag::Held)) {
+        if let Some(chain) =
+            self.chain(target)?.map(|chain| self.store.site(chain)).filter(|chain| chain.is(Flag::Held))
+        {
             return Err(Denial::ChainHeld(chain.cause()));
         }
         // A site that stopped its own run hears nothing on another's behalf until the next is due.
-        if site.is(Flag::RunStopped) && self.now < site.due_at { Err(Denial::RunStopped(site.cause())) } else { Ok(()) }
+        if site.is(Flag::RunStopped) && self.now < site.due_at {
+            Err(Denial::RunStopped(site.cause()))
+        } else {
+            Ok(())
+        }
     }
 
     fn tag(&self, site: u32) -> u32 {
@@ -109,7 +115,8 @@ impl<S: Store> Turn<'_, S> {
             None => site.set(Flag::ShutOutOfAll, true),
         }
         if let Reaction::Away(time) = reaction {
-            site.shut_out_until = site.shut_out_until.max(seconds(self.now.saturating_add(time)).saturating_add(1));
+            site.shut_out_until =
+                site.shut_out_until.max(seconds(self.now.saturating_add(time)).saturating_add(1));
         }
         self.changed(owner);
     }
@@ -157,7 +164,8 @@ impl<S: Store> Turn<'_, S> {
         let since = self.unix_seconds();
         let site = self.store.site_mut(id);
         if !site.is(Flag::Held) {
-            (site.stop_cause, site.stop_status, site.stopped_since) = (Some(incident.cause), incident.status, since);
+            (site.stop_cause, site.stop_status, site.stopped_since) =
+                (Some(incident.cause), incident.status, since);
         }
         self.changed(id);
     }
@@ -212,7 +220,8 @@ impl<S: Store> Turn<'_, S> {
 impl Site {
     /// The pause after one more throttling answer in a row.
     fn back_off(&mut self, retry_after: Option<u64>, limits: &Limits) -> u64 {
-        let grown = limits.backoff_ms.saturating_mul(1 << self.throttles.min(20)).min(DAY.max(limits.backoff_ms));
+        let grown =
+            limits.backoff_ms.saturating_mul(1 << self.throttles.min(20)).min(DAY.max(limits.backoff_ms));
         self.throttles = self.throttles.saturating_add(1);
         match retry_after {
             // The server's word is taken twice. If that did not help, our own back-off joins in.

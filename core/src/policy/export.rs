@@ -56,14 +56,18 @@ impl<'a> Export<'a> {
     pub fn write<'b>(policy: &Policy, sites: &[ExportedSite<'_>], buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         seal::close(buffer, VERSION, SEAL, |body| {
             let start = postcard::to_slice(policy, body).ok()?.len();
-            sites.iter().try_fold(start, |at, site| Some(at + postcard::to_slice(site, body.get_mut(at..)?).ok()?.len()))
+            sites.iter().try_fold(start, |at, site| {
+                Some(at + postcard::to_slice(site, body.get_mut(at..)?).ok()?.len())
+            })
         })
     }
 
     /// Decodes the policy.
     pub fn policy(&self) -> Result<Policy, Error> {
         let decoded = postcard::take_from_bytes(self.policy);
-        decoded.map(|(policy, _)| policy).map_err(|_| Error { key: KEY, problem: "is damaged; export it again" })
+        decoded
+            .map(|(policy, _)| policy)
+            .map_err(|_| Error { key: KEY, problem: "is damaged; export it again" })
     }
 
     /// The sites, among them those that only host another site's feed.

@@ -137,7 +137,8 @@ impl Limits {
     /// Names the first setting that is looser here than in `policy`, or cannot be used.
     pub fn check_tightens(&self, policy: &Self) -> Result<(), Error> {
         let per_day = |limits: &Self| limits.per_day.wrapping_sub(1);
-        let tight = |holds, key| Error::unless(holds, key, "is looser than the policy's; a site can only tighten it");
+        let tight =
+            |holds, key| Error::unless(holds, key, "is looser than the policy's; a site can only tighten it");
         tight(self.interval_ms >= policy.interval_ms, "pace.interval")?;
         tight(self.stretch >= policy.stretch, "pace.stretch")?;
         tight(self.crawl_delay_cap_ms <= policy.crawl_delay_cap_ms, "pace.crawl_delay_cap")?;

@@ -114,7 +114,8 @@ impl Policy {
 
     /// Finds a setting that could not be enforced as it stands.
     pub fn check(&self) -> Result<(), Error> {
-        let is_token = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_token =
+            |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
         let token = "may hold only letters, digits, - and _";
         Error::unless(!self.name.is_empty() && is_token(&self.name), "bot.name", token)?;
         Error::unless(self.former_names().all(is_token), "bot.former_names", token)?;

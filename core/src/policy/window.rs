@@ -67,7 +67,10 @@ impl Window {
 
     /// How many minutes it stays open from this minute of the week on.
     fn open_for(self, minute: u16) -> u16 {
-        self.starts().map(|start| self.minutes.saturating_sub((minute + WEEK - start) % WEEK)).max().unwrap_or(0)
+        self.starts()
+            .map(|start| self.minutes.saturating_sub((minute + WEEK - start) % WEEK))
+            .max()
+            .unwrap_or(0)
     }
 }
 
@@ -103,11 +106,13 @@ impl Windows {
             return policy.0.is_empty() && self.0.iter().all(|window| window.round != Round::Check);
         }
         let fits = |window: &Window, start| {
-            let outer = policy.0.iter().find(|outer| outer.round == window.round && outer.open_for(start) > 0);
+            let outer =
+                policy.0.iter().find(|outer| outer.round == window.round && outer.open_for(start) > 0);
             outer.is_some_and(|outer| {
                 let left = outer.open_for(start);
                 let starts = self.0.iter().flat_map(|other| other.starts());
-                left >= window.minutes && starts.filter(|other| (other + WEEK - start) % WEEK < left).count() == 1
+                left >= window.minutes
+                    && starts.filter(|other| (other + WEEK - start) % WEEK < left).count() == 1
             })
         };
         self.0.iter().all(|window| window.starts().all(|start| fits(window, start)))

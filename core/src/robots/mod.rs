@@ -28,7 +28,6 @@ mod verdict;
 
 pub use agent::Agent;
 pub use compiler::Compiler;
-#[allow(unused_imports)]
 pub(crate) use glob::pattern_matches;
 pub use rules::Rules;
 pub use syntax::sitemaps;

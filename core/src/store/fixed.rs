@@ -36,7 +36,9 @@ struct Span {
     length: u32,
 }
 
-impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Default for FixedStore<SITES, ORIGINS, BYTES> {
+impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Default
+    for FixedStore<SITES, ORIGINS, BYTES>
+{
     fn default() -> Self {
         Self::new()
     }
@@ -67,7 +69,11 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> FixedStore<SI
             }
         }
         self.bytes.extend_from_slice(new).map_err(|_| Full)?;
-        Ok(if new.is_empty() { Span::default() } else { Span { start: kept as u32, length: new.len() as u32 } })
+        Ok(if new.is_empty() {
+            Span::default()
+        } else {
+            Span { start: kept as u32, length: new.len() as u32 }
+        })
     }
 
     fn set_site_string(&mut self, id: usize, index: usize, bytes: &[u8]) -> Result<(), Full> {
@@ -82,16 +88,22 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> FixedStore<SI
 }
 
 /// The first vacant row, which is a new one if none is.
-fn vacancy<T: Default, const N: usize>(rows: &mut Vec<T, N>, is_vacant: impl Fn(&T) -> bool) -> Result<usize, Full> {
+fn vacancy<T: Default, const N: usize>(
+    rows: &mut Vec<T, N>,
+    is_vacant: impl Fn(&T) -> bool,
+) -> Result<usize, Full> {
     match rows.iter().position(is_vacant) {
         Some(id) => Ok(id),
         None => rows.push(T::default()).map(|()| rows.len() - 1).map_err(|_| Full),
     }
 }
 
-impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store for FixedStore<SITES, ORIGINS, BYTES> {
+impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store
+    for FixedStore<SITES, ORIGINS, BYTES>
+{
     fn find_site(&self, name: &str) -> Option<u32> {
-        let found = self.sites.iter().position(|(_, strings)| self.get(strings[SITE_NAME]) == name.as_bytes());
+        let found =
+            self.sites.iter().position(|(_, strings)| self.get(strings[SITE_NAME]) == name.as_bytes());
         found.filter(|_| !name.is_empty()).map(|id| id as u32)
     }
 
@@ -134,7 +146,8 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store for Fix
 
     fn find_origin(&self, url: &Url<'_>) -> Option<u32> {
         let same = |row: &OriginRow| {
-            (row.port, row.https) == (url.port, url.https) && self.get(row.strings[HOST]) == url.host.as_bytes()
+            (row.port, row.https) == (url.port, url.https)
+                && self.get(row.strings[HOST]) == url.host.as_bytes()
         };
         self.origins.iter().position(same).filter(|_| !url.host.is_empty()).map(|id| id as u32)
     }

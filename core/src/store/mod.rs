@@ -7,8 +7,8 @@ mod fixed;
 mod rows;
 
 pub use fixed::FixedStore;
-pub(crate) use rows::{Flag, Handle, RobotsState};
 pub use rows::{Block, Origin, Site};
+pub(crate) use rows::{Flag, Handle, RobotsState};
 
 use crate::Url;
 

@@ -56,7 +56,12 @@ impl Calendar {
 
     /// The first opening of `window` that `wanted` accepts and in which a request granted at `unix`
     /// or later can still be sent.
-    pub fn next_opening(&self, window: Window, unix: u64, wanted: impl Fn(Opening) -> bool) -> Option<Opening> {
+    pub fn next_opening(
+        &self,
+        window: Window,
+        unix: u64,
+        wanted: impl Fn(Opening) -> bool,
+    ) -> Option<Opening> {
         let today = self.local(timestamp(unix).map(|_| unix)?) / DAY;
         // From yesterday, for a window that spans midnight, to the week after next, for one that is
         // skipped this week.
@@ -65,7 +70,8 @@ impl Calendar {
             let closes = opens + u64::from(window.minutes()) * MINUTE;
             let from = self.reaching(opens, unix);
             let opening = Opening { id: (opens / MINUTE) as u32, week: week_of(day), from };
-            let sendable = [from, from + SEND_ALLOWANCE].iter().all(|at| (opens..closes).contains(&self.local(*at)));
+            let sendable =
+                [from, from + SEND_ALLOWANCE].iter().all(|at| (opens..closes).contains(&self.local(*at)));
             (sendable && wanted(opening)).then_some(opening)
         })
     }

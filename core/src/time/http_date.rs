@@ -35,14 +35,16 @@ fn figure(text: &[u8]) -> Parsed<'_, u16> {
 }
 
 fn month(text: &[u8]) -> Parsed<'_, i8> {
-    let (text, name) = preceded(separators, take_while1(|byte: u8| byte.is_ascii_alphabetic())).parse(text)?;
+    let (text, name) =
+        preceded(separators, take_while1(|byte: u8| byte.is_ascii_alphabetic())).parse(text)?;
     let mut months = (1..).zip(b"janfebmaraprmayjunjulaugsepoctnovdec".chunks(3));
     let found = months.find(|(_, known)| known.eq_ignore_ascii_case(name));
     found.map(|(month, _)| (text, month)).ok_or(nom::Err::Error(()))
 }
 
 fn time(text: &[u8]) -> Parsed<'_, u32> {
-    let (text, (hour, _, minute, _, second)) = (figure, tag(&b":"[..]), figure, tag(&b":"[..]), figure).parse(text)?;
+    let (text, (hour, _, minute, _, second)) =
+        (figure, tag(&b":"[..]), figure, tag(&b":"[..]), figure).parse(text)?;
     Ok((text, u32::from(hour) * 3600 + u32::from(minute) * 60 + u32::from(second)))
 }
 
@@ -52,7 +54,9 @@ mod tests {
 
     #[test]
     fn reads_all_three_forms() {
-        for text in ["Fri, 06 Nov 2026 08:49:37 GMT", "Friday, 06-Nov-26 08:49:37 GMT", "Fri Nov  6 08:49:37 2026"] {
+        for text in
+            ["Fri, 06 Nov 2026 08:49:37 GMT", "Friday, 06-Nov-26 08:49:37 GMT", "Fri Nov  6 08:49:37 2026"]
+        {
             assert_eq!(parse(text.as_bytes()), Some(1_793_954_977_000), "{text}");
         }
     }

@@ -1,0 +1,3 @@
+//! The `mannerly` command.
+
+fn main() {}

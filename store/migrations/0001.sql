@@ -1,0 +1,76 @@
+-- One text for both databases. Times are Unix milliseconds, flags are 0 or 1, prices are decimal text.
+-- On PostgreSQL, BLOB is read as BYTEA, and ROW_ID as an identity column.
+
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- The gate's state.
+CREATE TABLE records (site TEXT PRIMARY KEY, record BLOB NOT NULL, saved_at BIGINT);
+CREATE TABLE histories (url TEXT PRIMARY KEY, history BLOB NOT NULL);
+CREATE TABLE leases (
+    name TEXT PRIMARY KEY, holder TEXT, fence BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL, busy_until BIGINT NOT NULL
+);
+
+-- What was requested. A receipt without an outcome was under way at a crash.
+CREATE TABLE receipts (
+    id ROW_ID, sent_at BIGINT NOT NULL, ended_at BIGINT, owner TEXT NOT NULL, site TEXT NOT NULL,
+    run BIGINT NOT NULL, kind TEXT NOT NULL, url TEXT NOT NULL, address TEXT NOT NULL,
+    rule TEXT NOT NULL, status BIGINT, bytes BIGINT, outcome TEXT
+);
+CREATE INDEX receipts_by_owner ON receipts (owner, id);
+CREATE TABLE robots_files (
+    origin TEXT PRIMARY KEY, site TEXT NOT NULL, body BLOB NOT NULL, previous BLOB, changed_at BIGINT NOT NULL
+);
+CREATE INDEX robots_files_by_site ON robots_files (site);
+-- The latest failure of each owner and target, for a reviewer.
+CREATE TABLE failures (site TEXT PRIMARY KEY, receipt BIGINT NOT NULL, evidence TEXT NOT NULL);
+
+-- What the operator and shop owners said.
+CREATE TABLE orders (site TEXT PRIMARY KEY, opted_out_at BIGINT, suspended_at BIGINT, released_hold BIGINT);
+-- kind is 'path' (a pattern that is never requested) or 'product' (a SKU or GTIN that is never shown).
+CREATE TABLE exclusions (
+    site TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL, since BIGINT NOT NULL, reason TEXT,
+    PRIMARY KEY (site, kind, value)
+);
+-- facts is a JSON object laid over the offer's own; NULL removes the offer.
+CREATE TABLE corrections (
+    site TEXT NOT NULL, key TEXT NOT NULL, facts TEXT, since BIGINT NOT NULL, reason TEXT, PRIMARY KEY (site, key)
+);
+-- kind is 'opt_out', 'correction' or 'feed'; verdict is NULL until 'accepted' or 'dismissed'.
+CREATE TABLE messages (
+    id ROW_ID, site TEXT NOT NULL, kind TEXT NOT NULL, url TEXT, text TEXT NOT NULL,
+    received_at BIGINT NOT NULL, verdict TEXT
+);
+
+-- What the crawl learned. given_feed was accepted by the operator, found_feed by probing.
+CREATE TABLE sites (
+    site TEXT PRIMARY KEY, given_feed TEXT, found_feed TEXT, currency TEXT, vat_included BIGINT,
+    condition TEXT, hidden BIGINT NOT NULL DEFAULT 0
+);
+-- The frontier, which is also the cursor: the page that has gone unread longest comes first.
+CREATE TABLE pages (
+    site TEXT NOT NULL, url TEXT NOT NULL, role TEXT NOT NULL, depth BIGINT NOT NULL, rank BIGINT NOT NULL,
+    parent TEXT, listed_run BIGINT NOT NULL, visited_run BIGINT, read_at BIGINT NOT NULL DEFAULT 0,
+    etag TEXT, last_modified TEXT, checksum TEXT, PRIMARY KEY (site, url)
+);
+-- Stored responses. A body is kept once per SHA-256, deflated, in parts of bounded size.
+CREATE TABLE responses (
+    receipt BIGINT PRIMARY KEY, site TEXT NOT NULL, stored_at BIGINT NOT NULL, head TEXT NOT NULL, hash TEXT NOT NULL
+);
+CREATE INDEX responses_by_hash ON responses (hash);
+CREATE TABLE bodies (hash TEXT NOT NULL, part BIGINT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (hash, part));
+-- facts is the whole offer as JSON; the columns beside it repeat what is searched. page is the URL
+-- that it was read from, and receipt the request whose body held the price.
+CREATE TABLE offers (
+    site TEXT NOT NULL, key TEXT NOT NULL, page TEXT NOT NULL, facts TEXT NOT NULL, name TEXT, gtin TEXT,
+    price TEXT, currency TEXT, seen_at BIGINT NOT NULL, seen_run BIGINT NOT NULL, receipt BIGINT NOT NULL,
+    delisted_at BIGINT, PRIMARY KEY (site, key)
+);
+CREATE INDEX offers_by_page ON offers (site, page);
+CREATE INDEX offers_by_gtin ON offers (gtin) WHERE gtin IS NOT NULL;
+-- One row for an offer's first price and for each change.
+CREATE TABLE prices (
+    site TEXT NOT NULL, key TEXT NOT NULL, receipt BIGINT NOT NULL, seen_at BIGINT NOT NULL,
+    price TEXT, currency TEXT, PRIMARY KEY (site, key, receipt)
+);
+CREATE TABLE thumbnails (site TEXT NOT NULL, url TEXT NOT NULL, jpeg BLOB NOT NULL, PRIMARY KEY (site, url));

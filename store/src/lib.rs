@@ -1,0 +1,1 @@
+//! Keeps records, receipts, responses and offers in SQLite or PostgreSQL.

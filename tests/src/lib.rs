@@ -1,0 +1,1 @@
+//! Loopback shops and other helpers for the whole-system tests.
