@@ -1,3 +1,23 @@
 //! The `mannerly` command.
 
-fn main() {}
+mod cli;
+mod commands;
+mod output;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    cli::Cli::parse().run().unwrap_or_else(|error| report(&error))
+}
+
+fn report(error: &anyhow::Error) -> ExitCode {
+    // `mannerly offers | head` has done its job.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    output::note(format_args!("error: {}", output::one_line(error)));
+    ExitCode::from(if error.is::<cli::Usage>() { 2 } else { 1 })
+}
