@@ -5,6 +5,7 @@ CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- The gate's state.
 CREATE TABLE records (site TEXT PRIMARY KEY, record BLOB NOT NULL, saved_at BIGINT);
+CREATE INDEX records_by_time ON records (saved_at);
 CREATE TABLE histories (url TEXT PRIMARY KEY, history BLOB NOT NULL);
 CREATE TABLE leases (
     name TEXT PRIMARY KEY, holder TEXT, fence BIGINT NOT NULL,

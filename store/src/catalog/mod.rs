@@ -1,0 +1,3 @@
+//! The queries of the `mannerly` command, as methods on [`Database`](crate::Database). Not public API.
+
+mod clock;

@@ -1,0 +1,53 @@
+//! The journal of the only crawl on a data folder, which needs no leases.
+
+use std::fs::File;
+use std::io;
+
+use mannerly_core::History;
+use mannerly_std::journal::{Answered, Journal, Orders, Sending};
+
+use super::statements;
+use crate::Database;
+use crate::sql::Mode;
+
+pub(crate) struct Alone {
+    database: Database,
+    _crawl_lock: File,
+}
+
+impl Alone {
+    pub(crate) fn new(database: Database, crawl_lock: File) -> Self {
+        Self { database, _crawl_lock: crawl_lock }
+    }
+}
+
+impl Journal for Alone {
+    fn last_saved_at(&mut self) -> io::Result<Option<u64>> {
+        Ok(self.database.transact(Mode::Single, statements::last_saved_at)?)
+    }
+
+    fn record(&mut self, site: &str) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.database.transact(Mode::Single, |sql| statements::record(sql, site))?)
+    }
+
+    fn save(&mut self, site: &str, record: &[u8], unix_ms: Option<u64>) -> io::Result<bool> {
+        self.database.write_synced(|sql| statements::save(sql, site, record, unix_ms))?;
+        Ok(true)
+    }
+
+    fn orders(&mut self, site: &str) -> io::Result<Orders> {
+        Ok(self.database.transact(Mode::Single, |sql| statements::orders(sql, site))?)
+    }
+
+    fn history(&mut self, url: &str) -> io::Result<History> {
+        Ok(self.database.transact(Mode::Single, |sql| statements::history(sql, url))?)
+    }
+
+    fn sending(&mut self, request: &Sending<'_>) -> io::Result<Option<u64>> {
+        Ok(self.database.write(|sql| statements::sending(sql, request))?)
+    }
+
+    fn answered(&mut self, receipt: u64, answer: &Answered<'_>) -> io::Result<()> {
+        Ok(self.database.write(|sql| statements::answered(sql, receipt, answer))?)
+    }
+}

@@ -1,0 +1,146 @@
+//! SQLite: one connection in WAL mode, shared by the threads of a process.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode};
+
+use super::{Mode, Result, Row, Sql, Statements, Value, Visit, params};
+use crate::Error;
+
+/// How long to wait for another process's write.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A checkpoint syncs twice, so it is done per 16 MB of log. The limit gives the space back after a
+/// larger transaction.
+const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+    PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432";
+
+pub(crate) struct Sqlite(Mutex<Link>);
+
+struct Link {
+    connection: Connection,
+    path: PathBuf,
+    syncs: bool,
+}
+
+impl Sqlite {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let connection = Connection::open(path)?;
+            connection.busy_timeout(PATIENCE)?;
+            connection.set_prepared_statement_cache_capacity(128);
+            connection.execute_batch(SETTINGS)?;
+            Ok(connection)
+        };
+        let connection = open().map_err(|error| explain(error, path))?;
+        Ok(Self(Mutex::new(Link { connection, path: path.to_owned(), syncs: false })))
+    }
+
+    pub(crate) fn transact<T>(&self, mode: Mode, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
+        let link = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // A thread that panicked may have left its transaction open.
+        link.roll_back()?;
+        let result = link.transact(mode, work);
+        if result.is_err() {
+            // The first error says more, and the next call tries again.
+            let _ = link.roll_back();
+        }
+        result
+    }
+}
+
+impl Link {
+    fn transact<T>(&mut self, mode: Mode, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
+        let begin = match mode {
+            Mode::Single => return work(&mut Sql(self)),
+            Mode::Read => "BEGIN",
+            Mode::Write | Mode::Synced => {
+                self.set_syncing(mode == Mode::Synced)?;
+                "BEGIN IMMEDIATE"
+            }
+        };
+        Sql(self).execute(begin, params![])?;
+        let value = work(&mut Sql(self))?;
+        Sql(self).execute("COMMIT", params![])?;
+        Ok(value)
+    }
+
+    fn set_syncing(&mut self, syncs: bool) -> Result<()> {
+        if self.syncs != syncs {
+            self.batch(if syncs { "PRAGMA synchronous = FULL" } else { "PRAGMA synchronous = NORMAL" })?;
+            self.syncs = syncs;
+        }
+        Ok(())
+    }
+
+    fn roll_back(&self) -> Result<()> {
+        if self.connection.is_autocommit() { Ok(()) } else { self.batch("ROLLBACK") }
+    }
+
+    fn batch(&self, script: &str) -> Result<()> {
+        self.connection.execute_batch(script).map_err(|error| explain(error, &self.path))
+    }
+}
+
+impl Statements for Link {
+    fn run(&mut self, text: &str, params: &[Value<'_>], visit: Visit<'_>) -> Result<u64> {
+        let failed = |error| explain(error, &self.path);
+        let mut statement = self.connection.prepare_cached(text).map_err(failed)?;
+        // SQLite takes `$2` for a name, and numbers the names in the order of their first use.
+        for slot in 1..=statement.parameter_count() {
+            let number = statement.parameter_name(slot).and_then(|name| name[1..].parse::<usize>().ok());
+            let value = match number.and_then(|number| params.get(number.checked_sub(1)?)) {
+                None => return Err(Error::Query(format!("a parameter is missing for {text}"))),
+                Some(Value::Null) => ValueRef::Null,
+                Some(Value::Integer(number)) => ValueRef::Integer(*number),
+                Some(Value::Text(text)) => ValueRef::Text(text.as_bytes()),
+                Some(Value::Blob(bytes)) => ValueRef::Blob(bytes),
+            };
+            statement.raw_bind_parameter(slot, value).map_err(failed)?;
+        }
+        let mut rows = statement.raw_query();
+        while let Some(row) = rows.next().map_err(failed)? {
+            let columns =
+                (0..row.as_ref().column_count()).map(|at| match row.get_ref(at).map_err(failed)? {
+                    ValueRef::Null => Ok(Value::Null),
+                    ValueRef::Integer(number) => Ok(Value::Integer(number)),
+                    ValueRef::Text(text) => Ok(Value::Text(String::from_utf8_lossy(text))),
+                    ValueRef::Blob(bytes) => Ok(Value::Blob(bytes)),
+                    ValueRef::Real(_) => Err(Error::Query(format!("column {at} holds a fraction"))),
+                });
+            visit(&Row(&columns.collect::<Result<Vec<_>>>()?))?;
+        }
+        Ok(self.connection.changes())
+    }
+
+    fn migrate(&mut self, script: &str) -> Result<()> {
+        // AUTOINCREMENT never gives out a deleted row's number again.
+        self.batch(&script.replace("ROW_ID", "INTEGER PRIMARY KEY AUTOINCREMENT"))
+    }
+
+    fn tables(&mut self) -> Result<Vec<String>> {
+        let text = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
+        Sql(self).query(text, params![], |row| row.get(0))
+    }
+}
+
+fn explain(error: rusqlite::Error, path: &Path) -> Error {
+    let folder = path.parent().unwrap_or(path).to_owned();
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+            Error::Damaged(path.to_owned(), error.to_string())
+        }
+        Some(ErrorCode::DiskFull) => Error::DiskFull(folder.display().to_string()),
+        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
+            Error::Folder(folder, error.to_string())
+        }
+        Some(ErrorCode::SystemIoFailure) => Error::Query(format!(
+            "{error} in {}; check that the disk is sound and not full",
+            folder.display()
+        )),
+        _ => Error::Query(error.to_string()),
+    }
+}
