@@ -28,7 +28,7 @@ mod verdict;
 
 pub use agent::Agent;
 pub use compiler::Compiler;
-pub(crate) use glob::pattern_matches;
+pub use glob::pattern_matches;
 pub use rules::Rules;
 pub use syntax::sitemaps;
 pub use verdict::{Rule, Verdict};

@@ -1,0 +1,109 @@
+//! The parts of a policy that the gate does not need: who the bot is, and what a crawl finds and keeps.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The `[bot]` table.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bot {
+    /// Its robots.txt token.
+    pub name: String,
+    /// Its version; `1.0` if none is given.
+    pub version: String,
+    /// The address of its public page.
+    pub url: String,
+    /// Where shop owners can write.
+    pub email: Option<String>,
+}
+
+/// The `[find]`, `[extract]` and `[keep]` tables.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Job {
+    /// Read sitemaps.
+    pub sitemaps: bool,
+    /// Try the usual addresses of feeds and shop APIs on a new site.
+    pub probe: bool,
+    /// Which links are followed.
+    pub links: Links,
+    /// Read the terms pages that state VAT and condition.
+    pub terms: bool,
+    /// Fetch each product's main image for a thumbnail.
+    pub thumbnails: bool,
+    /// What is extracted.
+    pub what: Goods,
+    /// Read the price that a page shows when it has no markup.
+    pub visible_price: bool,
+    /// Neither use nor keep a page that is marked noindex.
+    pub obey_noindex: bool,
+    /// How long raw responses are kept.
+    pub responses: Keep,
+    /// The most bytes that stored responses may take.
+    pub disk_cap: u64,
+    /// How long an offer stays current after it was last seen.
+    pub offer_age: Duration,
+    /// A price is shown only with its stored response.
+    pub needs_response: bool,
+    /// A site's offers are hidden while its robots.txt disallows everything.
+    pub hide_when_closed: bool,
+    /// Files that list further sites.
+    pub site_lists: Vec<PathBuf>,
+}
+
+impl Default for Job {
+    fn default() -> Self {
+        Self {
+            sitemaps: false,
+            probe: false,
+            links: Links::None,
+            terms: false,
+            thumbnails: false,
+            what: Goods::Products,
+            visible_price: false,
+            obey_noindex: false,
+            responses: Keep::No,
+            disk_cap: 10_000_000_000,
+            offer_age: Duration::from_hours(30 * 24),
+            needs_response: false,
+            hide_when_closed: false,
+            site_lists: Vec::new(),
+        }
+    }
+}
+
+/// Which links a crawl follows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Links {
+    /// None.
+    None,
+    /// Those to category and product pages.
+    Products,
+    /// Those that may lead to a menu.
+    Menu,
+}
+
+/// What a crawl extracts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Goods {
+    /// A shop's products.
+    Products,
+    /// A restaurant's dishes.
+    Menus,
+    /// A chain's offers of the week.
+    WeeklyOffers,
+}
+
+/// How long raw responses are kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keep {
+    /// Not at all.
+    No,
+    /// For this long.
+    For(Duration),
+    /// Until the site opts out.
+    UntilOptOut,
+}
