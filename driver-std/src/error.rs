@@ -1,0 +1,51 @@
+//! Why a fetch gave no response.
+
+use std::io;
+use std::time::Duration;
+
+use mannerly_core::{Cause, Delay, Denial};
+
+/// Why a fetch gave no response, or a client could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The gate denied the request, so it was not sent.
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    /// The gate would permit it later than the client is willing to wait.
+    #[error("{why}; try again in {:#}", jiff::SignedDuration::from_secs(i64::try_from(wait.as_secs()).unwrap_or(i64::MAX)))]
+    NotYet {
+        /// The reason.
+        why: Delay,
+        /// How long from now.
+        wait: Duration,
+    },
+    /// Another worker on the same database has the site.
+    #[error("another worker has this site")]
+    Elsewhere,
+    /// The request was sent, and its answer cannot be used.
+    #[error("{cause}{}", if detail.is_empty() { String::new() } else { format!(" ({detail})") })]
+    Failed {
+        /// The gate's verdict.
+        cause: Cause,
+        /// The status, if a head arrived.
+        status: Option<u16>,
+        /// The status or the network's error, in words.
+        detail: String,
+    },
+    /// The host's name did not resolve.
+    #[error("the host name did not resolve ({0})")]
+    Resolve(io::Error),
+    /// [`Client::stop`](crate::Client::stop) was called.
+    #[error("stopped")]
+    Stopped,
+    /// The expected end of a [`Fetch::robots_only`](crate::Fetch::robots_only).
+    #[error("only robots.txt was asked for")]
+    RobotsRead,
+    /// The journal or a temporary file could not be read or written.
+    #[error(transparent)]
+    Storage(#[from] io::Error),
+    /// An option cannot be used.
+    #[error("{0}")]
+    Setup(String),
+}

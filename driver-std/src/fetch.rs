@@ -1,0 +1,68 @@
+//! What a caller wants fetched.
+
+use mannerly_core::Kind;
+
+/// What a caller wants fetched.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Fetch {
+    pub(crate) url: String,
+    pub(crate) owner: Option<String>,
+    pub(crate) kind: Kind,
+    pub(crate) depth: u8,
+    pub(crate) validators: Validators,
+    pub(crate) robots_only: bool,
+}
+
+impl Fetch {
+    /// A GET request for a page, paid for by the URL's own site.
+    pub fn new(url: &str) -> Self {
+        let validators = Validators::default();
+        Self { url: url.to_owned(), owner: None, kind: Kind::Page, depth: 0, validators, robots_only: false }
+    }
+
+    /// Names the site whose run pays for it, such as the shop behind an image on a shared CDN.
+    pub fn owner(self, site: &str) -> Self {
+        Self { owner: Some(site.to_owned()), ..self }
+    }
+
+    /// Says what it is for.
+    pub fn kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Says how many links lie between a start page and this URL.
+    pub fn depth(self, depth: u8) -> Self {
+        Self { depth, ..self }
+    }
+
+    /// Makes it conditional on the validators of an earlier response, where the policy says so.
+    pub fn validators(self, validators: Validators) -> Self {
+        Self { validators, ..self }
+    }
+
+    /// Reads only the robots.txt that governs the URL, and ends with
+    /// [`Error::RobotsRead`](crate::Error::RobotsRead).
+    pub fn robots_only(self) -> Self {
+        Self { robots_only: true, ..self }
+    }
+}
+
+/// What tells a server which version of a URL we hold.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Validators {
+    /// The `ETag` header.
+    pub etag: Option<String>,
+    /// The `Last-Modified` header.
+    pub last_modified: Option<String>,
+}
+
+impl Validators {
+    /// The request headers, leaving out a value that could not be sent as it is.
+    pub(crate) fn headers(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        [("If-None-Match", &self.etag), ("If-Modified-Since", &self.last_modified)]
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value.as_deref()?)))
+            .filter(|(_, value)| (1..=1024).contains(&value.len()) && value.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+    }
+}

@@ -1,0 +1,61 @@
+//! The journal of a client that saves nothing.
+
+use std::collections::HashMap;
+use std::io;
+use std::time::{Duration, Instant};
+
+use mannerly_core::History;
+
+use crate::journal::{Answered, Journal, Orders, Sending};
+
+/// Keeps only what the revisit rules need, for as long as they need it.
+pub(super) struct Unsaved {
+    histories: HashMap<String, (History, Instant)>,
+    keep_for: Duration,
+    prune_at: usize,
+    receipts: u64,
+}
+
+impl Unsaved {
+    pub fn new(keep_for: Duration) -> Self {
+        Self { histories: HashMap::new(), keep_for, prune_at: 1024, receipts: 0 }
+    }
+}
+
+impl Journal for Unsaved {
+    fn last_saved_at(&mut self) -> io::Result<Option<u64>> {
+        Ok(None)
+    }
+
+    fn record(&mut self, _site: &str) -> io::Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    fn save(&mut self, _site: &str, _record: &[u8], _unix_ms: Option<u64>) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    fn orders(&mut self, _site: &str) -> io::Result<Orders> {
+        Ok(Orders::default())
+    }
+
+    fn history(&mut self, url: &str) -> io::Result<History> {
+        Ok(self.histories.get(url).map_or(History::NONE, |(history, _)| *history))
+    }
+
+    fn sending(&mut self, request: &Sending<'_>) -> io::Result<Option<u64>> {
+        if self.histories.len() >= self.prune_at {
+            self.histories.retain(|_, (_, sent)| sent.elapsed() < self.keep_for);
+            self.prune_at = self.prune_at.max(2 * self.histories.len());
+        }
+        if let Some(history) = request.history {
+            self.histories.insert(request.url.to_owned(), (history, Instant::now()));
+        }
+        self.receipts += 1;
+        Ok(Some(self.receipts))
+    }
+
+    fn answered(&mut self, _receipt: u64, _answer: &Answered<'_>) -> io::Result<()> {
+        Ok(())
+    }
+}

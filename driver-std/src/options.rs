@@ -1,0 +1,37 @@
+//! What a client needs besides the policy.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::journal::Journal;
+
+/// What a client needs besides the policy. Start from [`Options::default`].
+#[non_exhaustive]
+pub struct Options {
+    /// Permits loopback, private and link-local addresses.
+    pub allow_private: bool,
+    /// Addresses to dial for these hosts, in place of a DNS lookup.
+    pub resolve: Vec<(String, IpAddr)>,
+    /// A PEM file of certificate authorities to trust in place of Mozilla's.
+    pub ca_file: Option<PathBuf>,
+    /// Where large bodies are kept while they are in use; the system's temporary folder by default.
+    pub spool_dir: Option<PathBuf>,
+    /// The longest wait that a fetch sleeps through; five minutes by default.
+    pub patience: Duration,
+    /// Where state and receipts are kept. Without one, stops and budgets end with the process.
+    pub journal: Option<Box<dyn Journal>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            allow_private: false,
+            resolve: Vec::new(),
+            ca_file: None,
+            spool_dir: None,
+            patience: Duration::from_secs(300),
+            journal: None,
+        }
+    }
+}
