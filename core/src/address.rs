@@ -4,7 +4,7 @@ use core::net::{IpAddr, Ipv4Addr};
 
 /// A key that is equal for addresses in one IPv4 /24 or IPv6 /48.
 #[inline]
-pub(crate) fn block(address: IpAddr) -> u64 {
+pub fn block_of(address: IpAddr) -> u64 {
     match address.to_canonical() {
         IpAddr::V4(v4) => 1 << 63 | u64::from(v4.to_bits() >> 8),
         IpAddr::V6(v6) => (v6.to_bits() >> 80) as u64,

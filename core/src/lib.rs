@@ -27,6 +27,7 @@ mod seal;
 pub mod store;
 mod time;
 
+pub use address::block_of;
 pub use answer::Head;
 pub use decision::{Cause, Decision, Delay, Denial, Flow, Outcome, Refusal, Wait};
 pub use gate::{Command, Gate, Run, Standing, Stop};

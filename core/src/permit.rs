@@ -81,6 +81,11 @@ impl Permit {
         self.allowance
     }
 
+    /// The number of the owner's run.
+    pub fn run(&self) -> u32 {
+        self.history.run
+    }
+
     /// Whether to send the URL's validators as `If-None-Match` and `If-Modified-Since`.
     pub fn is_conditional(&self) -> bool {
         self.conditional

@@ -210,6 +210,12 @@ impl<S: Store> Gate<S> {
         self.turn(now).tidy();
     }
 
+    /// For workers that share records: another worker has had the site, so what this gate knows of it
+    /// is out of date, saved or not. Admit it again from the shared record.
+    pub fn discard(&mut self, now: Now, site: &str) {
+        self.store.find_site(site).into_iter().for_each(|id| self.turn(now).discard(id));
+    }
+
     /// For workers that share the pace: another worker may have sent a request into the block of
     /// `address` (or, for `None`, to any site) until now, so that gap starts over.
     pub fn take_over(&mut self, now: Now, address: Option<IpAddr>) -> Result<(), Denial> {

@@ -77,7 +77,7 @@ impl<S: Store> Turn<'_, S> {
         if gap == 0 {
             return Ok(None);
         }
-        let block = self.store.block(address::block(address)).map_err(|_| Denial::StoreFull)?;
+        let block = self.store.block(address::block_of(address)).map_err(|_| Denial::StoreFull)?;
         block.rest(self.shared.started_at, gap);
         Ok(Some(block))
     }

@@ -36,6 +36,20 @@ impl<'a, S: Store> Turn<'a, S> {
         }
     }
 
+    pub(super) fn dequeue(&mut self, id: u32) {
+        if self.store.site(id).is(Flag::Queued) {
+            let mut link = core::mem::take(&mut self.shared.first_unsaved);
+            while let Some(queued) = link.checked_sub(1) {
+                let site = self.store.site_mut(queued);
+                link = site.next_unsaved;
+                site.set(Flag::Queued, false);
+                if queued != id {
+                    self.enqueue(queued);
+                }
+            }
+        }
+    }
+
     pub(super) fn poll_save(self, buffer: &'a mut [u8]) -> Option<Record<'a>> {
         let id = self.shared.first_unsaved.checked_sub(1)?;
         let ticket = Ticket { site: self.handle(id), revision: self.store.site(id).revision };

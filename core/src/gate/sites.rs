@@ -119,14 +119,19 @@ impl<'a, S: Store> Turn<'a, S> {
         let saved = self.shared.saves && !site.is(Flag::Unsaved) && !site.is(Flag::Queued);
         let unloadable = site.pace.flight == 0 && (saved || self.is_forgettable(site));
         if unloadable {
-            let mut link = site.first_origin;
-            while let Some(origin) = link.checked_sub(1) {
-                link = self.store.origin(origin).next;
-                self.store.remove_origin(origin);
-            }
-            self.store.remove_site(id);
+            self.discard(id);
         }
         unloadable
+    }
+
+    pub(super) fn discard(&mut self, id: u32) {
+        self.dequeue(id);
+        let mut link = self.store.site(id).first_origin;
+        while let Some(origin) = link.checked_sub(1) {
+            link = self.store.origin(origin).next;
+            self.store.remove_origin(origin);
+        }
+        self.store.remove_site(id);
     }
 
     /// Whether a fresh site would be treated no more freely than this one.

@@ -12,6 +12,8 @@ use crate::{Cause, Denial, seal};
 pub enum Command {
     /// The pass over the site is done. Leave this out for a run that is to be resumed.
     EndRun,
+    /// Hands back the budget that was reserved ahead, as [`Gate::rest`](crate::Gate::rest) does for all.
+    Rest,
     /// The site opted out.
     OptOut,
     /// The site opted in again.
@@ -43,6 +45,7 @@ impl<S: Store> Turn<'_, S> {
     pub(super) fn command(&mut self, id: u32, command: Command) {
         let (flag, on) = match command {
             Command::EndRun => return self.end_run(id),
+            Command::Rest => return self.unreserve(id),
             Command::OptOut => (Flag::OptedOut, true),
             Command::OptIn => (Flag::OptedOut, false),
             Command::Suspend => (Flag::Suspended, true),

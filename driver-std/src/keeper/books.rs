@@ -42,10 +42,6 @@ impl Books {
             Lease::Elsewhere => return Err(Error::Elsewhere),
             Lease::Taken => {
                 // Whatever we had not saved is out of date too, and must not replace the other's record.
-                self.collect();
-                for (_, _, ticket) in self.unwritten.iter().filter(|(site, ..)| site == name) {
-                    self.gate.saved(*ticket);
-                }
                 self.unwritten.retain(|(site, ..)| site != name);
                 self.gate.discard(self.clock.now(), name);
             }
@@ -81,16 +77,12 @@ impl Books {
         Ok(is_new)
     }
 
-    fn collect(&mut self) {
+    /// Writes every changed record. After an error they stay queued for the next call.
+    pub fn save(&mut self) -> io::Result<()> {
         let mut buffer = [0; RECORD_BYTES];
         while let Some(record) = self.gate.poll_save(self.clock.now(), &mut buffer) {
             self.unwritten.push_back((record.site.to_owned(), record.bytes.to_vec(), record.ticket));
         }
-    }
-
-    /// Writes every changed record. After an error they stay queued for the next call.
-    pub fn save(&mut self) -> io::Result<()> {
-        self.collect();
         while let Some((site, bytes, ticket)) = self.unwritten.front() {
             if self.journal.save(site, bytes, self.clock.now().unix_ms())? {
                 self.gate.saved(*ticket);
