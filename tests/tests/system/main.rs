@@ -1,0 +1,3 @@
+//! Whole-system tests: the real client and command against shops on loopback.
+
+mod client;
