@@ -110,6 +110,12 @@ impl Client {
         let (receipt, rule) = (exchange.receipt, std::mem::take(&mut exchange.rule));
         let finished = self.keeper.finish(exchange, errand, end);
         spooled?;
-        Ok(finished?.map(|outcome| Response { url: errand.url().to_owned(), outcome, receipt, rule, received }))
+        Ok(finished?.map(|outcome| Response {
+            url: errand.url().to_owned(),
+            outcome,
+            receipt,
+            rule,
+            received,
+        }))
     }
 }

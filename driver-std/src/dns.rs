@@ -18,12 +18,22 @@ pub(crate) struct Dns {
 
 impl Dns {
     pub fn new(pinned: &[(String, IpAddr)]) -> Self {
-        let normal = |host: &str| url::Host::parse(host.trim_end_matches('.')).map_or(host.to_owned(), |host| host.to_string());
-        Self { pinned: pinned.iter().map(|(host, address)| (normal(host), *address)).collect(), cache: Mutex::default() }
+        let normal = |host: &str| {
+            url::Host::parse(host.trim_end_matches('.')).map_or(host.to_owned(), |host| host.to_string())
+        };
+        Self {
+            pinned: pinned.iter().map(|(host, address)| (normal(host), *address)).collect(),
+            cache: Mutex::default(),
+        }
     }
 
     pub fn address(&self, host: &str) -> io::Result<IpAddr> {
-        let cached = || self.cache().get(host).filter(|(_, at)| at.elapsed() < CACHED_FOR).map(|(addresses, _)| addresses[0]);
+        let cached = || {
+            self.cache()
+                .get(host)
+                .filter(|(_, at)| at.elapsed() < CACHED_FOR)
+                .map(|(addresses, _)| addresses[0])
+        };
         if let Some(address) = self.pinned.get(host).copied().or_else(cached) {
             return Ok(address);
         }

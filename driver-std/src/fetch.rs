@@ -63,6 +63,8 @@ impl Validators {
         [("If-None-Match", &self.etag), ("If-Modified-Since", &self.last_modified)]
             .into_iter()
             .filter_map(|(name, value)| Some((name, value.as_deref()?)))
-            .filter(|(_, value)| (1..=1024).contains(&value.len()) && value.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+            .filter(|(_, value)| {
+                (1..=1024).contains(&value.len()) && value.bytes().all(|byte| (b' '..=b'~').contains(&byte))
+            })
     }
 }

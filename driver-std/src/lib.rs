@@ -1,10 +1,40 @@
-//! A polite HTTP client.
+//! A polite HTTP client: every request is decided, paced and charged by [`mannerly_core`].
+//!
+//! ```no_run
+//! use mannerly_std::{Client, PolicyFile};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let client = Client::new(PolicyFile::load("mannerly.toml")?)?;
+//! let page = client.get("https://shop.example/tea")?;
+//! println!("{}", page.text()?);
+//! # Ok(()) }
+//! ```
+//!
+//! [`Client::run`] serves many sites on a few threads. A [`Journal`](journal::Journal) makes stops and
+//! budgets outlive the process. [`Keeper`] is the same without HTTP, for a fetcher of your own.
 
+mod client;
+mod dns;
+mod error;
+mod fetch;
 mod hash_store;
 pub mod journal;
+mod keeper;
+mod options;
 pub mod policy;
+mod pool;
+mod response;
 mod site;
+mod socket;
+mod wire;
 
+pub use client::Client;
+pub use error::Error;
+pub use fetch::{Fetch, Validators};
 pub use hash_store::HashStore;
+pub use keeper::{End, Errand, Exchange, Keeper, Next};
+pub use options::Options;
 pub use policy::{PolicyError, PolicyFile};
+pub use pool::{Step, Task};
+pub use response::Response;
 pub use site::site_of;

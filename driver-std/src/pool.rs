@@ -58,8 +58,10 @@ impl Client {
     /// Runs tasks on `threads` threads until all are done, or until [`stop`](Self::stop). It takes a
     /// task from `tasks` only when there is room for it.
     pub fn run<T: Task>(&self, threads: usize, tasks: impl Iterator<Item = T> + Send) {
-        let queue = Queue { unstarted: tasks.fuse(), waiting: BTreeMap::new(), arrivals: 0, live: 0, watched: false };
-        let pool = Pool { client: self, queue: Mutex::new(queue), watcher: Condvar::new(), idlers: Condvar::new() };
+        let queue =
+            Queue { unstarted: tasks.fuse(), waiting: BTreeMap::new(), arrivals: 0, live: 0, watched: false };
+        let pool =
+            Pool { client: self, queue: Mutex::new(queue), watcher: Condvar::new(), idlers: Condvar::new() };
         std::thread::scope(|scope| {
             for _ in 0..threads.max(1) {
                 scope.spawn(|| pool.work());
@@ -99,7 +101,10 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
         loop {
             let (now, stopped) = (Instant::now(), self.client.is_stopped());
             let first = queue.waiting.first_key_value().map(|((at, _), _)| *at);
-            let mut job = first.filter(|at| stopped || *at <= now).and_then(|_| queue.waiting.pop_first()).map(|(_, job)| job);
+            let mut job = first
+                .filter(|at| stopped || *at <= now)
+                .and_then(|_| queue.waiting.pop_first())
+                .map(|(_, job)| job);
             if job.is_none() && !stopped && queue.live < LIVE_TASKS {
                 job = queue.unstarted.next().map(|task| Box::new(Job { task, errand: None }));
                 queue.live += usize::from(job.is_some());

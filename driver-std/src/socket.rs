@@ -47,7 +47,8 @@ impl Connector for Dial {
         if details.needs_tls() {
             stream.set_nodelay(true)?;
         }
-        let buffers = LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
+        let buffers =
+            LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
         let secured = self.tls.connect(details, Some(Socket { stream, buffers, dial: self.clone() }))?;
         Ok(secured.map(Either::boxed))
     }
@@ -68,7 +69,11 @@ impl Transport for Socket {
     fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), ureq::Error> {
         // A process that was frozen must not send on a permit whose window or lease has run out.
         let answered = self.dial.answered.load(Ordering::Relaxed);
-        self.stream.set_write_timeout(Some(left(if answered { self.dial.deadline } else { self.dial.send_by })?))?;
+        self.stream.set_write_timeout(Some(left(if answered {
+            self.dial.deadline
+        } else {
+            self.dial.send_by
+        })?))?;
         Ok(self.stream.write_all(&self.buffers.output()[..amount])?)
     }
 
@@ -81,11 +86,16 @@ impl Transport for Socket {
             match self.stream.read(self.buffers.input_append_buf()) {
                 Ok(amount) => {
                     let left = self.dial.raw_bytes.checked_sub(amount as u64);
-                    self.dial.raw_bytes = left.ok_or_else(|| io::Error::other("far more framing than content"))?;
+                    self.dial.raw_bytes =
+                        left.ok_or_else(|| io::Error::other("far more framing than content"))?;
                     self.buffers.input_appended(amount);
                     return Ok(amount > 0);
                 }
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted) => {}
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+                    ) => {}
                 Err(error) => return Err(error.into()),
             }
         }

@@ -32,6 +32,10 @@ pub(crate) struct Wire {
 
 impl Wire {
     pub fn new(user_agent: &str, options: &Options) -> Result<Self, Error> {
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but cross-compiles easily for a Pi"
+        )]
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
             .root_certs(options.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), read_authorities)?);
@@ -67,7 +71,8 @@ impl Wire {
         // An agent of its own, so that no cookie outlives the request even if another crate turns on
         // ureq's cookie store.
         let request = Agent::with_parts(self.config.clone(), dial.clone(), dial).get(exchange.url());
-        let request = exchange.conditions().fold(request, |request, (name, value)| request.header(name, value));
+        let request =
+            exchange.conditions().fold(request, |request, (name, value)| request.header(name, value));
         let (head, body) = match request.header("Connection", "close").call() {
             Ok(response) => response.into_parts(),
             Err(error) => return Ok(self.broken(&error.into_io())),
@@ -85,8 +90,13 @@ impl Wire {
 
         // One byte past the allowance, so that the gate sees it broken.
         let counted = Cell::new(0);
-        let body = Counting { inner: body.into_reader().take(exchange.byte_allowance().saturating_add(1)), counted: &counted };
-        let encoding = headers().find(|(name, _)| *name == "content-encoding").map(|(_, value)| value.to_ascii_lowercase());
+        let body = Counting {
+            inner: body.into_reader().take(exchange.byte_allowance().saturating_add(1)),
+            counted: &counted,
+        };
+        let encoding = headers()
+            .find(|(name, _)| *name == "content-encoding")
+            .map(|(_, value)| value.to_ascii_lowercase());
         let mut decoded: Box<dyn Read> = match encoding.as_deref().map(<[u8]>::trim_ascii) {
             None | Some(b"" | b"identity" | b"none" | b"utf-8") => Box::new(body),
             Some(b"gzip" | b"x-gzip") => Box::new(MultiGzDecoder::new(body)),
@@ -124,12 +134,18 @@ impl<R: Read> Read for Counting<'_, R> {
 }
 
 fn read_authorities(path: &Path) -> Result<RootCerts, Error> {
-    let problem = |cause: &dyn std::fmt::Display| Error::Setup(format!("cannot use {} as a CA file: {cause}", path.display()));
+    let problem = |cause: &dyn std::fmt::Display| {
+        Error::Setup(format!("cannot use {} as a CA file: {cause}", path.display()))
+    };
     let mut certificates = Vec::new();
     for item in ureq::tls::parse_pem(&std::fs::read(path).map_err(|error| problem(&error))?) {
         if let PemItem::Certificate(certificate) = item.map_err(|error| problem(&error))? {
             certificates.push(certificate);
         }
     }
-    if certificates.is_empty() { Err(problem(&"it holds no PEM certificate")) } else { Ok(RootCerts::new_with_certs(&certificates)) }
+    if certificates.is_empty() {
+        Err(problem(&"it holds no PEM certificate"))
+    } else {
+        Ok(RootCerts::new_with_certs(&certificates))
+    }
 }

@@ -46,14 +46,19 @@ impl Reply {
     pub fn product(name: &str, price: &str) -> Self {
         let offer = serde_json::json!({"@type": "Offer", "price": price, "priceCurrency": "EUR"});
         let product = serde_json::json!({"@context": "https://schema.org", "@type": "Product", "name": name, "offers": offer});
-        Self::html(format!(r#"<html><head><script type="application/ld+json">{product}</script></head><body><h1>{name}</h1></body></html>"#))
+        Self::html(format!(
+            r#"<html><head><script type="application/ld+json">{product}</script></head><body><h1>{name}</h1></body></html>"#
+        ))
     }
 
     /// A sitemap of these URLs.
     pub fn sitemap(urls: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let entry = |url: &str| format!("<url><loc>{}</loc></url>", url.replace('&', "&amp;"));
         let entries: String = urls.into_iter().map(|url| entry(url.as_ref())).collect();
-        Self::ok("application/xml", format!(r#"<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>"#))
+        Self::ok(
+            "application/xml",
+            format!(r#"<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>"#),
+        )
     }
 
     /// Adds a header.

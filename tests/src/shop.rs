@@ -53,7 +53,8 @@ impl Shop {
     pub fn start_at(address: Ipv4Addr, answer: impl Fn(&Hit) -> Reply + Send + Sync + 'static) -> Self {
         assert!(address.is_loopback());
         let listener = TcpListener::bind((address, 0)).expect("a loopback address can be bound");
-        let shop = Self { address: listener.local_addr().unwrap(), log: Arc::default(), closed: Arc::default() };
+        let shop =
+            Self { address: listener.local_addr().unwrap(), log: Arc::default(), closed: Arc::default() };
         let (log, closed, answer) = (shop.log.clone(), shop.closed.clone(), Arc::new(answer));
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !closed.load(Ordering::Relaxed)) {
@@ -66,16 +67,22 @@ impl Shop {
 
     /// A shop with fixed answers, and 404 for any other path.
     pub fn serving(pages: &[(&str, Reply)]) -> Self {
-        let pages: HashMap<_, _> = pages.iter().map(|(path, reply)| ((*path).to_owned(), reply.clone())).collect();
+        let pages: HashMap<_, _> =
+            pages.iter().map(|(path, reply)| ((*path).to_owned(), reply.clone())).collect();
         Self::start(move |hit| pages.get(&hit.path).cloned().unwrap_or_else(|| Reply::status(404)))
     }
 
     /// A shop whose sitemap lists `/p/0` to `/p/{count - 1}`. `special` may answer in its place.
-    pub fn with_products(count: usize, special: impl Fn(&Hit) -> Option<Reply> + Send + Sync + 'static) -> Self {
+    pub fn with_products(
+        count: usize,
+        special: impl Fn(&Hit) -> Option<Reply> + Send + Sync + 'static,
+    ) -> Self {
         Self::start(move |hit| {
             special(hit).unwrap_or_else(|| match hit.path.strip_prefix("/p/") {
                 Some(number) => Reply::product(&format!("Product {number}"), "9.90"),
-                None if hit.path == "/sitemap.xml" => Reply::sitemap((0..count).map(|n| hit.url(&format!("/p/{n}")))),
+                None if hit.path == "/sitemap.xml" => {
+                    Reply::sitemap((0..count).map(|n| hit.url(&format!("/p/{n}"))))
+                }
                 None => Reply::status(404),
             })
         })
@@ -132,9 +139,12 @@ fn serve(mut stream: TcpStream, log: &Mutex<Vec<Hit>>, answer: &dyn Fn(&Hit) -> 
     let request = lines.next()?;
     let started = Instant::now();
     let mut words = request.split(' ').map(str::to_owned);
-    let header = |line: String| line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()));
+    let header = |line: String| {
+        line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+    };
     let headers = lines.map_while(header).collect();
-    let mut hit = Hit { method: words.next()?, path: words.next()?, headers, started, ended: started, status: 0 };
+    let mut hit =
+        Hit { method: words.next()?, path: words.next()?, headers, started, ended: started, status: 0 };
     let place = {
         let mut log = log.lock().unwrap();
         log.push(hit.clone());

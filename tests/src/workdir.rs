@@ -10,7 +10,8 @@ use toml::Table;
 
 /// The command under test: `MANNERLY_BIN`, or else a fresh debug build.
 pub fn binary() -> &'static Path {
-    static BINARY: LazyLock<PathBuf> = LazyLock::new(|| std::env::var_os("MANNERLY_BIN").map_or_else(build, PathBuf::from));
+    static BINARY: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::var_os("MANNERLY_BIN").map_or_else(build, PathBuf::from));
     &BINARY
 }
 
@@ -20,14 +21,17 @@ fn build() -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--workspace", "--bin", "mannerly", "--test", "system", "--message-format=json"]);
     // Build scripts watch these, and would run again if they saw this test's values.
-    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+    for (name, _) in std::env::vars()
+        .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
         cargo.env_remove(name);
     }
     let built = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).output().expect("cargo runs");
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     let messages = String::from_utf8_lossy(&built.stdout).into_owned();
     let mut artifacts = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let binary = artifacts.find(|artifact| artifact["target"]["name"] == "mannerly" && artifact["executable"].is_string());
+    let binary = artifacts
+        .find(|artifact| artifact["target"]["name"] == "mannerly" && artifact["executable"].is_string());
     binary.expect("cargo names the binary")["executable"].as_str().unwrap().into()
 }
 
@@ -45,7 +49,11 @@ pub struct Output {
 impl From<std::process::Output> for Output {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 

@@ -38,7 +38,8 @@ impl Keeper {
     }
 
     fn wait_for_lease(&self, books: &mut Books, errand: &mut Errand) -> Result<Next, Error> {
-        let lost_the_run = books.owned.contains_key(&errand.owner) && !errand.borrowed.contains(&errand.owner);
+        let lost_the_run =
+            books.owned.contains_key(&errand.owner) && !errand.borrowed.contains(&errand.owner);
         if lost_the_run || errand.elsewhere_since.get_or_insert_with(Instant::now).elapsed() > self.patience {
             return Err(Error::Elsewhere);
         }
@@ -59,7 +60,9 @@ impl Keeper {
                     books.gate.finish(books.clock.now(), permit, Ending::Cancelled);
                     Err(Error::RobotsRead)
                 }
-                Decision::Go(permit) | Decision::Robots(permit) => open(books, errand, permit).map(Next::Send),
+                Decision::Go(permit) | Decision::Robots(permit) => {
+                    open(books, errand, permit).map(Next::Send)
+                }
                 Decision::Save => {
                     books.save()?;
                     continue;
@@ -77,7 +80,11 @@ impl Keeper {
     fn bring_in_parties(&self, books: &mut Books, errand: &mut Errand) -> Result<(), Error> {
         let mut names = vec![errand.owner.clone()];
         let others = [&errand.wanted.site, &errand.leg().site].map(|site| Some(site.clone()));
-        for name in [self.chain_of(&errand.owner), self.chain_of(&errand.leg().site)].into_iter().chain(others).flatten() {
+        for name in [self.chain_of(&errand.owner), self.chain_of(&errand.leg().site)]
+            .into_iter()
+            .chain(others)
+            .flatten()
+        {
             if !names.contains(&name) {
                 names.push(name);
             }
@@ -97,7 +104,9 @@ impl Keeper {
         let policy = self.file.policy();
         let global = policy.one_at_a_time.then(|| (GLOBAL_PACE.to_owned(), None));
         let address = errand.leg().address.filter(|_| policy.block_interval_ms > 0);
-        for (name, address) in global.into_iter().chain(address.map(|address| (block_name(address), Some(address)))) {
+        for (name, address) in
+            global.into_iter().chain(address.map(|address| (block_name(address), Some(address))))
+        {
             let lease = books.journal.lease(&name)?;
             note_lease(errand, name, lease != Lease::Elsewhere);
             match lease {
@@ -135,7 +144,11 @@ fn open(books: &mut Books, errand: &Errand, permit: Permit) -> Result<Exchange, 
     let leg = errand.leg();
     let asked = gate_url(&leg.url);
     let is_robots = permit.history().is_none();
-    let url = if is_robots { Url::parse(&format!("{}{}", origin(&leg.url), permit.path(&asked))).ok() } else { None };
+    let url = if is_robots {
+        Url::parse(&format!("{}{}", origin(&leg.url), permit.path(&asked))).ok()
+    } else {
+        None
+    };
     let url = url.unwrap_or_else(|| leg.url.clone());
     let rule = match books.gate.rules(&asked).and_then(|rules| rules.check(asked.path()).rule()) {
         _ if is_robots => "robots.txt is always allowed".to_owned(),
@@ -158,7 +171,15 @@ fn open(books: &mut Books, errand: &Errand, permit: Permit) -> Result<Exchange, 
     match stored {
         Ok(Some(receipt)) => {
             let validators = errand.fetch.validators.clone();
-            Ok(Exchange { permit, clock: books.clock, url, validators, receipt, rule, seen: Default::default() })
+            Ok(Exchange {
+                permit,
+                clock: books.clock,
+                url,
+                validators,
+                receipt,
+                rule,
+                seen: Default::default(),
+            })
         }
         refused => {
             books.gate.finish(books.clock.now(), permit, Ending::Cancelled);

@@ -31,7 +31,16 @@ pub(super) struct Books {
 impl Books {
     pub fn new(gate: Gate<HashStore>, journal: Box<dyn Journal>, clock: Clock) -> Self {
         let (owned, terms, unwritten) = Default::default();
-        Self { gate, journal, clock, owned, terms, hasher: RandomState::new(), unwritten, tidy_at: ADMISSIONS_PER_TIDY }
+        Self {
+            gate,
+            journal,
+            clock,
+            owned,
+            terms,
+            hasher: RandomState::new(),
+            unwritten,
+            tidy_at: ADMISSIONS_PER_TIDY,
+        }
     }
 
     /// Leases a site or chain, admits it and applies the operator's orders. Says whether it is new
@@ -97,7 +106,10 @@ impl Books {
     /// Gives up leases, but for those of sites whose runs go on here.
     pub fn give_back(&mut self, leases: &mut Vec<String>) -> io::Result<()> {
         self.save()?;
-        leases.drain(..).filter(|name| !self.owned.contains_key(name)).try_for_each(|name| self.journal.release(&name))
+        leases
+            .drain(..)
+            .filter(|name| !self.owned.contains_key(name))
+            .try_for_each(|name| self.journal.release(&name))
     }
 
     pub fn unload(&mut self, site: &str) {

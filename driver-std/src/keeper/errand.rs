@@ -48,7 +48,15 @@ impl Errand {
     pub(super) fn new(fetch: Fetch) -> Result<Self, Error> {
         let wanted = Leg::new(parse_url(&fetch.url, None).ok_or(Denial::BadUrl)?, None);
         let owner = fetch.owner.clone().unwrap_or_else(|| wanted.site.clone());
-        Ok(Self { fetch, owner, wanted, detour: None, borrowed: Vec::new(), elsewhere_since: None, robots_failure: None })
+        Ok(Self {
+            fetch,
+            owner,
+            wanted,
+            detour: None,
+            borrowed: Vec::new(),
+            elsewhere_since: None,
+            robots_failure: None,
+        })
     }
 
     /// The host to resolve after [`Next::Resolve`](crate::Next::Resolve).

@@ -96,7 +96,9 @@ impl Exchange {
     /// Shows the gate a piece of the decoded body.
     pub fn body(&mut self, piece: &[u8]) -> Flow {
         let kept = if self.is_robots() { robots::MAX_BYTES + 1 } else { EVIDENCE_BYTES };
-        self.seen.body.extend_from_slice(&piece[..piece.len().min(kept.saturating_sub(self.seen.body.len()))]);
+        self.seen
+            .body
+            .extend_from_slice(&piece[..piece.len().min(kept.saturating_sub(self.seen.body.len()))]);
         self.permit.body(piece)
     }
 
@@ -131,7 +133,9 @@ impl Seen {
     pub fn unpack_robots(&mut self) -> std::io::Result<()> {
         if self.body.starts_with(&[0x1f, 0x8b]) {
             let packed = std::mem::take(&mut self.body);
-            MultiGzDecoder::new(packed.as_slice()).take(robots::MAX_BYTES as u64 + 1).read_to_end(&mut self.body)?;
+            MultiGzDecoder::new(packed.as_slice())
+                .take(robots::MAX_BYTES as u64 + 1)
+                .read_to_end(&mut self.body)?;
         }
         Ok(())
     }

@@ -28,7 +28,12 @@ impl Keeper {
     /// `None` means that the errand goes on, to the URL itself after robots.txt, to a redirect or to a
     /// retry: ask again. An outcome is [`Usable`](Outcome::Usable), [`Unchanged`](Outcome::Unchanged)
     /// or [`Gone`](Outcome::Gone), and ends the errand, as an error does.
-    pub fn finish(&self, exchange: Exchange, errand: &mut Errand, mut end: End) -> Result<Option<Outcome>, Error> {
+    pub fn finish(
+        &self,
+        exchange: Exchange,
+        errand: &mut Errand,
+        mut end: End,
+    ) -> Result<Option<Outcome>, Error> {
         let is_robots = exchange.is_robots();
         let Exchange { permit, url, receipt, mut seen, .. } = exchange;
         let has_rules = is_robots && matches!((&end, seen.status), (End::Complete, Some(200..300)));
@@ -66,7 +71,10 @@ impl Keeper {
         let file = file.filter(|_| is_robots);
         let failed = match outcome {
             Outcome::Gone => !is_robots && self.file.policy().limits.any_error_holds,
-            _ => matches!(outcome, Outcome::Later(_) | Outcome::Failed(_)) && outcome != Outcome::Failed(Cause::Cancelled),
+            _ => {
+                matches!(outcome, Outcome::Later(_) | Outcome::Failed(_))
+                    && outcome != Outcome::Failed(Cause::Cancelled)
+            }
         };
         let evidence = failed.then(|| seen.evidence(&detail));
         let answer = Answered {
@@ -86,7 +94,8 @@ impl Keeper {
         errand.detour = None;
         let failure = |cause, detail| Error::Failed { cause, status: seen.status, detail };
         match outcome {
-            Outcome::Redirect(hop) => match seen.location.as_deref().and_then(|to| parse_url(to, Some(&url))) {
+            Outcome::Redirect(hop) => match seen.location.as_deref().and_then(|to| parse_url(to, Some(&url)))
+            {
                 Some(to) if is_robots => errand.detour = Some(Leg::new(to, Some(hop))),
                 Some(to) => errand.wanted = Leg::new(to, Some(hop)),
                 None if is_robots => books.gate.abandon(books.clock.now(), hop),
@@ -94,7 +103,9 @@ impl Keeper {
             },
             Outcome::Later(_) => {}
             Outcome::Failed(Cause::Cancelled) => return Err(failure(Cause::Cancelled, detail)),
-            Outcome::Failed(cause) if is_robots => errand.robots_failure = Some(failure(cause, format!("robots.txt: {detail}"))),
+            Outcome::Failed(cause) if is_robots => {
+                errand.robots_failure = Some(failure(cause, format!("robots.txt: {detail}")))
+            }
             Outcome::Failed(cause) => return Err(failure(cause, detail)),
             _ if is_robots && errand.fetch.robots_only => return Err(Error::RobotsRead),
             _ if is_robots => {}

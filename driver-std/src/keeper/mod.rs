@@ -101,7 +101,12 @@ impl Keeper {
         begun
     }
 
-    fn begin_with_chain(&self, books: &mut Books, site: &str, borrowed: &mut Vec<String>) -> Result<Run, Error> {
+    fn begin_with_chain(
+        &self,
+        books: &mut Books,
+        site: &str,
+        borrowed: &mut Vec<String>,
+    ) -> Result<Run, Error> {
         if let Some(chain) = self.chain_of(site) {
             books.bring_in(&chain, &self.file)?;
             borrowed.push(chain);
@@ -167,7 +172,8 @@ impl Keeper {
 
     /// Whether the robots.txt in force for a URL's origin disallows everything.
     pub fn is_closed(&self, url: &str) -> bool {
-        let closed = |url| self.books().gate.rules(&errand::gate_url(&url)).map(|rules| rules.denies_everything());
+        let closed =
+            |url| self.books().gate.rules(&errand::gate_url(&url)).map(|rules| rules.denies_everything());
         parse_url(url, None).and_then(closed).unwrap_or(false)
     }
 
@@ -176,7 +182,8 @@ impl Keeper {
         let permitted = self.file.policy().limits.kinds;
         if fetch.robots_only && !permitted.contains(fetch.kind) {
             // robots.txt is read on behalf of some request, and any permitted kind will do.
-            fetch.kind = Kind::ALL.iter().copied().find(|kind| permitted.contains(*kind)).unwrap_or(fetch.kind);
+            fetch.kind =
+                Kind::ALL.iter().copied().find(|kind| permitted.contains(*kind)).unwrap_or(fetch.kind);
         }
         Errand::new(fetch)
     }

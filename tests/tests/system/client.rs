@@ -58,7 +58,11 @@ fn pages(shop: &Shop, count: usize) -> List {
 #[test]
 fn robots_comes_first_and_every_request_names_the_bot() {
     let page = Reply::html("tea").header("Set-Cookie", "session=1");
-    let shop = Shop::serving(&[("/robots.txt", Reply::text("User-agent: *\nAllow: /a")), ("/a", page.clone()), ("/b", page)]);
+    let shop = Shop::serving(&[
+        ("/robots.txt", Reply::text("User-agent: *\nAllow: /a")),
+        ("/a", page.clone()),
+        ("/b", page),
+    ]);
     let client = client("");
     let response = client.get(&shop.url("/a")).unwrap();
     assert_eq!((response.text().unwrap().as_str(), response.rule()), ("tea", "Allow: /a"));
@@ -67,7 +71,10 @@ fn robots_comes_first_and_every_request_names_the_bot() {
     assert!(shop.shortest_gap() >= GAP);
     for hit in shop.hits() {
         assert_eq!(hit.method, "GET");
-        assert!(hit.headers["user-agent"].contains("TestBot/") && hit.headers["user-agent"].contains("+https://example.org/bot"));
+        assert!(
+            hit.headers["user-agent"].contains("TestBot/")
+                && hit.headers["user-agent"].contains("+https://example.org/bot")
+        );
         assert!(!hit.headers.contains_key("cookie"));
     }
 }
@@ -76,7 +83,9 @@ fn robots_comes_first_and_every_request_names_the_bot() {
 fn private_addresses_are_refused_by_default() {
     let shop = Shop::serving(&[]);
     let pinned = ("shop.example".to_owned(), shop.site().parse().unwrap());
-    let client = client_with("rotation", "", |options| (options.allow_private, options.resolve) = (false, vec![pinned]));
+    let client = client_with("rotation", "", |options| {
+        (options.allow_private, options.resolve) = (false, vec![pinned])
+    });
     assert_eq!(denial(client.get(&shop.url("/"))), Denial::PrivateAddress);
     assert_eq!(denial(client.get(&format!("http://shop.example:{}/", shop.port()))), Denial::PrivateAddress);
     assert!(shop.hits().is_empty());
@@ -85,7 +94,9 @@ fn private_addresses_are_refused_by_default() {
 #[test]
 fn a_url_with_a_login_or_another_scheme_is_refused() {
     let shop = Shop::serving(&[]);
-    for url in [shop.url("/").replace("//", "//me:secret@"), shop.url("/").replace("http", "ftp"), "tea".to_owned()] {
+    for url in
+        [shop.url("/").replace("//", "//me:secret@"), shop.url("/").replace("http", "ftp"), "tea".to_owned()]
+    {
         assert_eq!(denial(client("").get(&url)), Denial::BadUrl);
     }
     assert!(shop.hits().is_empty());
@@ -95,7 +106,9 @@ fn a_url_with_a_login_or_another_scheme_is_refused() {
 fn redirect_hops_keep_the_gap_of_the_site_they_reach() {
     let b = Shop::with_products(0, |_| None);
     let to = b.url("/p/from-a-");
-    let a = Shop::start(move |hit| hit.path.strip_prefix("/p/").map_or(Reply::status(404), |n| Reply::redirect(&format!("{to}{n}"))));
+    let a = Shop::start(move |hit| {
+        hit.path.strip_prefix("/p/").map_or(Reply::status(404), |n| Reply::redirect(&format!("{to}{n}")))
+    });
     client("").run(4, [pages(&a, 8), pages(&b, 8)].into_iter());
     assert_eq!(b.paths().iter().filter(|path| path.starts_with("/p/")).count(), 16);
     assert!(b.shortest_gap() >= GAP);
@@ -111,10 +124,13 @@ fn a_redirect_to_a_disallowed_path_costs_only_robots() {
 
 #[test]
 fn unseen_names_in_one_block_are_a_gap_apart() {
-    let shops: Vec<_> = (1..=5).map(|n| Shop::start_at(Ipv4Addr::new(127, 0, 9, n), |_| Reply::status(404))).collect();
+    let shops: Vec<_> =
+        (1..=5).map(|n| Shop::start_at(Ipv4Addr::new(127, 0, 9, n), |_| Reply::status(404))).collect();
     let name = |shop: &Shop| format!("shop-{}.example", shop.site().replace('.', "-"));
     let resolve = shops.iter().map(|shop| (name(shop), shop.site().parse().unwrap())).collect();
-    let feed = |shop: &Shop| List(vec![Fetch::new(&format!("http://{}:{}/feed", name(shop), shop.port())).kind(Kind::Feed)]);
+    let feed = |shop: &Shop| {
+        List(vec![Fetch::new(&format!("http://{}:{}/feed", name(shop), shop.port())).kind(Kind::Feed)])
+    };
     client_with("feeds", "", |options| options.resolve = resolve).run(5, shops.iter().map(feed));
     let hits: Vec<_> = shops.iter().flat_map(Shop::hits).collect();
     assert_eq!(hits.len(), 10);
@@ -131,13 +147,19 @@ fn slow_robots_that_disallows_everything_is_the_only_request() {
 #[test]
 fn gzipped_robots_is_obeyed_and_a_broken_one_is_unreadable() {
     let packed = gzip(b"User-agent: *\nDisallow: /secret\n");
-    for reply in [Reply::text(packed.clone()).header("Content-Encoding", "gzip"), Reply::text(packed.clone())] {
+    for reply in [Reply::text(packed.clone()).header("Content-Encoding", "gzip"), Reply::text(packed.clone())]
+    {
         let shop = Shop::serving(&[("/robots.txt", reply)]);
         assert_eq!(denial(client("").get(&shop.url("/secret"))), Denial::Robots);
     }
     let cut = Reply::text(&packed[..packed.len() - 9]);
     let short = Reply::text("User-agent: *\n").header("Content-Length", "500");
-    for reply in [cut.clone().header("Content-Encoding", "gzip"), cut, Reply::text("x").header("Content-Encoding", "br"), short] {
+    for reply in [
+        cut.clone().header("Content-Encoding", "gzip"),
+        cut,
+        Reply::text("x").header("Content-Encoding", "br"),
+        short,
+    ] {
         let shop = Shop::serving(&[("/robots.txt", reply)]);
         assert_eq!(failure(client("").get(&shop.url("/open"))), Cause::NoAnswer);
         assert_eq!(shop.paths(), ["/robots.txt"]);
@@ -147,10 +169,11 @@ fn gzipped_robots_is_obeyed_and_a_broken_one_is_unreadable() {
 #[test]
 fn robots_is_followed_through_five_redirects_and_no_more() {
     for (hops, requests) in [(5, 7), (6, 6)] {
-        let shop = Shop::start(move |hit| match hit.path.strip_prefix("/r").map(|rest| rest.parse().unwrap_or(0)) {
-            Some(n) if n < hops => Reply::redirect(&format!("/r{}", n + 1)),
-            _ => Reply::text("User-agent: *\nDisallow: /secret"),
-        });
+        let shop =
+            Shop::start(move |hit| match hit.path.strip_prefix("/r").map(|rest| rest.parse().unwrap_or(0)) {
+                Some(n) if n < hops => Reply::redirect(&format!("/r{}", n + 1)),
+                _ => Reply::text("User-agent: *\nDisallow: /secret"),
+            });
         assert_eq!(client("").get(&shop.url("/open")).is_ok(), hops == 5);
         assert_eq!(shop.hits().len(), requests);
         assert!(shop.shortest_gap() >= GAP);
@@ -161,7 +184,9 @@ fn robots_is_followed_through_five_redirects_and_no_more() {
 fn retry_after_silences_the_whole_site() {
     let in_an_hour = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(1);
     let date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&in_an_hour).unwrap();
-    for (status, retry_after) in [(429, "3600".to_owned()), (429, date), (430, "3600".to_owned()), (503, "3600".to_owned())] {
+    for (status, retry_after) in
+        [(429, "3600".to_owned()), (429, date), (430, "3600".to_owned()), (503, "3600".to_owned())]
+    {
         let shop = Shop::with_products(0, move |hit| {
             (hit.path == "/p/97").then(|| Reply::status(status).header("Retry-After", &retry_after))
         });
@@ -190,7 +215,8 @@ fn a_megabyte_of_empty_gzip_members_counts_as_a_megabyte() {
     assert_eq!(members.len(), 1_000_000);
     let shop = Shop::with_products(0, move |hit| {
         let members = members.clone();
-        let reply = Reply::status(200).header("Content-Encoding", "gzip").stream(move |out| out.write_all(&members));
+        let reply =
+            Reply::status(200).header("Content-Encoding", "gzip").stream(move |out| out.write_all(&members));
         hit.path.starts_with("/p/").then_some(reply)
     });
     let client = client("budget.bytes = '1500kB'");
@@ -204,8 +230,16 @@ fn a_response_is_cut_off_at_its_size_cap_and_its_deadline() {
     let shop = Shop::serving(&[
         ("/bomb", Reply::html(gzip(&vec![b' '; 5_000_000])).header("Content-Encoding", "gzip")),
         ("/declared", Reply::html("").header("Content-Length", "99999999999")),
-        ("/endless", Reply::html("").stream(|out| (0..100_000).try_for_each(|_| out.write_all(&[b'x'; 4096])))),
-        ("/drip", Reply::html("").stream(|out| (0..600).try_for_each(|_| out.write_all(b"x").map(|()| std::thread::sleep(GAP * 5))))),
+        (
+            "/endless",
+            Reply::html("").stream(|out| (0..100_000).try_for_each(|_| out.write_all(&[b'x'; 4096]))),
+        ),
+        (
+            "/drip",
+            Reply::html("").stream(|out| {
+                (0..600).try_for_each(|_| out.write_all(b"x").map(|()| std::thread::sleep(GAP * 5)))
+            }),
+        ),
     ]);
     let client = client("response = { page_bytes = '100kB', page_deadline = '2s' }");
     for path in ["/bomb", "/declared", "/endless"] {
@@ -239,7 +273,10 @@ fn two_threads_serve_many_sites_at_once() {
     client("pace.interval = '1s'").run(2, shops.iter().map(|shop| pages(shop, 2)));
     assert!(shops.iter().all(|shop| shop.hits().len() == 3 && shop.shortest_gap() >= Duration::from_secs(1)));
     let last_start = shops.iter().map(|shop| shop.hits()[0].started).max();
-    assert!(last_start < shops.iter().map(|shop| shop.hits()[2].started).min(), "a waiting site held a thread");
+    assert!(
+        last_start < shops.iter().map(|shop| shop.hits()[2].started).min(),
+        "a waiting site held a thread"
+    );
 }
 
 #[test]
