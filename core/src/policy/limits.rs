@@ -134,6 +134,14 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// Whether any rule reads a URL's [`History`](crate::History). If none does, a driver need not store it.
+    pub fn needs_history(&self) -> bool {
+        self.once_per_run
+            || self.revisit_after_ms > 0
+            || self.per_day > 0
+            || self.conditional == Conditional::SameWeek
+    }
+
     /// Names the first setting that is looser here than in `policy`, or cannot be used.
     pub fn check_tightens(&self, policy: &Self) -> Result<(), Error> {
         let per_day = |limits: &Self| limits.per_day.wrapping_sub(1);

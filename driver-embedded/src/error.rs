@@ -1,0 +1,68 @@
+//! Why a call gave no result.
+
+use core::fmt;
+
+use mannerly_core::{Cause, Delay, Denial, policy};
+
+/// Why a call gave no result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Error {
+    /// Sleep or do other work, and then make the same call again.
+    NotYet {
+        /// How long nothing can be sent for this call.
+        sleep_ms: u64,
+        /// The reason.
+        why: Delay,
+    },
+    /// The gate does not permit it.
+    Denied(Denial),
+    /// The request was sent, but its response cannot be used.
+    Failed(Cause),
+    /// The URL or redirect is malformed, or longer than [`URL_BYTES`](crate::URL_BYTES).
+    BadUrl,
+    /// The exported policy has no such site.
+    UnknownSite,
+    /// The URL is https, and the connector has no TLS.
+    NoTls,
+    /// The connector found no address.
+    Unresolved,
+    /// The flash failed. Nothing is sent until the write succeeds.
+    Flash,
+    /// The flash has no room for one more site or URL.
+    FlashFull,
+    /// The exported policy cannot be used.
+    Policy(policy::Error),
+}
+
+impl From<Denial> for Error {
+    fn from(denial: Denial) -> Self {
+        Self::Denied(denial)
+    }
+}
+
+impl From<policy::Error> for Error {
+    fn from(error: policy::Error) -> Self {
+        Self::Policy(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotYet { sleep_ms, why } => write!(out, "not for {sleep_ms} ms: {why}"),
+            Self::Denied(denial) => denial.fmt(out),
+            Self::Failed(cause) => cause.fmt(out),
+            Self::BadUrl => out.write_str("the address is malformed or too long"),
+            Self::UnknownSite => out.write_str("the exported policy has no such site"),
+            Self::NoTls => out.write_str("the address is https, and the connector has no TLS"),
+            Self::Unresolved => out.write_str("the host has no address"),
+            Self::Flash => out.write_str("the flash could not be read or written"),
+            Self::FlashFull => out.write_str("the flash has no room for one more site or address"),
+            Self::Policy(error) => error.fmt(out),
+        }
+    }
+}
+
+impl core::error::Error for Error {}

@@ -1,0 +1,92 @@
+//! One URL to fetch, and what comes of it.
+
+use mannerly_core::{Hop, Kind};
+
+use crate::Error;
+use crate::link::Link;
+
+/// One URL to fetch. It keeps its place along redirects while the program sleeps.
+#[derive(Debug)]
+#[must_use]
+pub struct Fetch<'a> {
+    pub(crate) owner: Option<&'a str>,
+    pub(crate) kind: Kind,
+    pub(crate) depth: u8,
+    pub(crate) conditional: bool,
+    pub(crate) link: Link,
+    pub(crate) hop: Option<Hop>,
+    /// Where robots.txt redirects to, while `robots_hop` is set.
+    pub(crate) robots_link: Link,
+    pub(crate) robots_hop: Option<Hop>,
+}
+
+impl<'a> Fetch<'a> {
+    /// A GET of a page. `url` is an absolute http or https URL with an ASCII host.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        let mut fetch = Self {
+            owner: None,
+            kind: Kind::Page,
+            depth: 0,
+            conditional: false,
+            link: Link::default(),
+            hop: None,
+            robots_link: Link::default(),
+            robots_hop: None,
+        };
+        fetch.link.set(None, url.as_bytes()).ok_or(Error::BadUrl)?;
+        Ok(fetch)
+    }
+
+    /// Names the site whose run pays, when that is not the site of the URL.
+    pub fn owner(mut self, site: &'a str) -> Self {
+        self.owner = Some(site);
+        self
+    }
+
+    /// Says what the request is for.
+    pub fn kind(mut self, kind: Kind) -> Self {
+        self.kind = kind;
+        self
+    }
+
+    /// Says how many links lie between a start page and this URL.
+    pub fn depth(mut self, depth: u8) -> Self {
+        self.depth = depth;
+        self
+    }
+
+    /// Keeps the URL's ETag and Last-Modified in flash and sends them, even if the policy does not ask.
+    pub fn conditional(mut self) -> Self {
+        self.conditional = true;
+        self
+    }
+
+    /// The URL, after the redirects so far.
+    pub fn url(&self) -> &str {
+        self.link.as_str()
+    }
+}
+
+/// What the callback of [`Client::fetch`](crate::Client::fetch) is shown, in this order. The list is closed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Body<'a> {
+    /// A body begins. Forget any earlier one that was not completed.
+    Start,
+    /// Its next bytes. They may yet turn out to be a challenge page, or be cut short.
+    Piece(&'a [u8]),
+    /// The body is whole and may be used. Keep the result now: the next answer may be
+    /// [`Fetched::Unchanged`], also after a restart.
+    Complete,
+}
+
+/// How a fetch ended well. The list is closed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Fetched {
+    /// The callback was given a complete body.
+    Body,
+    /// 304: the last complete body is still current.
+    Unchanged,
+    /// 404 or 410.
+    Gone,
+}

@@ -1,0 +1,63 @@
+//! A map in flash that tells a write cut short from damage.
+//!
+//! One half of the flash holds a log of items. When it is full, the latest item of each key moves to
+//! the other half. An item counts once its mark is written, so a power cut leaves the earlier value.
+//! A marked item that fails its checksum might have been any key's latest, so it puts every key in
+//! doubt: skipping it, as general-purpose maps do, could bring back a record from before a stop.
+//!
+//! Nothing is cached. Each call reads the log, so a failed write leaves no wrong belief in RAM.
+
+mod bank;
+
+use embedded_storage::nor_flash::NorFlash;
+use mannerly_core::RECORD_BYTES;
+
+use crate::Error;
+use bank::{Bank, Device, Tail};
+
+/// The flash that a client keeps its state in: all of an embedded-storage 0.3 [`NorFlash`], which
+/// implements this trait.
+///
+/// It needs two or more erase blocks, erased before the first use, and may read and write in units of
+/// up to 32 bytes. No unit is written twice between erases.
+pub trait Flash: Device {}
+
+impl<F: NorFlash> Flash for F {}
+
+pub(crate) type Value = heapless::Vec<u8, RECORD_BYTES>;
+
+/// The 64-bit FNV-1a hash of a site's name or a URL. Should two sites collide, the core's own checksum
+/// covers the name, and holds the site.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Key(u64);
+
+impl Key {
+    pub fn of(name: &str) -> Self {
+        let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        Self(name.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    }
+}
+
+/// Reads a key's value into `value`. False if it was never saved; true with no bytes if it may be lost.
+pub(crate) fn load(flash: &mut impl Flash, key: Key, value: &mut Value) -> Result<bool, Error> {
+    let bank = Bank::find(flash, key, value)?;
+    Ok(bank.has_key || bank.lost_keys)
+}
+
+/// Replaces a key's value, and reads it back.
+pub(crate) fn save(flash: &mut impl Flash, key: Key, value: &[u8]) -> Result<(), Error> {
+    let mut stored = Value::new();
+    let mut bank = Bank::find(flash, key, &mut stored)?;
+    if !bank.has_key && !bank.admits_key(flash)? {
+        return Err(Error::FlashFull);
+    }
+    if bank.has_key && bank.tail == Tail::Clean && stored == value {
+        return Ok(());
+    }
+    if bank.tail != Tail::Clean || !bank.has_room(flash, value.len()) {
+        bank.move_over(flash, &mut stored)?;
+    }
+    bank.append(flash, key, value)?;
+    let bank = Bank::find(flash, key, &mut stored)?;
+    if bank.has_key && stored == value { Ok(()) } else { Err(Error::Flash) }
+}

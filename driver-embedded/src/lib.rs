@@ -1,0 +1,58 @@
+//! A polite HTTP/1.1 client for a machine without an OS or a heap.
+//!
+//! A [`Client`] carries out the decisions of [`mannerly_core`] and makes none of its own. The program
+//! lends it a [`Clock`], a [`Connector`] that opens streams, and a [`Flash`] for what must survive a
+//! power cut. It never sleeps: [`Error::NotYet`] says how long the program may.
+//!
+//! ```
+//! use mannerly_core::{Kind, policy::Export, store::FixedStore};
+//! use mannerly_embedded::{Body, Client, Clock, Connector, Error, Fetch, Fetched, Flash};
+//!
+//! fn poll_feed(
+//!     exported_policy: &[u8],
+//!     (clock, mut network, flash): (impl Clock, impl Connector, impl Flash),
+//!     sleep: impl Fn(u64),
+//! ) -> Result<Fetched, Error> {
+//!     let mut store = FixedStore::<4, 4, 8192>::new();
+//!     let mut rules = [0; 2048];
+//!     let mut client = Client::new(Export::parse(exported_policy)?, clock, flash, &mut store, &mut rules)?;
+//!     let mut fetch = Fetch::new("http://shop.example/feed.xml")?.kind(Kind::Feed);
+//!     loop {
+//!         let result = client.fetch(&mut network, &mut fetch, &mut |body| match body {
+//!             Body::Start => { /* reset the parser */ }
+//!             Body::Piece(_bytes) => { /* feed it */ }
+//!             Body::Complete => { /* keep what it found */ }
+//!         });
+//!         match result {
+//!             Err(Error::NotYet { sleep_ms, .. }) => sleep(sleep_ms),
+//!             result => return result,
+//!         }
+//!     }
+//! }
+//! ```
+#![no_std]
+
+/// Logs through defmt if that feature is on.
+macro_rules! log {
+    ($format:literal $(, $argument:expr)*) => {
+        #[cfg(feature = "defmt")]
+        defmt::info!($format $(, $argument)*);
+    };
+}
+
+mod board;
+mod client;
+mod error;
+mod exchange;
+mod fetch;
+mod flash;
+mod http;
+mod link;
+mod memo;
+
+pub use board::{Clock, Connector, Peer};
+pub use client::Client;
+pub use error::Error;
+pub use fetch::{Body, Fetch, Fetched};
+pub use flash::Flash;
+pub use link::URL_BYTES;
