@@ -88,6 +88,7 @@ reasons! {
         NotDue = "not_due", "the next run is not due";
         WindowClosed = "window_closed", "no window is open for it";
         ClockJumped = "clock_jumped", "the clock jumped, so the window may be closed";
+        Revisit = "revisit", "the URL may be requested again in a moment";
     }
 }
 

@@ -108,8 +108,10 @@ pub(crate) fn read<'a>(
 ) -> Option<(Site, &'a [u8])> {
     let (1, body) = seal::open(bytes, name)? else { return None };
     let (record, []) = postcard::take_from_bytes::<Version1<'_>>(body).ok()? else { return None };
+    // Both clocks were rounded to a millisecond, which must not shorten a wait.
+    let saved_at = record.saved_at.saturating_add(2);
     let downtime =
-        wall.filter(|_| record.saved_at > 0).map_or(0, |wall| wall.earliest.saturating_sub(record.saved_at));
+        wall.filter(|_| record.saved_at > 0).map_or(0, |wall| wall.earliest.saturating_sub(saved_at));
     let after = |left: u64| now.saturating_add(left.saturating_sub(downtime));
     let site = Site {
         flags: u16::from(record.flags) | Flag::Recorded as u16,

@@ -1,26 +1,16 @@
 //! The decision about one request, in the order in which the rules apply.
 
 use super::Turn;
-use crate::permit::Answer;
-use crate::policy::Limits;
-use crate::store::{Handle, Store};
-use crate::{Decision, Delay, Denial, Permit, Refusal, Request, Wait, address, robots};
-
-/// Room on the wire for all of robots.txt that is read, so that its own limit is reached first.
-const ROBOTS_WIRE_BYTES: u64 = 2 * robots::MAX_BYTES as u64;
+use super::grant::Purpose;
+use super::sites::Parties;
+use crate::request::is_host;
+use crate::store::Store;
+use crate::{Decision, Delay, Denial, Refusal, Request, Wait};
 
 impl From<Wait> for Refusal {
     fn from(wait: Wait) -> Self {
         Self::Wait(wait)
     }
-}
-
-/// Who a request concerns, with their limits.
-pub(super) struct Parties<'a> {
-    pub owner: u32,
-    pub target: u32,
-    pub owner_limits: &'a Limits,
-    pub target_limits: &'a Limits,
 }
 
 impl<S: Store> Turn<'_, S> {
@@ -46,8 +36,8 @@ impl<S: Store> Turn<'_, S> {
     #[inline]
     fn decide(&mut self, request: &Request<'_>) -> Result<Decision, Refusal> {
         // A known origin leads to its site, which spares a second lookup by name.
-        let known_origin = self.store.find_origin(&request.url);
-        let target = match known_origin {
+        let origin = self.store.find_origin(&request.url);
+        let target = match origin {
             Some(origin) => self.store.origin(origin).site,
             None => self.store.find_site(request.site).ok_or(Denial::NotAdmitted)?,
         };
@@ -56,123 +46,67 @@ impl<S: Store> Turn<'_, S> {
             None => target,
         };
         let chain = self.chain(owner)?;
-        let (mut owners, mut targets) = (None, None);
-        let owner_limits = self.limits(owner, &mut owners);
-        let target_limits = if owner == target { owner_limits } else { self.limits(target, &mut targets) };
-        let parties = Parties { owner, target, owner_limits, target_limits };
+        let mut own_limits = (None, None);
+        let parties = self.parties(owner, target, &mut own_limits);
 
-        self.expire_lost_permit(owner, owner_limits);
+        self.expire_lost_permit(owner, parties.owner_limits);
         self.check_stops(owner)?;
         if owner != target {
-            self.expire_lost_permit(target, target_limits);
+            self.expire_lost_permit(target, parties.target_limits);
             self.check_other_target(owner, target)?;
         }
-        self.check_scope(request, owner, target, owner_limits)?;
-        let due = self.check_owner(owner, chain, owner_limits, false)?;
-        self.enter(owner, due, owner_limits);
-
-        let mut robots_of = request.hop.and_then(|hop| hop.robots_of);
-        let conditional = robots_of.is_none() && self.check_revisit(request, owner, owner_limits)?;
-        if self.store.site(owner).pace.flight != 0 {
-            // The request under way holds its whole byte allowance, so the budget cannot be judged yet.
-            self.store.site(owner).pace.check(self.now, self.gap(target, target_limits), Delay::Busy)?;
-        }
-        self.store.site(owner).check_budget(request.kind, owner_limits)?;
-        let mut redirects = request.hop.map_or(0, |hop| hop.count);
-        if robots_of.is_none() {
-            let origin = known_origin.map_or_else(|| self.add_origin(&request.url, target), Ok)?;
-            robots_of = self.check_robots(request, origin, owner, target_limits)?;
-            redirects = if robots_of.is_some() { 0 } else { redirects };
-        } else if !request.url.is_within(self.store.site_name(target)) {
-            return Err(Denial::BadUrl.into());
-        }
-        self.grant(request, &parties, chain, Purpose { robots_of, redirects, conditional })
+        self.check_scope(request, owner, target, parties.owner_limits)?;
+        let due = self.check_owner(owner, chain, parties.owner_limits, false)?;
+        self.enter(owner, due, parties.owner_limits);
+        let purpose = self.choose_purpose(request, origin, &parties)?;
+        self.check_gaps(&parties)?;
+        self.grant(request, &parties, chain, purpose)
     }
 
-    /// Keeps the gaps, sees the state saved, and charges everything at once.
+    /// Applies the revisit rules, the budget and robots.txt, and says what is to be sent.
     #[inline]
-    fn grant(
+    fn choose_purpose(
         &mut self,
         request: &Request<'_>,
+        origin: Option<u32>,
         parties: &Parties<'_>,
-        chain: Option<u32>,
-        Purpose { robots_of, redirects, conditional }: Purpose,
-    ) -> Result<Decision, Refusal> {
-        let &Parties { owner, target, owner_limits: limits, target_limits } = parties;
-        let now = self.now;
-        let (gap, block_gap, global_gap) =
-            (self.gap(target, target_limits), self.block_gap(), self.global_gap());
-        let site = self.store.site(target);
-        if now < site.paused_until {
-            return Err(Wait { until_ms: site.paused_until, why: Delay::Paused(site.cause()) }.into());
-        }
-        site.pace.check(now, gap, Delay::Gap)?;
-        if self.policy.one_at_a_time {
-            self.shared.global.check(now, global_gap, Delay::GlobalGap)?;
-        }
-        let Some(address) = request.address else { return Ok(Decision::Resolve) };
-        if !self.shared.allows_private && !address::is_public(address) {
-            return Err(Denial::PrivateAddress.into());
-        }
+    ) -> Result<Purpose, Refusal> {
+        let &Parties { owner, target, owner_limits, target_limits } = parties;
+        let (redirects, robots_of) = request.hop.map_or((0, None), |hop| (hop.count, hop.robots_of));
+        let conditional = robots_of.is_none() && self.check_revisit(request, owner, owner_limits)?;
 
-        let (size_cap, time) = match robots_of {
-            Some(_) => (ROBOTS_WIRE_BYTES, limits.page_deadline_ms),
-            None if request.kind.is_download() => (limits.download_bytes, limits.download_deadline_ms),
-            None => (limits.page_bytes, limits.page_deadline_ms),
-        };
-        let allowance = size_cap.min(limits.bytes.saturating_sub(self.store.site(owner).bytes));
-        let unsaved = self.shared.saves && {
-            self.reserve(owner, allowance, limits);
-            let chain_awaits = chain.is_some_and(|chain| self.awaits_save(chain));
-            self.awaits_save(owner) | self.awaits_save(target) | chain_awaits
-        };
-        let serial = self.shared.next_serial();
-        let deadline = now.saturating_add(time);
-        let mut block = self.block(address)?;
-        block.as_ref().map_or(Ok(()), |block| block.check(now, block_gap, Delay::BlockGap))?;
-        if unsaved {
-            return Ok(Decision::Save);
+        let payer = self.store.site(owner);
+        if payer.pace.flight != 0 {
+            // The request under way holds its whole byte allowance, so the budget cannot be judged yet.
+            payer.pace.check(self.now, self.gap(target, target_limits), Delay::Busy)?;
         }
+        payer.check_budget(request.kind, owner_limits)?;
 
-        block.iter_mut().for_each(|block| block.occupy(serial, deadline, block_gap));
-        if self.policy.one_at_a_time {
-            self.shared.global.occupy(serial, deadline, global_gap);
+        if origin.is_none()
+            && !(is_host(request.url.host) && request.url.is_within(self.store.site_name(target)))
+        {
+            return Err(Denial::BadUrl.into());
         }
-        self.store.site_mut(target).pace.occupy(serial, deadline, gap);
-        let time_sent = self.history_time();
-        let payer = self.store.site_mut(owner);
-        let owner_free_at = payer.pace.free_at;
-        if owner != target {
-            payer.pace.occupy(serial, deadline.max(owner_free_at), 0);
+        if robots_of.is_none() {
+            let origin = origin.map_or_else(|| self.add_origin(&request.url, target), Ok)?;
+            if let Some(unread) = self.check_robots(request, origin, owner, target_limits)? {
+                return Ok(Purpose { robots_of: Some(unread), redirects: 0, conditional: false });
+            }
         }
-        payer.requests += 1;
-        payer.pages += u32::from(robots_of.is_none() && request.kind.counts_as_page());
-        payer.bytes += allowance;
-        let history = request.history.and(payer.run, time_sent);
-        let permit = Permit {
-            serial,
-            target: self.handle(target),
-            owner: self.handle(owner),
-            robots_of,
-            redirects,
-            kind: request.kind,
-            conditional: conditional && robots_of.is_none(),
-            history,
-            address,
-            granted_at: now,
-            deadline,
-            owner_free_at,
-            allowance,
-            decoded_cap: size_cap,
-            answer: Answer::default(),
-        };
-        Ok(if robots_of.is_some() { Decision::Robots(permit) } else { Decision::Go(permit) })
+        Ok(Purpose { robots_of, redirects, conditional })
     }
-}
 
-/// What is actually to be sent: the request itself, or robots.txt ahead of it.
-struct Purpose {
-    robots_of: Option<Handle>,
-    redirects: u8,
-    conditional: bool,
+    /// The target's pause and gap, and the gap across all sites. The block's must wait for the address.
+    #[inline]
+    fn check_gaps(&self, parties: &Parties<'_>) -> Result<(), Wait> {
+        let site = self.store.site(parties.target);
+        if self.now < site.paused_until {
+            return Err(Wait { until_ms: site.paused_until, why: Delay::Paused(site.cause()) });
+        }
+        site.pace.check(self.now, self.gap(parties.target, parties.target_limits), Delay::Gap)?;
+        if self.policy.one_at_a_time {
+            self.shared.global.check(self.now, self.global_gap(), Delay::GlobalGap)?;
+        }
+        Ok(())
+    }
 }

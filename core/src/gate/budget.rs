@@ -2,7 +2,7 @@
 
 use super::Turn;
 use crate::policy::{Limits, Round};
-use crate::store::{Site, Store};
+use crate::store::{Flag, Site, Store};
 use crate::{Denial, Kind};
 
 impl Site {
@@ -40,6 +40,15 @@ impl<S: Store> Turn<'_, S> {
             let batch = (site.request_budget(limits).min(limits.pages) / 16).clamp(1, 32);
             site.reserved_requests = site.requests.saturating_add(batch);
             site.reserved_bytes = bytes.saturating_add(allowance / 2).min(limits.bytes);
+            self.changed(id);
+        }
+    }
+
+    pub(super) fn rest(&mut self, id: u32) {
+        self.unreserve(id);
+        let site = self.store.site(id);
+        // Otherwise a machine that restarts more often than a wait is long would wait for ever.
+        if self.wall.is_none() && site.is(Flag::Recorded) {
             self.changed(id);
         }
     }

@@ -1,10 +1,11 @@
 //! What a response means, and what follows from it.
 
 use super::Turn;
-use super::ask::Parties;
 use super::pace::padded;
-use super::stops::Incident;
+use super::refusals::Incident;
+use super::sites::Parties;
 use crate::answer::Media;
+use crate::permit::Answer;
 use crate::policy::{Limits, Reaction};
 use crate::robots::Rules;
 use crate::store::{Flag, Handle, RobotsState, Store};
@@ -23,7 +24,9 @@ impl<S: Store> Turn<'_, S> {
         answer.challenge = head.challenge;
         answer.retry_after = head.retry_after(self.wall);
         answer.latency = u32::try_from(self.now.saturating_sub(permit.granted_at)).unwrap_or(u32::MAX);
-        if (200..300).contains(&head.status) && permit.robots_of.is_none() {
+        if self.now > permit.deadline {
+            permit.fail(Cause::NoAnswer);
+        } else if (200..300).contains(&head.status) && permit.robots_of.is_none() {
             let mut own = None;
             let limits =
                 self.still(permit.owner).map_or(&self.policy.limits, |owner| self.limits(owner, &mut own));
@@ -58,28 +61,32 @@ impl<S: Store> Turn<'_, S> {
         // Only a permit that expired can outlive its sites, and it was counted as a failure then.
         let Some(target) = self.still(permit.target) else { return Outcome::Failed(Cause::NoAnswer) };
         let owner = self.still(permit.owner).unwrap_or(target);
-        let (mut owners, mut targets) = (None, None);
-        let owner_limits = self.limits(owner, &mut owners);
-        let target_limits = if owner == target { owner_limits } else { self.limits(target, &mut targets) };
-        let parties = Parties { owner, target, owner_limits, target_limits };
+        let mut own_limits = (None, None);
+        let parties = self.parties(owner, target, &mut own_limits);
 
+        self.release_owner(&permit, &parties);
         self.settle_account(&permit, &ending, &parties);
-        let mut outcome = classify(&permit, &ending, &parties);
-        match outcome {
-            Outcome::Usable | Outcome::Unchanged => self.count_success(target, &permit),
-            _ => outcome = self.act_on(outcome, &permit, &parties),
-        }
+        let outcome = self.act_on(classify(&permit, &ending, &parties), &permit, &parties);
         if let Some(origin) = permit.robots_of {
             self.finish_robots(origin, outcome, &permit, ending, &parties);
         }
 
-        let stretched = u64::from(permit.answer.latency) * u64::from(target_limits.stretch);
-        let gap = self.gap(target, target_limits).max(padded(stretched.min(LONGEST_STRETCH)));
+        // Last, because robots.txt may just have changed the gap.
+        let stretched = u64::from(permit.answer.latency) * u64::from(parties.target_limits.stretch);
+        let gap = self.gap(target, parties.target_limits).max(padded(stretched.min(LONGEST_STRETCH)));
         self.store.site_mut(target).pace.release(permit.serial, self.now, gap);
-        if owner != target {
-            self.store.site_mut(owner).pace.release(permit.serial, permit.owner_free_at, 0);
-        }
         outcome
+    }
+
+    #[inline]
+    fn release_owner(&mut self, permit: &Permit, parties: &Parties<'_>) {
+        if parties.owner != parties.target {
+            self.store.site_mut(parties.owner).pace.release(permit.serial, permit.owner_free_at, 0);
+        }
+        if let Ok(Some(chain)) = self.chain(parties.owner) {
+            let pace = &mut self.store.site_mut(chain).pace;
+            pace.flight = pace.flight.saturating_sub(1);
+        }
     }
 
     /// Refunds the bytes that were not used, and fixes the run's start at its first answer.
@@ -101,63 +108,25 @@ impl<S: Store> Turn<'_, S> {
     }
 
     #[inline]
-    fn count_success(&mut self, id: u32, permit: &Permit) {
-        let site = self.store.site_mut(id);
-        // A server that throttles pages still serves robots.txt, which must not reset the back-off.
-        let recovered = permit.robots_of.is_none() && site.throttles > 0;
-        if site.errors > 0 || recovered {
-            site.errors = 0;
-            site.throttles = if recovered { 0 } else { site.throttles };
-            self.changed(id);
-        }
-    }
-
-    /// Applies the policy's refusal rules to anything but a plain success.
     fn act_on(&mut self, outcome: Outcome, permit: &Permit, parties: &Parties<'_>) -> Outcome {
-        let &Parties { owner, target, owner_limits, target_limits: limits } = parties;
+        let Answer { status, retry_after, .. } = permit.answer;
+        let incident = |cause| Incident { cause, status, retry_after };
+        let is_page = permit.robots_of.is_none();
         let cause = match outcome {
             Outcome::Failed(Cause::Cancelled) => return outcome,
             Outcome::Failed(cause) => cause,
-            Outcome::Redirect(_) => Cause::Throttled,
-            _ => Cause::BadStatus,
-        };
-        let incident =
-            Incident { cause, status: permit.answer.status, retry_after: permit.answer.retry_after };
-        let reaction = match cause {
-            _ if !matches!(outcome, Outcome::Failed(_)) => None,
-            Cause::Throttled => Some(limits.on_throttle),
-            Cause::Challenge => Some(limits.on_challenge),
-            Cause::Forbidden => Some(owner_limits.on_forbidden),
-            Cause::ServerError | Cause::NoAnswer => {
-                self.count_error(target, limits).then_some(limits.on_errors)
+            Outcome::Gone if is_page && parties.owner_limits.any_error_holds => Cause::BadStatus,
+            _ => {
+                self.end_errors(parties.target);
+                // A server that throttles pages still serves robots.txt, which must not end the back-off.
+                if is_page && matches!(outcome, Outcome::Usable | Outcome::Unchanged) {
+                    self.end_throttling(parties.target);
+                }
+                self.honour_retry_after(parties.target, incident(Cause::Throttled));
+                return outcome;
             }
-            _ => None,
         };
-        if !matches!(cause, Cause::ServerError | Cause::NoAnswer) && self.store.site(target).errors > 0 {
-            self.store.site_mut(target).errors = 0;
-            self.changed(target);
-        }
-
-        // A 401 or 403 from another target is about this owner's file, not about the target.
-        match reaction.filter(|_| owner == target || cause != Cause::Forbidden) {
-            Some(reaction) => self.react(target, reaction, incident, limits),
-            None => incident.retry_after.into_iter().for_each(|time| self.pause(target, time, incident)),
-        }
-        if let Some(reaction) = reaction
-            .filter(|reaction| owner != target && (*reaction != Reaction::Pause || cause == Cause::Forbidden))
-        {
-            self.shut_out(owner, target, reaction);
-        }
-        let is_error = match outcome {
-            Outcome::Gone => permit.robots_of.is_none(),
-            _ => matches!(outcome, Outcome::Failed(_)),
-        };
-        if is_error && owner_limits.any_error_holds {
-            self.hold_with_chain(owner, incident, owner_limits);
-        } else if reaction == Some(Reaction::Pause) && (owner == target || cause != Cause::Forbidden) {
-            return Outcome::Later(cause);
-        }
-        outcome
+        if self.act_on_failure(incident(cause), parties) { Outcome::Later(cause) } else { outcome }
     }
 
     fn finish_robots(
@@ -183,8 +152,7 @@ impl<S: Store> Turn<'_, S> {
             let incident =
                 Incident { status: permit.answer.status, ..Incident::new(Cause::RobotsUnavailable) };
             // After a redirect, it is the first site's robots.txt that failed.
-            let origin = Some(self.store.origin(origin.id)).filter(|row| row.born == origin.born);
-            let site = origin.map_or(parties.target, |origin| origin.site);
+            let site = self.origin(origin).map_or(parties.target, |origin| origin.site);
             self.react(site, Reaction::Away(pause), incident, parties.target_limits);
         }
     }

@@ -3,8 +3,10 @@
 mod ask;
 mod budget;
 mod finish;
+mod grant;
 mod origins;
 mod pace;
+mod refusals;
 mod revisit;
 mod runs;
 mod saving;
@@ -54,6 +56,9 @@ struct Shared {
     serial: u32,
     /// The head of the list of sites to save.
     first_unsaved: u32,
+    /// The highest run number of a site that was dropped unsaved. A fresh site counts on from it, so
+    /// that no old [`History`](crate::History) seems to come from its present run.
+    forgotten_run: u32,
     saves: bool,
     allows_private: bool,
 }
@@ -81,6 +86,7 @@ impl<S: Store> Gate<S> {
             global: Block::default(),
             serial: 0,
             first_unsaved: 0,
+            forgotten_run: 0,
             saves: true,
             allows_private: false,
         };
@@ -192,10 +198,10 @@ impl<S: Store> Gate<S> {
     }
 
     /// Hands back the budget that was reserved ahead. Call it and save before a clean exit, so that
-    /// nothing is forfeited.
+    /// nothing is forfeited. Without trusted wall time it also saves how much of each wait has passed.
     pub fn rest(&mut self, now: Now) {
         let mut turn = self.turn(now);
-        (0..turn.store.site_ids()).for_each(|id| turn.unreserve(id));
+        (0..turn.store.site_ids()).for_each(|id| turn.rest(id));
     }
 
     /// Drops a site from memory if its record is saved and no request is under way; says whether the

@@ -3,11 +3,10 @@
 use heapless::Vec;
 
 use super::Turn;
-use super::stops::Incident;
-use crate::policy::{Limits, Reaction, Round};
-use crate::request::is_host;
+use super::refusals::Incident;
+use crate::policy::{Limits, Reaction};
 use crate::robots::Rules;
-use crate::store::{Flag, Handle, Origin, Part, RobotsState, Store};
+use crate::store::{Handle, Origin, Part, RobotsState, Store};
 use crate::time::{MINUTE, SEND_ALLOWANCE};
 use crate::{Cause, Delay, Denial, Hop, Permit, Refusal, Request, Url, Wait, seal};
 
@@ -21,9 +20,6 @@ type Note = [[u8; 4]; 3];
 
 impl<S: Store> Turn<'_, S> {
     pub(super) fn add_origin(&mut self, url: &Url<'_>, site: u32) -> Result<u32, Denial> {
-        if !is_host(url.host) || !url.is_within(self.store.site_name(site)) {
-            return Err(Denial::BadUrl);
-        }
         let id = self.store.add_origin(url).map_err(|_| Denial::StoreFull)?;
         let [high, low] = url.port.to_be_bytes();
         let born =
@@ -79,7 +75,7 @@ impl<S: Store> Turn<'_, S> {
         Denial::RunStopped(Cause::CrawlDelay)
     }
 
-    fn origin(&mut self, origin: Handle) -> Option<&mut Origin> {
+    pub(super) fn origin(&mut self, origin: Handle) -> Option<&mut Origin> {
         Some(self.store.origin_mut(origin.id)).filter(|row| row.born == origin.born)
     }
 
@@ -161,10 +157,7 @@ impl<S: Store> Turn<'_, S> {
         let site = self.store.site_mut(id);
         site.crawl_delay = notes.iter().map(|note| u32::from_le_bytes(note[2])).max().unwrap_or(0);
         if checksum.is_some() && earlier != note[1] && earlier != [0; 4] {
-            if site.is(Flag::RunOpen) && site.pages == 0 && site.round != Round::Check {
-                // The round has not taken place, so a catch-up may make it good.
-                (site.full_week, site.due_at) = (0, self.now);
-            }
+            site.put_off_round(self.now);
             self.hold(id, Incident::new(Cause::RobotsChanged));
         }
         self.changed(id);

@@ -3,8 +3,12 @@
 use super::Turn;
 use crate::policy::{Conditional, Limits, Round};
 use crate::store::Store;
-use crate::time::{DAY, SECOND, SEND_ALLOWANCE, seconds};
-use crate::{Denial, History, Request};
+use crate::time::{DAY, MINUTE, SECOND, SEND_ALLOWANCE, seconds};
+use crate::{Delay, Denial, History, Refusal, Request, Wait};
+
+/// Runs that are 12 hours apart reach a URL a few seconds short of a day after the last but one. A
+/// denial would cost the URL that whole run.
+const WORTH_WAITING: u64 = 2 * MINUTE;
 
 impl<S: Store> Turn<'_, S> {
     /// Says whether the request is to be conditional.
@@ -14,35 +18,48 @@ impl<S: Store> Turn<'_, S> {
         request: &Request<'_>,
         owner: u32,
         limits: &Limits,
-    ) -> Result<bool, Denial> {
+    ) -> Result<bool, Refusal> {
         let site = self.store.site(owner);
         let history = &request.history;
         if history.run != 0 {
             if limits.once_per_run && history.run == site.run {
-                return Err(Denial::AlreadyFetched);
+                return Err(Denial::AlreadyFetched.into());
             }
             let age = |nth: usize| self.least_age(history, nth, site.run, limits);
-            let daily = usize::from(limits.per_day).checked_sub(1);
-            if age(0) < limits.revisit_after_ms || daily.is_some_and(|nth| age(nth) < DAY) {
-                return Err(Denial::TooSoon);
+            let daily =
+                usize::from(limits.per_day).checked_sub(1).map_or(0, |nth| DAY.saturating_sub(age(nth)));
+            match limits.revisit_after_ms.saturating_sub(age(0)).max(daily) {
+                0 => {}
+                left @ ..=WORTH_WAITING
+                    if self.wall.is_some() && history.run != site.run && history.is_dated() =>
+                {
+                    return Err(Wait { until_ms: self.now.saturating_add(left), why: Delay::Revisit }.into());
+                }
+                _ => return Err(Denial::TooSoon.into()),
             }
         }
         let conditional = request.has_validators
             && (limits.conditional != Conditional::SameWeek || self.is_this_week(history));
-        if site.round == Round::Check && !conditional { Err(Denial::NotConditional) } else { Ok(conditional) }
+        if site.round == Round::Check && !conditional {
+            Err(Denial::NotConditional.into())
+        } else {
+            Ok(conditional)
+        }
     }
 
     /// The least time that has passed since the `nth` latest request.
     fn least_age(&self, history: &History, nth: usize, run: u32, limits: &Limits) -> u64 {
         let Some(time) = history.times.get(nth).filter(|time| **time != 0) else { return u64::MAX };
-        let by_clock = self.wall.map_or(0, |wall| wall.earliest.saturating_sub(u64::from(*time) * SECOND));
-        // Whole runs in between also took time, which holds when the clock is wrong or missing.
-        let runs_between = if limits.windows.as_slice().is_empty() {
-            run.wrapping_sub(history.run).saturating_sub(1)
-        } else {
-            0
-        };
-        by_clock.max(limits.every_ms.saturating_mul(u64::from(runs_between)))
+        let by_clock = self.wall.and_then(|wall| wall.earliest.checked_sub(u64::from(*time) * SECOND));
+        // A clock is missing, or one was wrong. Whole runs in between still took their time.
+        by_clock.unwrap_or_else(|| {
+            let runs_between = u64::from(run.saturating_sub(history.run).saturating_sub(1));
+            if limits.windows.as_slice().is_empty() {
+                limits.every_ms.saturating_mul(runs_between)
+            } else {
+                0
+            }
+        })
     }
 
     fn is_this_week(&self, history: &History) -> bool {

@@ -3,7 +3,7 @@
 use super::Turn;
 use crate::policy::{Limits, Round, Window};
 use crate::store::{Flag, Site, Store};
-use crate::time::calendar::Opening;
+use crate::time::calendar::{self, Opening};
 use crate::time::{HOUR, MINUTE, SECOND};
 use crate::{Delay, Denial, Refusal, Wait};
 
@@ -35,7 +35,20 @@ impl Site {
         self.run_lapses_at = now.saturating_add(limits.every_ms.max(SHORTEST_LAPSE));
         if self.round != Round::Check {
             self.due_at = now.saturating_add(limits.every_ms);
+            self.full_week = calendar::week_of_opening(self.opening);
         }
+    }
+
+    /// Lets a later window make good a round that was held before its first page.
+    pub(super) fn put_off_round(&mut self, now: u64) {
+        if self.is_full_round() && self.is(Flag::RunOpen) && self.pages == 0 {
+            (self.full_week, self.due_at) = (0, now);
+        }
+    }
+
+    #[inline]
+    fn is_full_round(&self) -> bool {
+        self.opening != 0 && self.round != Round::Check
     }
 }
 
@@ -43,6 +56,8 @@ impl<S: Store> Turn<'_, S> {
     pub(super) fn begin_run(&mut self, id: u32) -> Result<Run, Refusal> {
         let mut own = None;
         let limits = self.limits(id, &mut own);
+        // A lost permit may have to hold the chain.
+        self.chain(id)?;
         self.expire_lost_permit(id, limits);
         let due = self.next_visit(id, limits)?;
         self.enter(id, due, limits);
@@ -110,7 +125,7 @@ impl<S: Store> Turn<'_, S> {
                     _ if is_current(opening) => false,
                     Round::Full => true,
                     Round::Check => site.is(Flag::Swept),
-                    Round::CatchUp => opening.week != site.full_week,
+                    Round::CatchUp => calendar::week_of_opening(opening.id) != site.full_week,
                 })
             })?;
             Some((*window, opening))
@@ -138,21 +153,28 @@ impl<S: Store> Turn<'_, S> {
 
     #[inline]
     pub(super) fn enter(&mut self, id: u32, due: Due, limits: &Limits) {
-        if let Due::Begin(round, opening) = due {
-            self.start(id, round, opening, limits);
+        let site = self.store.site_mut(id);
+        match due {
+            Due::Begin(round, opening) => self.start(id, round, opening, limits),
+            // A round that was put off takes place after all.
+            Due::Continue if site.is_full_round() && site.full_week == 0 => {
+                site.anchor_run(self.now, limits);
+                self.changed(id);
+            }
+            Due::Continue => {}
         }
     }
 
     fn start(&mut self, id: u32, round: Round, opening: Option<Opening>, limits: &Limits) {
         let site = self.store.site_mut(id);
-        site.run = site.run.wrapping_add(1).max(1);
+        let last = if site.run == 0 { self.shared.forgotten_run } else { site.run };
+        site.run = last.wrapping_add(1).max(1);
         site.run_serial = self.shared.serial;
         site.round = round;
         site.opening = opening.map_or(0, |opening| opening.id);
         (site.requests, site.pages, site.bytes, site.reserved_requests, site.reserved_bytes) =
             (0, 0, 0, 0, 0);
         if round != Round::Check {
-            site.full_week = opening.map_or(0, |opening| opening.week);
             site.set(Flag::Swept, true);
         }
         if u64::from(site.shut_out_until) * SECOND <= self.now {

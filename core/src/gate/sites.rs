@@ -8,6 +8,14 @@ use crate::{Cause, Denial, record, seal};
 /// Room for [`Limits`] in postcard, with every field at its largest.
 const LIMITS_BYTES: usize = 320;
 
+/// Who a request concerns, with their limits.
+pub(super) struct Parties<'a> {
+    pub owner: u32,
+    pub target: u32,
+    pub owner_limits: &'a Limits,
+    pub target_limits: &'a Limits,
+}
+
 impl<'a, S: Store> Turn<'a, S> {
     pub(super) fn admit(
         &mut self,
@@ -90,6 +98,21 @@ impl<'a, S: Store> Turn<'a, S> {
         own.as_ref().unwrap_or(&self.policy.limits)
     }
 
+    #[inline]
+    pub(super) fn parties<'b>(
+        &self,
+        owner: u32,
+        target: u32,
+        own: &'b mut (Option<Limits>, Option<Limits>),
+    ) -> Parties<'b>
+    where
+        'a: 'b,
+    {
+        let owner_limits = self.limits(owner, &mut own.0);
+        let target_limits = if owner == target { owner_limits } else { self.limits(target, &mut own.1) };
+        Parties { owner, target, owner_limits, target_limits }
+    }
+
     pub(super) fn text(&self, id: u32, part: Part) -> &str {
         core::str::from_utf8(self.store.part(id, part)).unwrap_or_default()
     }
@@ -115,10 +138,16 @@ impl<'a, S: Store> Turn<'a, S> {
     }
 
     pub(super) fn unload(&mut self, id: u32) -> bool {
+        if self.store.site(id).pace.flight != 0 && self.chain(id).is_ok() {
+            self.expire_lost_permit(id, self.limits(id, &mut None));
+        }
         let site = self.store.site(id);
         let saved = self.shared.saves && !site.is(Flag::Unsaved) && !site.is(Flag::Queued);
         let unloadable = site.pace.flight == 0 && (saved || self.is_forgettable(site));
         if unloadable {
+            if !self.shared.saves {
+                self.shared.forgotten_run = self.shared.forgotten_run.max(site.run);
+            }
             self.discard(id);
         }
         unloadable

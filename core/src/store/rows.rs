@@ -46,6 +46,8 @@ pub(crate) enum Flag {
     HasExcluded = 1 << 13,
     /// The store had no room for the site's terms or notes.
     Incomplete = 1 << 14,
+    /// The row is a chain's, and `pace.flight` counts the permits that its sites hold.
+    Chain = 1 << 15,
 }
 
 /// One site's state. The fields that every decision reads come first, to share a cache line.

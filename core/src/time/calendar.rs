@@ -13,7 +13,6 @@ pub(crate) struct Calendar(Option<TimeZone>);
 pub(crate) struct Opening {
     /// The local minute at which it opens, which names it.
     pub id: u32,
-    pub week: u16,
     /// The Unix time from which a request may be granted.
     pub from: u64,
 }
@@ -69,7 +68,7 @@ impl Calendar {
             let opens = day * DAY + u64::from(window.start_minute()) * MINUTE;
             let closes = opens + u64::from(window.minutes()) * MINUTE;
             let from = self.reaching(opens, unix);
-            let opening = Opening { id: (opens / MINUTE) as u32, week: week_of(day), from };
+            let opening = Opening { id: (opens / MINUTE) as u32, from };
             let sendable =
                 [from, from + SEND_ALLOWANCE].iter().all(|at| (opens..closes).contains(&self.local(*at)));
             (sendable && wanted(opening)).then_some(opening)
@@ -84,6 +83,11 @@ fn timestamp(unix: u64) -> Option<Timestamp> {
 /// Monday is 0; the epoch was a Thursday.
 fn weekday(day: u64) -> u8 {
     ((day + 3) % 7) as u8
+}
+
+/// The [`Calendar::week`] in which the opening with this id opens.
+pub(crate) fn week_of_opening(id: u32) -> u16 {
+    week_of(u64::from(id / (DAY / MINUTE) as u32))
 }
 
 fn week_of(day: u64) -> u16 {
