@@ -53,11 +53,15 @@ impl<S: Store> Turn<'_, S> {
         self.check_stops(owner)?;
         if owner != target {
             self.expire_lost_permit(target, parties.target_limits);
-            self.check_other_target(owner, target)?;
+            self.check_other_target(target)?;
         }
         self.check_scope(request, owner, target, parties.owner_limits)?;
         let due = self.check_owner(owner, chain, parties.owner_limits, false)?;
         self.enter(owner, due, parties.owner_limits);
+        // Only now, because a new run may have lifted it.
+        if owner != target && self.is_shut_out(owner, target) {
+            return Err(Denial::ShutOut.into());
+        }
         let purpose = self.choose_purpose(request, origin, &parties)?;
         self.check_gaps(&parties)?;
         self.grant(request, &parties, chain, purpose)

@@ -44,6 +44,15 @@ impl<S: Store> Turn<'_, S> {
         }
     }
 
+    /// A download may reserve the whole byte budget. A crash after it must not forfeit that much.
+    pub(super) fn return_large_reserve(&mut self, id: u32, limits: &Limits) {
+        let site = self.store.site_mut(id);
+        if site.reserved_bytes.saturating_sub(site.bytes) > limits.bytes / 4 {
+            site.reserved_bytes = site.bytes;
+            self.changed(id);
+        }
+    }
+
     pub(super) fn rest(&mut self, id: u32) {
         self.unreserve(id);
         let site = self.store.site(id);

@@ -105,6 +105,9 @@ impl<S: Store> Turn<'_, S> {
             payer.anchor_run(self.now, parties.owner_limits);
             self.changed(parties.owner);
         }
+        if permit.kind.is_download() {
+            self.return_large_reserve(parties.owner, parties.owner_limits);
+        }
     }
 
     #[inline]

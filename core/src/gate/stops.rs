@@ -71,12 +71,9 @@ impl<S: Store> Turn<'_, S> {
     }
 
     /// The stops of a target that is not the owner.
-    pub(super) fn check_other_target(&self, owner: u32, target: u32) -> Result<(), Denial> {
+    pub(super) fn check_other_target(&self, target: u32) -> Result<(), Denial> {
         self.check_stops(target)?;
-        let (payer, site) = (self.store.site(owner), self.store.site(target));
-        if payer.is(Flag::ShutOutOfAll) || payer.shut_out.contains(&self.tag(target)) {
-            return Err(Denial::ShutOut);
-        }
+        let site = self.store.site(target);
         if let Some(chain) =
             self.chain(target)?.map(|chain| self.store.site(chain)).filter(|chain| chain.is(Flag::Held))
         {
@@ -88,6 +85,11 @@ impl<S: Store> Turn<'_, S> {
         } else {
             Ok(())
         }
+    }
+
+    pub(super) fn is_shut_out(&self, owner: u32, target: u32) -> bool {
+        let payer = self.store.site(owner);
+        payer.is(Flag::ShutOutOfAll) || payer.shut_out[0] != 0 && payer.shut_out.contains(&self.tag(target))
     }
 
     pub(super) fn tag(&self, site: u32) -> u32 {
