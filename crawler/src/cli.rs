@@ -1,13 +1,17 @@
 //! The command line, and the flags that several commands share.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use mannerly_std::PolicyFile;
+use mannerly_store::Database;
 
 use crate::commands;
 use crate::output::Format;
+
+const USUAL_POLICY: &str = "mannerly.toml";
 
 const EXAMPLES: &str = "Examples:
   mannerly demo
@@ -28,6 +32,32 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a commented policy file
+    Init(commands::init::Args),
+    /// Print the current offers, or their price changes
+    Offers(commands::offers::Args),
+    /// Compare one product's price across shops
+    Compare(commands::compare::Args),
+    /// Print every request made, and why it was allowed
+    Receipts(commands::receipts::Args),
+    /// Print each site's standing, budget left and next visit
+    Status(commands::status::Args),
+    /// Show why a site is held, and lift the hold; or answer shop owners
+    Review(commands::review::Args),
+    /// Stop all requests to a site, and withdraw its offers
+    OptOut(commands::opt::OutArgs),
+    /// End a site's opt-out
+    OptIn(commands::opt::InArgs),
+    /// Exclude one path or product of a site, or list the exclusions
+    Exclude(commands::exclude::Args),
+    /// Correct an offer, or list the corrections
+    Correct(commands::correct::Args),
+    /// Remove an offer from every output
+    Remove(commands::correct::RemoveArgs),
+    /// Show the policy in force, print its path register, or export it for a device
+    Policy(commands::policy::Args),
+    /// Say whether the clock is trusted, or trust it again
+    Clock(commands::clock::Args),
     /// Check paths against a robots.txt file
     Robots(commands::robots::Args),
     /// Print a completion script for a shell
@@ -37,6 +67,19 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Init(args) => commands::init::run(args),
+            Command::Offers(args) => commands::offers::run(args),
+            Command::Compare(args) => commands::compare::run(args),
+            Command::Receipts(args) => commands::receipts::run(args),
+            Command::Status(args) => commands::status::run(args),
+            Command::Review(args) => commands::review::run(args),
+            Command::OptOut(args) => commands::opt::opt_out(args),
+            Command::OptIn(args) => commands::opt::opt_in(args),
+            Command::Exclude(args) => commands::exclude::run(args),
+            Command::Correct(args) => commands::correct::run(args),
+            Command::Remove(args) => commands::correct::remove(args),
+            Command::Policy(args) => commands::policy::run(args),
+            Command::Clock(args) => commands::clock::run(args),
             Command::Robots(args) => commands::robots::run(args),
             Command::Completions(args) => commands::completions::run(args),
         }
@@ -46,8 +89,24 @@ impl Cli {
 #[derive(clap::Args, Clone)]
 pub struct PolicyArgs {
     /// The policy file
-    #[arg(long, value_name = "FILE", default_value = "mannerly.toml")]
+    #[arg(long, value_name = "FILE", default_value = USUAL_POLICY)]
     pub policy: PathBuf,
+}
+
+impl PolicyArgs {
+    pub fn load(&self) -> anyhow::Result<PolicyFile> {
+        if !self.policy.try_exists().unwrap_or(true) {
+            let advice = "write one with `mannerly init`, or name another with --policy";
+            return Err(Usage(format!("there is no policy file {}; {advice}", self.policy.display())).into());
+        }
+        Ok(PolicyFile::load(&self.policy)?)
+    }
+
+    /// For a command that can do without. A file that was asked for by name must exist.
+    pub fn load_if_present(&self) -> anyhow::Result<Option<PolicyFile>> {
+        let is_absent = self.policy == Path::new(USUAL_POLICY) && !self.policy.exists();
+        if is_absent { Ok(None) } else { self.load().map(Some) }
+    }
 }
 
 #[derive(clap::Args, Clone)]
@@ -58,6 +117,17 @@ pub struct DataArgs {
     /// A PostgreSQL database that several workers share, in place of the data folder
     #[arg(long, value_name = "URL", env = "MANNERLY_DATABASE", hide_env_values = true)]
     pub database: Option<String>,
+}
+
+impl DataArgs {
+    /// Makes the data folder if it is new.
+    pub fn create(&self) -> anyhow::Result<Database> {
+        Ok(self.database.as_deref().map_or_else(|| Database::open_folder(&self.data), Database::connect)?)
+    }
+
+    pub fn open(&self) -> anyhow::Result<Database> {
+        Ok(self.database.as_deref().map_or_else(|| Database::open_existing(&self.data), Database::connect)?)
+    }
 }
 
 #[derive(clap::Args, Clone, Copy)]
@@ -84,4 +154,9 @@ pub fn site(text: &str) -> Result<String, Usage> {
     mannerly_std::site_of(text).ok_or_else(|| {
         Usage(format!("{text:?} is not a site; give a domain, an IP address or a URL, such as shop.example"))
     })
+}
+
+/// Reads a SITE argument that may be left out.
+pub fn optional_site(text: Option<&str>) -> Result<Option<String>, Usage> {
+    text.map(site).transpose()
 }

@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod desk;
 mod output;
 
 use std::io;
@@ -19,5 +20,6 @@ fn report(error: &anyhow::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     output::note(format_args!("error: {}", output::one_line(error)));
-    ExitCode::from(if error.is::<cli::Usage>() { 2 } else { 1 })
+    let is_wrong_call = error.is::<cli::Usage>() || error.is::<mannerly_std::PolicyError>();
+    ExitCode::from(if is_wrong_call { 2 } else { 1 })
 }

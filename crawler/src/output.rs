@@ -2,10 +2,15 @@
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
-use std::io::{self, BufWriter, Stdout, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::path::Path;
 
+use anyhow::Context;
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
+
+use crate::cli::Usage;
 
 /// A table is aligned this many rows at a time, which bounds its memory.
 const BATCH: usize = 2000;
@@ -102,6 +107,11 @@ impl Rows {
     }
 }
 
+/// The fields of a `json!` object, as a row.
+pub fn row(object: Value) -> Map<String, Value> {
+    if let Value::Object(fields) = object { fields } else { Map::new() }
+}
+
 /// A value as a person reads it; null is empty.
 pub fn text(value: &Value) -> Cow<'_, str> {
     match value {
@@ -140,6 +150,11 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if steers_terminal(c) { stand_in(c) } else { c }).collect()
 }
 
+/// The same for text of many lines.
+pub fn plain_lines(text: &str) -> String {
+    text.lines().map(plain).collect::<Vec<_>>().join("\n")
+}
+
 /// The same JSON value, with escapes for what JSON permits unescaped but a terminal acts on.
 fn escape_for_terminal(json: String) -> String {
     if !json.contains(steers_terminal) {
@@ -153,6 +168,19 @@ fn escape_for_terminal(json: String) -> String {
         }
         escaped
     })
+}
+
+/// A file, or else standard output, for bytes that are not text.
+pub fn binary_sink(path: Option<&Path>) -> anyhow::Result<BufWriter<Box<dyn Write>>> {
+    Ok(BufWriter::new(match path {
+        Some(path) => {
+            Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?)
+        }
+        None if io::stdout().is_terminal() => {
+            return Err(Usage("this is not text for a terminal; name a file with -o FILE".into()).into());
+        }
+        None => Box::new(io::stdout()),
+    }))
 }
 
 /// Writes a line to standard error, which may be closed.

@@ -33,10 +33,12 @@ CREATE TABLE exclusions (
     site TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL, since BIGINT NOT NULL, reason TEXT,
     PRIMARY KEY (site, kind, value)
 );
--- facts is a JSON object laid over the offer's own; NULL removes the offer.
+-- facts is a JSON object laid over the offer's own; NULL removes the offer. gtin repeats a corrected one.
 CREATE TABLE corrections (
-    site TEXT NOT NULL, key TEXT NOT NULL, facts TEXT, since BIGINT NOT NULL, reason TEXT, PRIMARY KEY (site, key)
+    site TEXT NOT NULL, key TEXT NOT NULL, facts TEXT, gtin TEXT, since BIGINT NOT NULL, reason TEXT,
+    PRIMARY KEY (site, key)
 );
+CREATE INDEX corrections_by_gtin ON corrections (gtin);
 -- kind is 'opt_out', 'correction' or 'feed'; verdict is NULL until 'accepted' or 'dismissed'.
 CREATE TABLE messages (
     id ROW_ID, site TEXT NOT NULL, kind TEXT NOT NULL, url TEXT, text TEXT NOT NULL,
@@ -67,6 +69,7 @@ CREATE TABLE offers (
     price TEXT, currency TEXT, seen_at BIGINT NOT NULL, seen_run BIGINT NOT NULL, receipt BIGINT NOT NULL,
     delisted_at BIGINT, PRIMARY KEY (site, key)
 );
+CREATE INDEX offers_by_key ON offers (key);
 CREATE INDEX offers_by_page ON offers (site, page);
 CREATE INDEX offers_by_gtin ON offers (gtin) WHERE gtin IS NOT NULL;
 -- One row for an offer's first price and for each change.

@@ -1,5 +1,15 @@
 //! One module for each command.
 
+pub mod clock;
+pub mod compare;
 pub mod completions;
+pub mod correct;
+pub mod exclude;
+pub mod init;
 pub mod offers;
+pub mod opt;
+pub mod policy;
+pub mod receipts;
+pub mod review;
 pub mod robots;
+pub mod status;

@@ -1,9 +1,34 @@
 //! `mannerly offers`.
 
-use mannerly_extract::Offer;
-use serde_json::Value;
+use std::ops::ControlFlow;
+use std::process::ExitCode;
 
-use crate::output::{Format, Rows};
+use mannerly_extract::Offer;
+use serde_json::{Map, Value, json};
+
+use crate::cli::{self, FormatArgs};
+use crate::desk::offers::{Entry, Search};
+use crate::desk::{Desk, DeskArgs, words};
+use crate::output::{Format, Rows, note, row};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly offers shop.example --search 'green tea'
+  mannerly offers --history --format csv > prices.csv")]
+pub struct Args {
+    /// A domain, an IP address or any URL of the site; all sites if left out
+    site: Option<String>,
+    /// Print each offer's first price and every change
+    #[arg(long)]
+    history: bool,
+    /// Only offers with all these words in their name, brand, SKU, GTIN, model, URL or id
+    #[arg(long, value_name = "WORDS")]
+    search: Option<String>,
+    #[command(flatten)]
+    format: FormatArgs,
+    #[command(flatten)]
+    desk: DeskArgs,
+}
 
 /// Every field of an [`Offer`].
 #[rustfmt::skip]
@@ -21,13 +46,76 @@ const MAIN_FACTS: &[&str] = &[
     "availability", "valid_to", "url",
 ];
 
+/// Where a stored offer's facts came from.
+pub const PROVENANCE: &[&str] = &["site", "id", "seen_at", "receipt", "corrected"];
+
+#[rustfmt::skip]
+const HISTORY: &[&str] =
+    &["site", "id", "seen_at", "name", "price", "currency", "previous_price", "sku", "gtin", "url", "receipt"];
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let site = cli::optional_site(args.site.as_deref())?;
+    let desk = args.desk.open()?;
+    let columns = match args.format.format {
+        _ if args.history => HISTORY.to_vec(),
+        Format::Table => [&["site", "id"], MAIN_FACTS].concat(),
+        _ => [FACTS, PROVENANCE].concat(),
+    };
+    let mut rows = Rows::new(args.format.format, &columns);
+    let words = args.search.as_deref().unwrap_or_default();
+    let search = Search { site: site.as_deref(), words, with_past: args.history, ..Search::default() };
+    desk.shelf()?.visit(&search, |entry| {
+        if args.history {
+            push_history(&desk, &entry, &mut rows)?;
+        } else {
+            rows.push(fields(&entry)?)?;
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    if rows.finish()? == 0 {
+        note(match args.search {
+            Some(_) => "No offer matches that search.",
+            None => "No offers. `mannerly status` shows how each site stands.",
+        });
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// An entry's facts and their provenance.
+pub fn fields(entry: &Entry) -> serde_json::Result<Map<String, Value>> {
+    let mut fields = row(serde_json::to_value(&entry.offer)?);
+    fields.extend(row(json!({
+        "site": entry.row.site,
+        "id": entry.row.key,
+        "seen_at": words::time(entry.row.seen_at),
+        "receipt": entry.row.receipt,
+        "corrected": entry.row.correction.is_some(),
+    })));
+    Ok(fields)
+}
+
+fn push_history(desk: &Desk, entry: &Entry, rows: &mut Rows) -> anyhow::Result<()> {
+    let mut previous = None;
+    for change in desk.database.prices_of(&entry.row)? {
+        let mut fields = fields(entry)?;
+        fields.extend(row(json!({
+            "seen_at": words::time(change.seen_at),
+            "price": change.price,
+            "currency": change.currency,
+            "previous_price": previous,
+            "receipt": change.receipt,
+        })));
+        rows.push(fields)?;
+        previous = change.price;
+    }
+    Ok(())
+}
+
 /// Prints offers that were never stored, and gives their number.
 pub fn print(format: Format, offers: impl IntoIterator<Item = Offer>) -> anyhow::Result<usize> {
     let mut rows = Rows::new(format, if format == Format::Table { MAIN_FACTS } else { FACTS });
     for offer in offers {
-        if let Value::Object(facts) = serde_json::to_value(offer)? {
-            rows.push(facts)?;
-        }
+        rows.push(row(serde_json::to_value(offer)?))?;
     }
     Ok(rows.finish()?)
 }

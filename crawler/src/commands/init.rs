@@ -1,0 +1,49 @@
+//! `mannerly init`.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use clap::builder::PossibleValuesParser;
+use mannerly_std::PolicyFile;
+
+use crate::cli::PolicyArgs;
+use crate::output::note;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  mannerly init --name ExampleBot --url https://example.org/bot --email bot@example.org --preset nightly")]
+pub struct Args {
+    /// The bot's name, which shops write in robots.txt
+    #[arg(long)]
+    name: String,
+    /// The address of the bot's public page
+    #[arg(long)]
+    url: String,
+    /// Where shops can reach you
+    #[arg(long)]
+    email: Option<String>,
+    /// The promises to start from
+    #[arg(long, default_value = "rotation", ignore_case = true, value_parser = PossibleValuesParser::new(PolicyFile::PRESETS))]
+    preset: String,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let text =
+        PolicyFile::template(&args.preset.to_lowercase(), &args.name, &args.url, args.email.as_deref())?;
+    let path = args.policy.policy.display();
+    match File::create_new(&args.policy.policy).and_then(|mut file| file.write_all(text.as_bytes())) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            bail!("{path} already exists; edit it, or name another file with --policy")
+        }
+        written => written.with_context(|| format!("cannot write {path}"))?,
+    }
+    note(format_args!(
+        "Wrote {path}. Publish the output of `mannerly page` at {}, then run `mannerly crawl URL`.",
+        args.url
+    ));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,91 @@
+//! `mannerly policy`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use mannerly_std::PolicyFile;
+use serde_json::json;
+
+use crate::cli::{self, FormatArgs, PolicyArgs, Usage};
+use crate::desk;
+use crate::output::{Format, Rows, binary_sink, note, plain, row};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly policy show
+  mannerly policy register shop.example
+  mannerly policy export -o policy.bin")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Check the policy file, and print every setting in force
+    Show {
+        #[command(flatten)]
+        policy: PolicyArgs,
+    },
+    /// Print the path patterns that each site permits and excludes
+    Register {
+        /// A domain, an IP address or any URL of the site; all sites if left out
+        site: Option<String>,
+        #[command(flatten)]
+        format: FormatArgs,
+        #[command(flatten)]
+        policy: PolicyArgs,
+    },
+    /// Write the policy as the bytes that the core reads on a device
+    Export {
+        /// The file to write; standard output if left out
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        policy: PolicyArgs,
+    },
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    match args.action {
+        Action::Show { policy } => {
+            for (key, value) in policy.load()?.settings() {
+                writeln!(io::stdout(), "{key} = {}", plain(&value))?;
+            }
+        }
+        Action::Register { site, format, policy } => {
+            print_register(&policy.load()?, cli::optional_site(site.as_deref())?, format.format)?;
+        }
+        Action::Export { output, policy } => {
+            let bytes = policy.load()?.export(desk::now());
+            let mut out = binary_sink(output.as_deref())?;
+            out.write_all(&bytes)?;
+            out.flush()?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_register(file: &PolicyFile, only: Option<String>, format: Format) -> anyhow::Result<()> {
+    if let Some(site) = only.as_ref().filter(|site| file.site(site).is_none()) {
+        return Err(
+            Usage(format!("the policy has no [[site]] for {site}; add one with its url and paths")).into()
+        );
+    }
+    let mut rows = Rows::new(format, &["site", "rule", "pattern"]);
+    for site in file.sites().filter(|site| only.as_ref().is_none_or(|only| *only == site.name)) {
+        let terms = file.terms(&site.name, desk::now());
+        let listed_only = terms.limits.as_ref().unwrap_or(&file.policy().limits).listed_only;
+        let permitted =
+            if listed_only { &terms.listed } else { "/" }.split_whitespace().map(|path| ("permit", path));
+        let excluded = file.policy().excluded().chain(terms.excluded.split_whitespace());
+        for (rule, pattern) in permitted.chain(excluded.map(|path| ("exclude", path))) {
+            rows.push(row(json!({ "site": site.name, "rule": rule, "pattern": pattern })))?;
+        }
+    }
+    if rows.finish()? == 0 {
+        note("The register is empty. Add a [[site]] with its url and paths to the policy.");
+    }
+    Ok(())
+}

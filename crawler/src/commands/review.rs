@@ -1,0 +1,137 @@
+//! `mannerly review`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use crate::cli::{self, FormatArgs};
+use crate::desk::standing::{CHAIN_PREFIX, SiteStatus};
+use crate::desk::{Desk, DeskArgs, review, words};
+use crate::output::{Format, Rows, note, plain, plain_lines, row};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly review                           the whole queue
+  mannerly review shop.example              why it is held
+  mannerly review shop.example --release
+  mannerly review --accept 3                a shop owner's message")]
+pub struct Args {
+    /// A site, or a chain as chain:NAME; the whole queue if left out
+    site: Option<String>,
+    /// Lift the hold on the site and its chain
+    #[arg(long, requires = "site")]
+    release: bool,
+    /// Accept a message: the site opts out, the feed is used, or the report counts as dealt with
+    #[arg(long, value_name = "MESSAGE", conflicts_with_all = ["site", "dismiss"])]
+    accept: Option<u64>,
+    /// Dismiss a message, which resumes a site that it suspended
+    #[arg(long, value_name = "MESSAGE", conflicts_with = "site")]
+    dismiss: Option<u64>,
+    #[command(flatten)]
+    format: FormatArgs,
+    #[command(flatten)]
+    desk: DeskArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let site = match args.site {
+        Some(chain) if chain.starts_with(CHAIN_PREFIX) => Some(chain),
+        site => cli::optional_site(site.as_deref())?,
+    };
+    let desk = args.desk.open()?;
+    if let Some(id) = args.accept.or(args.dismiss) {
+        note(desk.answer(id, args.accept.is_some())?);
+    } else if let Some(site) = site {
+        let status = desk.status(&site)?;
+        match args.format.format {
+            Format::Table => print_case(&desk, &status)?,
+            format => {
+                print_queue(&desk, &Vec::from_iter(status.is_held().then_some(&status)), Some(&site), format)?
+            }
+        }
+        if !status.is_held() {
+            note(format_args!("{site} is not held."));
+        } else if args.release {
+            desk.release(&status)?;
+            note_release(&desk.status(&site)?);
+        } else {
+            note(format_args!("To lift the hold, run `mannerly review {site} --release`."));
+        }
+    } else {
+        print_queue(&desk, &review::holds(&desk.statuses()?), None, args.format.format)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn note_release(status: &SiteStatus) {
+    let next = status.next_visit.map(|at| format!(" Its next visit is due at {}.", words::time(at)));
+    note(format_args!("Released {}.{}", status.saved.site, next.unwrap_or_default()));
+}
+
+fn print_queue(desk: &Desk, holds: &[&SiteStatus], site: Option<&str>, format: Format) -> anyhow::Result<()> {
+    let mut columns = vec!["site", "kind", "message", "since", "url", "text"];
+    columns.extend((format != Format::Table).then_some("evidence"));
+    let mut rows = Rows::new(format, &columns);
+    for status in holds {
+        let evidence = desk.evidence_of_stop(status)?;
+        let (receipt, answer) = evidence.failure.unzip();
+        rows.push(row(json!({
+            "site": status.saved.site,
+            "kind": "hold",
+            "since": status.since.map(words::time),
+            "url": receipt.map(|receipt| receipt.url),
+            "text": status.why,
+            "evidence": answer.unwrap_or_else(|| evidence.diffs.concat()),
+        })))?;
+    }
+    for message in desk.database.waiting_messages()? {
+        if site.is_none_or(|site| site == message.site) {
+            rows.push(row(json!({
+                "site": message.site,
+                "kind": message.kind.name(),
+                "message": message.id,
+                "since": words::time(message.received_at),
+                "url": message.url,
+                "text": message.text,
+            })))?;
+        }
+    }
+    note(match rows.finish()? {
+        0 => "Nothing awaits review.",
+        _ => "See a hold with `mannerly review SITE`. Answer a message with --accept or --dismiss.",
+    });
+    Ok(())
+}
+
+fn print_case(desk: &Desk, status: &SiteStatus) -> anyhow::Result<()> {
+    let mut out = io::stdout().lock();
+    let since = status.since.map(|at| format!(" since {}", words::time(at))).unwrap_or_default();
+    let why = status.why.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+    writeln!(out, "{} is {}{since}{why}", plain(&status.saved.site), status.state.name().replace('_', " "))?;
+    if let Some(chain) = status.chain.as_ref().filter(|_| status.chain_hold.is_some()) {
+        writeln!(out, "All of {} is held.", plain(chain))?;
+    }
+    let evidence = desk.evidence_of_stop(status)?;
+    if let Some((receipt, answer)) = evidence.failure {
+        writeln!(
+            out,
+            "\nReceipt {}, {}: GET {}",
+            receipt.id,
+            words::time(receipt.sent_at),
+            plain(&receipt.url)
+        )?;
+        writeln!(out, "\n{}", plain_lines(&answer))?;
+    }
+    for diff in evidence.diffs {
+        writeln!(out, "\n{}", plain_lines(&diff))?;
+    }
+    for message in
+        desk.database.waiting_messages()?.iter().filter(|message| message.site == status.saved.site)
+    {
+        let (time, subject) = (words::time(message.received_at), review::subject(message.kind));
+        let url = plain(message.url.as_deref().unwrap_or_default());
+        writeln!(out, "\nMessage {}, {time}, {subject}: {url}\n{}", message.id, plain_lines(&message.text))?;
+    }
+    Ok(())
+}

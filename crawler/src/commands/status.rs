@@ -1,0 +1,94 @@
+//! `mannerly status`.
+
+use std::collections::HashMap;
+use std::process::ExitCode;
+
+use serde_json::{Map, Value, json};
+
+use crate::cli::{self, FormatArgs};
+use crate::desk::standing::{SiteStatus, State};
+use crate::desk::{self, Desk, DeskArgs, words};
+use crate::output::{Format, Rows, note, row};
+
+const BRIEF: &[&str] = &["site", "standing", "since", "budget_left", "next_visit", "exclusions", "why"];
+#[rustfmt::skip]
+const ALL: &[&str] = &[
+    "site", "standing", "since", "why", "cause", "requests_left", "pages_left", "bytes_left", "next_visit",
+    "last_request", "gap_ms", "chain", "feed", "exclusions",
+];
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly status
+  mannerly status shop.example --format jsonl")]
+pub struct Args {
+    /// A domain, an IP address or any URL of the site; all sites if left out
+    site: Option<String>,
+    #[command(flatten)]
+    format: FormatArgs,
+    #[command(flatten)]
+    desk: DeskArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let site = cli::optional_site(args.site.as_deref())?;
+    let policy = args.desk.policy.load_if_present()?;
+    let scratch;
+    let database = match args.desk.data.open() {
+        // The policy's sites have a standing before the first crawl, and reading leaves no folder behind.
+        Err(error) if desk::is_no_data(&error) && policy.is_some() => {
+            note(format_args!("Nothing has been crawled into {} yet.", args.desk.data.data.display()));
+            scratch = tempfile::tempdir()?;
+            mannerly_store::Database::open_folder(scratch.path())?
+        }
+        opened => opened?,
+    };
+    let desk = Desk { database, policy };
+    let statuses = match &site {
+        Some(site) => vec![desk.status(site)?],
+        None => desk.statuses()?,
+    };
+    let mut exclusions = HashMap::<String, Vec<String>>::new();
+    for exclusion in desk.database.exclusions(site.as_deref())? {
+        exclusions.entry(exclusion.site).or_default().push(exclusion.value);
+    }
+    let mut rows =
+        Rows::new(args.format.format, if args.format.format == Format::Table { BRIEF } else { ALL });
+    for status in &statuses {
+        rows.push(fields(status, exclusions.remove(&status.saved.site).unwrap_or_default()))?;
+    }
+    if rows.finish()? == 0 {
+        note("No sites. Add a [[site]] to the policy, or run `mannerly crawl URL`.");
+    }
+    if desk.policy.is_none() {
+        note("Budgets, chains and next visits need the policy; name it with --policy.");
+    }
+    if let Some(warning) = desk.clock_warning()? {
+        note(format_args!("warning: {warning}"));
+    }
+    let is_held = |status: &SiteStatus| status.state == State::Held;
+    if statuses.iter().any(is_held) || !desk.database.waiting_messages()?.is_empty() {
+        note("Something awaits your review; run `mannerly review`.");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn fields(status: &SiteStatus, exclusions: Vec<String>) -> Map<String, Value> {
+    let left: Vec<_> = status.budgets.iter().map(|budget| budget.amount(budget.left)).collect();
+    let mut fields = row(json!({
+        "site": status.saved.site,
+        "standing": status.state.name(),
+        "since": status.since.map(words::time),
+        "why": status.why,
+        "cause": status.cause.map(|cause| cause.name()),
+        "budget_left": left.join(", "),
+        "next_visit": status.next_visit.map(words::time),
+        "last_request": status.saved.last_request_at.map(words::time),
+        "gap_ms": status.gap,
+        "chain": status.chain,
+        "feed": status.saved.feed,
+        "exclusions": exclusions,
+    }));
+    fields.extend(status.budgets.iter().map(|budget| (format!("{}_left", budget.unit), budget.left.into())));
+    fields
+}

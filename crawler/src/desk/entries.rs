@@ -1,0 +1,159 @@
+//! Exclusions and corrections, checked as the operator types them.
+
+use mannerly_extract::Offer;
+use mannerly_store::catalog::operator::{Correction, Exclusion, ExclusionKind};
+use serde_json::{Map, Value};
+use url::{Position, Url};
+
+use super::offers::padded_gtin;
+use super::{Desk, now};
+use crate::cli::Usage;
+
+/// An exclusion that begins now. A path may be given as a URL of the site.
+pub fn exclusion(
+    site: &str,
+    kind: ExclusionKind,
+    value: &str,
+    reason: Option<&str>,
+) -> Result<Exclusion, Usage> {
+    let value = match (kind, value.trim()) {
+        (_, "") => return Err(Usage(format!("the {} to exclude is empty", kind.name()))),
+        (ExclusionKind::Path, path) => path_pattern(site, path)?,
+        (ExclusionKind::Product, code) => code.to_owned(),
+    };
+    Ok(Exclusion { site: site.to_owned(), kind, value, since: now(), reason: given(reason) })
+}
+
+/// In the spelling of a request, which has no spaces to split a list of patterns at.
+fn path_pattern(site: &str, text: &str) -> Result<String, Usage> {
+    let url = if text.starts_with('/') {
+        Url::parse(&format!("http://{site}{text}")).ok()
+    } else {
+        Url::parse(text).ok().filter(|url| mannerly_std::site_of(url.as_str()).as_deref() == Some(site))
+    };
+    url.map(|url| url[Position::BeforePath..Position::AfterQuery].to_owned()).ok_or_else(|| {
+        Usage(format!("{text:?} is not a path of {site}; start it with a slash, as in /outlet/ or /*.pdf$"))
+    })
+}
+
+fn given(text: Option<&str>) -> Option<String> {
+    text.map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+impl Desk {
+    /// Lays these facts over the entry's, beside those corrected earlier. An empty value makes a fact unknown.
+    pub fn correct(&self, id: &str, changes: &[(&str, &str)], reason: Option<&str>) -> anyhow::Result<()> {
+        let row = self.entry(id)?.row;
+        if row.is_removed {
+            return Err(Usage(format!(
+                "{id} is removed; restore it first with `mannerly remove {id} --undo`"
+            ))
+            .into());
+        }
+        let mut facts: Map<String, Value> = serde_json::from_str(row.correction.as_deref().unwrap_or("{}"))?;
+        for (field, text) in changes {
+            let field = field.trim().to_lowercase().replace('-', "_");
+            let value = fact(&field, text.trim())?;
+            facts.insert(field, value);
+        }
+        let gtin = facts.get("gtin").and_then(Value::as_str).and_then(padded_gtin);
+        let (facts, reason) = (Some(Value::from(facts).to_string()), given(reason));
+        Ok(self.database.correct(&Correction {
+            site: row.site,
+            key: row.key,
+            facts,
+            gtin,
+            since: now(),
+            reason,
+        })?)
+    }
+
+    pub fn remove(&self, id: &str, reason: Option<&str>) -> anyhow::Result<()> {
+        let row = self.entry(id)?.row;
+        let (facts, gtin, reason) = (None, None, given(reason));
+        Ok(self.database.correct(&Correction {
+            site: row.site,
+            key: row.key,
+            facts,
+            gtin,
+            since: now(),
+            reason,
+        })?)
+    }
+
+    pub fn undo(&self, id: &str) -> anyhow::Result<()> {
+        if self.database.undo_correction(&id.trim().to_lowercase())? {
+            return Ok(());
+        }
+        Err(Usage(format!(
+            "{id:?} is neither corrected nor removed; `mannerly correct` lists those that are"
+        ))
+        .into())
+    }
+}
+
+/// A typed value as an [`Offer`] stores it.
+fn fact(field: &str, text: &str) -> Result<Value, Usage> {
+    if !crate::commands::offers::FACTS.contains(&field) {
+        let known = crate::commands::offers::FACTS.join(", ");
+        return Err(Usage(format!("an offer has no field {field:?}; use one of {known}")));
+    }
+    let (value, example) = match field {
+        _ if text.is_empty() => return Ok(Value::Null),
+        "gtin" => {
+            (mannerly_extract::gtin::parse(text).map(Value::from), "8 to 14 digits with a right check digit")
+        }
+        "currency" => {
+            let is_code = text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_alphabetic());
+            (is_code.then(|| text.to_uppercase().into()), "a code such as EUR")
+        }
+        "price" | "was_price" | "shipping" | "unit_price" | "percent_off" | "member_price" | "deposit" => {
+            (amount(text).map(Value::from), "a number such as 1299.50, without thousands separators")
+        }
+        "vat_included" | "from_price" | "plus_deposit" => {
+            (text.to_lowercase().parse::<bool>().ok().map(Value::from), "true or false")
+        }
+        "valid_from" | "valid_to" => (
+            text.parse::<jiff::civil::Date>().ok().map(|date| date.to_string().into()),
+            "a date as YYYY-MM-DD",
+        ),
+        "availability" => (Some(text.to_lowercase().into()), "in_stock, out_of_stock, preorder or backorder"),
+        "condition" => (Some(text.to_lowercase().into()), "new, used, refurbished or damaged"),
+        _ => (Some(text.into()), "a value that `mannerly offers` shows for it"),
+    };
+    value
+        .filter(|value| serde_json::from_value::<Offer>(serde_json::json!({ field: value })).is_ok())
+        .ok_or_else(|| Usage(format!("{text:?} cannot be the {field}; write {example}")))
+}
+
+/// Takes a decimal comma too, except before three digits, where it may separate thousands.
+fn amount(text: &str) -> Option<String> {
+    let is_ambiguous = text.rsplit_once(',').is_some_and(|(_, decimals)| decimals.len() == 3);
+    let number = rust_decimal::Decimal::from_str_exact(&text.replace(',', ".")).ok()?;
+    (!is_ambiguous && number.is_sign_positive()).then(|| number.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_fact_is_read_or_refused() {
+        assert_eq!(fact("price", "12,50").unwrap(), "12.50");
+        assert_eq!(fact("currency", "sek").unwrap(), "SEK");
+        assert_eq!(fact("was_price", "").unwrap(), Value::Null);
+        let wrong =
+            [("price", "1,299"), ("price", "-1"), ("gtin", "123"), ("availability", "soon"), ("cost", "1")];
+        for (field, text) in wrong {
+            assert!(fact(field, text).is_err(), "{field}={text}");
+        }
+    }
+
+    #[test]
+    fn a_path_is_kept_as_a_request_spells_it() {
+        assert_eq!(path_pattern("shop.example", "/grøn te/*.pdf$").unwrap(), "/gr%C3%B8n%20te/*.pdf$");
+        assert_eq!(path_pattern("shop.example", "https://www.shop.example/p?id=1#top").unwrap(), "/p?id=1");
+        assert!(path_pattern("shop.example", "https://other.example/p").is_err());
+        assert!(path_pattern("shop.example", "outlet").is_err());
+    }
+}

@@ -1,0 +1,57 @@
+//! What the operator sees and does, shared by the commands and the console. It takes no crawl lock,
+//! so all of it works during a crawl.
+
+pub mod entries;
+pub mod offers;
+pub mod review;
+pub mod standing;
+pub mod words;
+
+use mannerly_std::PolicyFile;
+use mannerly_store::Database;
+
+use crate::cli::{DataArgs, PolicyArgs};
+use crate::output::note;
+
+pub struct Desk {
+    pub database: Database,
+    /// Without one, budgets, schedules and chains are unknown.
+    pub policy: Option<PolicyFile>,
+}
+
+/// The flags of a command that reads or changes a crawl's data.
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Policy and data")]
+pub struct DeskArgs {
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+    #[command(flatten)]
+    pub data: DataArgs,
+}
+
+impl DeskArgs {
+    pub fn open(&self) -> anyhow::Result<Desk> {
+        Ok(Desk { policy: self.policy.load_if_present()?, database: self.data.open()? })
+    }
+
+    /// For orders that may come before the first crawl. It says so, in case the folder was mistyped.
+    pub fn database_for_orders(&self) -> anyhow::Result<Database> {
+        match self.data.open() {
+            Err(error) if is_no_data(&error) => {
+                let database = self.data.create()?;
+                note(format_args!("Made the new data folder {}.", self.data.data.display()));
+                Ok(database)
+            }
+            opened => opened,
+        }
+    }
+}
+
+pub fn is_no_data(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(mannerly_store::Error::NoData(_)))
+}
+
+/// The system clock in Unix milliseconds.
+pub fn now() -> u64 {
+    jiff::Timestamp::now().as_millisecond().try_into().unwrap_or(0)
+}

@@ -1,0 +1,199 @@
+//! Which offers are shown, with the operator's corrections laid over them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use anyhow::Context;
+use mannerly_core::robots::{self, Agent, Compiler};
+use mannerly_extract::{Offer, gtin};
+use mannerly_store::catalog::operator::{Exclusion, ExclusionKind};
+use mannerly_store::catalog::reports::OfferRow;
+use serde_json::{Map, Value};
+use url::{Position, Url};
+
+use super::{Desk, now};
+use crate::cli::Usage;
+
+/// For lack of a policy file.
+const USUAL_OFFER_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+pub struct Entry {
+    pub row: OfferRow,
+    pub offer: Offer,
+}
+
+impl Entry {
+    fn read(row: OfferRow) -> anyhow::Result<Self> {
+        let merge = || {
+            let Some(correction) = &row.correction else { return serde_json::from_str(&row.facts) };
+            let mut facts: Map<String, Value> = serde_json::from_str(&row.facts)?;
+            facts.extend(serde_json::from_str::<Map<String, Value>>(correction)?);
+            serde_json::from_value(facts.into())
+        };
+        let offer = merge().with_context(|| format!("the stored offer {} is damaged", row.key))?;
+        Ok(Self { row, offer })
+    }
+
+    /// Whether every word, given in lower case, is in one of the fields that people search by.
+    fn mentions(&self, words: &[&str]) -> bool {
+        let Offer { name, brand, sku, gtin, model, url, .. } = &self.offer;
+        let fields = [name, brand, sku, gtin, model, url].into_iter().flatten().chain([&self.row.key]);
+        let text = fields.map(|field| field.to_lowercase()).collect::<Vec<_>>().join(" ");
+        words.iter().all(|word| text.contains(word))
+    }
+}
+
+/// The same number in each of its lengths is the same product.
+pub fn padded_gtin(text: &str) -> Option<String> {
+    gtin::parse(text).map(|digits| format!("{digits:0>14}"))
+}
+
+#[derive(Default)]
+pub struct Search<'a> {
+    pub site: Option<&'a str>,
+    pub words: &'a str,
+    /// Also offers that are no longer current, for their history.
+    pub with_past: bool,
+    /// The site and key to continue after.
+    pub after: (&'a str, &'a str),
+}
+
+/// Decides which entries are shown.
+pub struct Shelf<'a> {
+    desk: &'a Desk,
+    exclusions: HashMap<String, Exclusions>,
+    seen_since: u64,
+    needs_response: bool,
+}
+
+impl Desk {
+    pub fn shelf(&self) -> anyhow::Result<Shelf<'_>> {
+        let mut by_site = HashMap::<String, Vec<Exclusion>>::new();
+        for exclusion in self.database.exclusions(None)? {
+            by_site.entry(exclusion.site.clone()).or_default().push(exclusion);
+        }
+        let job = self.policy.as_ref().map(|policy| policy.job());
+        let age = job.map_or(USUAL_OFFER_AGE, |job| job.offer_age);
+        Ok(Shelf {
+            desk: self,
+            exclusions: by_site.into_iter().map(|(site, list)| (site, Exclusions::new(&list))).collect(),
+            seen_since: now().saturating_sub(age.as_millis().try_into().unwrap_or(u64::MAX)),
+            needs_response: job.is_some_and(|job| job.needs_response),
+        })
+    }
+
+    /// The entry with this id, whether or not it is shown.
+    pub fn entry(&self, id: &str) -> anyhow::Result<Entry> {
+        Entry::read(self.database.offer_by_key(&id.trim().to_lowercase())?.ok_or_else(|| {
+            Usage(format!("no offer has the id {id:?}; `mannerly offers --search WORDS` shows ids"))
+        })?)
+    }
+}
+
+impl Shelf<'_> {
+    /// Why neither the entry nor its history is shown.
+    fn why_withheld(&self, entry: &Entry) -> Option<&'static str> {
+        if entry.row.is_removed {
+            Some("it was removed")
+        } else if entry.row.is_hidden {
+            Some("the site's robots.txt disallows everything")
+        } else {
+            self.exclusions.get(&entry.row.site).filter(|list| list.cover(entry)).map(|_| "it is excluded")
+        }
+    }
+
+    pub fn why_not_current(&self, entry: &Entry) -> Option<&'static str> {
+        self.why_withheld(entry).or(if entry.row.is_delisted {
+            Some("the shop no longer lists it")
+        } else if entry.row.seen_at < self.seen_since {
+            Some("it was last seen too long ago")
+        } else if self.needs_response && !entry.row.has_response {
+            Some("its response is no longer stored")
+        } else {
+            None
+        })
+    }
+
+    pub fn visit(
+        &self,
+        search: &Search<'_>,
+        mut visit: impl FnMut(Entry) -> anyhow::Result<ControlFlow<()>>,
+    ) -> anyhow::Result<()> {
+        let words = search.words.to_lowercase();
+        let words: Vec<_> = words.split_whitespace().collect();
+        let mut after = (search.after.0.to_owned(), search.after.1.to_owned());
+        loop {
+            let page = self.desk.database.offers_after(search.site, (&after.0, &after.1))?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = (last.site.clone(), last.key.clone());
+            for row in page {
+                let entry = Entry::read(row)?;
+                let hindrance =
+                    if search.with_past { self.why_withheld(&entry) } else { self.why_not_current(&entry) };
+                if hindrance.is_none()
+                    && (words.is_empty() || entry.mentions(&words))
+                    && visit(entry)?.is_break()
+                {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    /// The current, priced offers of a padded GTIN, each with its rank among those in its currency.
+    /// Without a currency, a price has no rank.
+    pub fn compare(&self, gtin: &str) -> anyhow::Result<Vec<(Option<usize>, Entry)>> {
+        let mut by_currency = BTreeMap::<_, Vec<Entry>>::new();
+        for row in self.desk.database.offers_by_gtin(gtin)? {
+            let entry = Entry::read(row)?;
+            let is_same = entry.offer.gtin.as_deref().and_then(padded_gtin).is_some_and(|own| own == gtin);
+            if is_same && entry.offer.price.is_some() && self.why_not_current(&entry).is_none() {
+                let currency = entry.offer.currency.clone();
+                by_currency.entry((currency.is_none(), currency)).or_default().push(entry);
+            }
+        }
+        let mut ranked = Vec::new();
+        for ((is_unknown, _), mut entries) in by_currency {
+            entries.sort_by(|a, b| (a.offer.price, &a.row.site).cmp(&(b.offer.price, &b.row.site)));
+            let prices: Vec<_> = entries.iter().map(|entry| entry.offer.price).collect();
+            ranked.extend(entries.into_iter().map(|entry| {
+                let cheaper = prices.partition_point(|price| *price < entry.offer.price);
+                ((!is_unknown).then_some(cheaper + 1), entry)
+            }));
+        }
+        Ok(ranked)
+    }
+}
+
+/// One site's exclusions, ready to match.
+struct Exclusions {
+    products: HashSet<String>,
+    /// The path patterns as compiled robots.txt rules, so that they match as they do in the gate.
+    rules: Vec<u8>,
+}
+
+impl Exclusions {
+    fn new(list: &[Exclusion]) -> Self {
+        let of_kind = |kind| list.iter().filter(move |one| one.kind == kind).map(|one| one.value.as_str());
+        let file = of_kind(ExclusionKind::Path)
+            .fold("User-agent: *".to_owned(), |file, path| file + "\nDisallow: " + path);
+        let mut buffer = vec![0; robots::buffer_size(file.len())];
+        let mut compiler = Compiler::new(Agent::new("mannerly"), &mut buffer);
+        compiler.push(file.as_bytes());
+        let rules = compiler.finish().as_bytes().to_vec();
+        Self { products: of_kind(ExclusionKind::Product).map(product_code).collect(), rules }
+    }
+
+    fn cover(&self, entry: &Entry) -> bool {
+        let Offer { sku, gtin, item_id, url, .. } = &entry.offer;
+        let rules = robots::Rules::from_bytes(&self.rules);
+        let mut urls = url.iter().chain([&entry.row.page]).filter_map(|url| Url::parse(url).ok());
+        [sku, gtin, item_id].into_iter().flatten().any(|code| self.products.contains(&product_code(code)))
+            || urls.any(|url| !rules.check(&url[Position::BeforePath..Position::AfterQuery]).allowed())
+    }
+}
+
+fn product_code(text: &str) -> String {
+    padded_gtin(text).unwrap_or_else(|| text.trim().to_lowercase())
+}

@@ -1,0 +1,90 @@
+//! The review queue: held sites with their evidence, and shop owners' messages.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use mannerly_core::Cause;
+use mannerly_store::catalog::operator::MessageKind;
+use mannerly_store::catalog::reports::{Receipt, RobotsChange};
+use similar::TextDiff;
+
+use super::standing::SiteStatus;
+use super::{Desk, now, words};
+use crate::cli::Usage;
+
+/// What a reviewer should see before lifting a stop.
+#[derive(Default)]
+pub struct Evidence {
+    /// The request that failed, and the start of its answer.
+    pub failure: Option<(Receipt, String)>,
+    /// A unified diff for each robots.txt that changed.
+    pub diffs: Vec<String>,
+}
+
+/// The holds to review. One entry stands for a site and its chain, since they are released together.
+pub fn holds(statuses: &[SiteStatus]) -> Vec<&SiteStatus> {
+    let held =
+        || statuses.iter().filter(|status| status.hold.is_some() && status.saved.opted_out_at.is_none());
+    let covered: HashSet<_> = held().filter_map(|status| status.chain.as_ref()).collect();
+    held().filter(|status| !covered.contains(&status.saved.site)).collect()
+}
+
+impl Desk {
+    pub fn evidence_of_stop(&self, status: &SiteStatus) -> anyhow::Result<Evidence> {
+        let site = &status.saved.site;
+        let mut evidence = Evidence::default();
+        match status.cause {
+            None | Some(Cause::RecordUnreadable | Cause::CrawlDelay) => {}
+            // The failure was another site's, and this one's own would mislead.
+            Some(_) if status.hold.is_none() && status.chain_hold.is_some() => {}
+            Some(Cause::RobotsChanged) => {
+                evidence.diffs = self.database.robots_changes(site)?.iter().map(diff).collect();
+            }
+            Some(_) => evidence.failure = self.database.last_failure(site)?,
+        }
+        Ok(evidence)
+    }
+
+    /// Lifts exactly the holds in `status`, so that a later one is never lifted unseen.
+    pub fn release(&self, status: &SiteStatus) -> anyhow::Result<()> {
+        let own = status.hold.map(|hold| (status.saved.site.as_str(), hold));
+        let holds: Vec<_> = own.into_iter().chain(status.chain.as_deref().zip(status.chain_hold)).collect();
+        Ok(self.database.release_holds(&holds)?)
+    }
+
+    /// Accepts or dismisses an owner's message, and says what followed.
+    pub fn answer(&self, id: u64, accept: bool) -> anyhow::Result<String> {
+        let message = self.database.answer_message(id, accept, now())?.ok_or_else(|| {
+            Usage(format!("message {id} is not waiting; `mannerly review` lists those that are"))
+        })?;
+        let site = &message.site;
+        Ok(match (message.kind, accept) {
+            (MessageKind::OptOut, true) => format!("{site} has opted out."),
+            (MessageKind::OptOut, false) if self.database.site_row(site)?.suspended_at.is_some() => {
+                format!(
+                    "Dismissed. {site} stays suspended, because another request to opt it out is waiting."
+                )
+            }
+            (MessageKind::OptOut, false) => format!("Dismissed. {site} is no longer suspended."),
+            (MessageKind::Feed, true) => format!("The feed is used from the next run of {site}."),
+            (MessageKind::Correction, true) => "Marked as dealt with.".into(),
+            _ => "Dismissed.".into(),
+        })
+    }
+}
+
+pub fn subject(kind: MessageKind) -> &'static str {
+    match kind {
+        MessageKind::OptOut => "asks to opt out",
+        MessageKind::Correction => "reports a wrong entry",
+        MessageKind::Feed => "offers a feed",
+    }
+}
+
+fn diff(change: &RobotsChange) -> String {
+    let (before, after) = (String::from_utf8_lossy(&change.before), String::from_utf8_lossy(&change.after));
+    let file = format!("{}/robots.txt", change.origin);
+    // Past the timeout the diff is still right, only longer.
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&*before, &*after);
+    diff.unified_diff().header(&file, &format!("{file} {}", words::time(change.changed_at))).to_string()
+}

@@ -1,0 +1,9 @@
+//! What the operator and shop owners say. Each of these writes survives a power cut.
+
+mod entries;
+mod messages;
+mod orders;
+
+pub use entries::{Correction, Exclusion, ExclusionKind};
+pub use messages::{Message, MessageKind};
+pub use orders::Erased;

@@ -1,0 +1,74 @@
+//! Opt-outs and releases, which a running crawl reads before each request.
+
+use crate::Database;
+use crate::sql::{Result, Sql, params};
+
+/// What an erasure deleted.
+#[derive(Debug, Clone, Copy)]
+pub struct Erased {
+    pub offers: u64,
+    pub responses: u64,
+}
+
+/// Gives the date of the opt-out, which a repeated one does not change.
+pub(super) fn opt_out(sql: &mut Sql<'_>, site: &str, now: u64) -> Result<u64> {
+    answer_requests(sql, site, "accepted")?;
+    let since = sql.query_one(
+        "INSERT INTO orders (site, opted_out_at) VALUES ($1, $2) ON CONFLICT (site) DO UPDATE
+         SET opted_out_at = COALESCE(orders.opted_out_at, excluded.opted_out_at), suspended_at = NULL
+         RETURNING opted_out_at",
+        params![site, now],
+        |row| row.get(0),
+    )?;
+    Ok(since.unwrap_or(now))
+}
+
+fn answer_requests(sql: &mut Sql<'_>, site: &str, verdict: &str) -> Result<u64> {
+    sql.execute(
+        "UPDATE messages SET verdict = $2 WHERE site = $1 AND kind = 'opt_out' AND verdict IS NULL",
+        params![site, verdict],
+    )
+}
+
+impl Database {
+    /// Gives the date of the opt-out.
+    pub fn opt_out(&self, site: &str, now: u64) -> Result<u64> {
+        self.write_synced(|sql| opt_out(sql, site, now))
+    }
+
+    /// Ends an opt-out or a request for one, and says whether there was either.
+    pub fn opt_in(&self, site: &str) -> Result<bool> {
+        self.write_synced(|sql| {
+            answer_requests(sql, site, "dismissed")?;
+            let text = "UPDATE orders SET opted_out_at = NULL, suspended_at = NULL
+                WHERE site = $1 AND COALESCE(opted_out_at, suspended_at) IS NOT NULL";
+            Ok(sql.execute(text, params![site])? > 0)
+        })
+    }
+
+    /// Deletes what was read from a site. Its receipts, robots.txt and stops stay.
+    pub fn erase_site(&self, site: &str) -> Result<Erased> {
+        self.write_synced(|sql| {
+            sql.execute(
+                "DELETE FROM bodies WHERE hash IN (SELECT hash FROM responses WHERE site = $1)
+                 AND NOT EXISTS (SELECT 1 FROM responses r WHERE r.hash = bodies.hash AND r.site <> $1)",
+                params![site],
+            )?;
+            let mut delete =
+                |table| sql.execute(&format!("DELETE FROM {table} WHERE site = $1"), params![site]);
+            for table in ["prices", "thumbnails", "pages", "failures"] {
+                delete(table)?;
+            }
+            Ok(Erased { offers: delete("offers")?, responses: delete("responses")? })
+        })
+    }
+
+    /// Lifts the holds with these numbers, each of a site or chain.
+    pub fn release_holds(&self, holds: &[(&str, u32)]) -> Result<()> {
+        let text = "INSERT INTO orders (site, released_hold) VALUES ($1, $2)
+            ON CONFLICT (site) DO UPDATE SET released_hold = excluded.released_hold";
+        self.write_synced(|sql| {
+            holds.iter().try_for_each(|(site, hold)| sql.execute(text, params![site, hold]).map(drop))
+        })
+    }
+}

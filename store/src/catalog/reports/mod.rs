@@ -1,0 +1,12 @@
+//! What the operator reads. Long results come a page at a time, so no read blocks a crawl for long.
+
+mod offers;
+mod requests;
+mod sites;
+
+pub use offers::{OfferRow, PriceRow};
+pub use requests::{Receipt, RequestTotal, ResponseRow};
+pub use sites::{RobotsChange, SiteRow};
+
+/// The most rows in one page of a result.
+const PAGE: u32 = 500;

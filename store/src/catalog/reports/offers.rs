@@ -1,0 +1,115 @@
+//! Offers and their prices. Those of an opted-out site are in no result.
+
+use super::PAGE;
+use crate::Database;
+use crate::sql::{Result, Value, params};
+
+const OFFERS: &str = "SELECT o.site, o.key, o.page, o.facts, o.seen_at, o.receipt, o.delisted_at, c.facts,
+        c.since, s.hidden, (SELECT r.receipt FROM responses r WHERE r.receipt = o.receipt)
+    FROM offers o
+    LEFT JOIN corrections c ON c.site = o.site AND c.key = o.key
+    LEFT JOIN sites s ON s.site = o.site
+    WHERE NOT EXISTS (SELECT 1 FROM orders d WHERE d.site = o.site AND d.opted_out_at IS NOT NULL)";
+
+/// A stored offer, with all that decides whether it is current.
+#[derive(Debug, Clone)]
+pub struct OfferRow {
+    pub site: String,
+    pub key: String,
+    pub page: String,
+    pub facts: String,
+    pub seen_at: u64,
+    pub receipt: u64,
+    pub is_delisted: bool,
+    /// The facts that the operator laid over the shop's.
+    pub correction: Option<String>,
+    pub is_removed: bool,
+    pub is_hidden: bool,
+    pub has_response: bool,
+}
+
+/// An offer's first price, or a change.
+#[derive(Debug, Clone)]
+pub struct PriceRow {
+    pub seen_at: u64,
+    pub price: Option<String>,
+    pub currency: Option<String>,
+    pub receipt: u64,
+    pub has_response: bool,
+}
+
+impl Database {
+    /// The next page of offers after a site and key; empty at the end.
+    pub fn offers_after(&self, only_site: Option<&str>, (site, key): (&str, &str)) -> Result<Vec<OfferRow>> {
+        match only_site {
+            Some(site) => self
+                .offers_where("o.site = $1 AND o.key > $2 ORDER BY o.key LIMIT $3", params![site, key, PAGE]),
+            None => self.offers_where(
+                "(o.site, o.key) > ($1, $2) ORDER BY o.site, o.key LIMIT $3",
+                params![site, key, PAGE],
+            ),
+        }
+    }
+
+    pub fn offer_by_key(&self, key: &str) -> Result<Option<OfferRow>> {
+        Ok(self.offers_where("o.key = $1", params![key])?.pop())
+    }
+
+    /// The offers to which the shop or the operator gave this 14-digit GTIN.
+    pub fn offers_by_gtin(&self, gtin: &str) -> Result<Vec<OfferRow>> {
+        self.offers_where(
+            "(o.site, o.key) IN (
+                 SELECT site, key FROM offers WHERE gtin = $1
+                 UNION SELECT site, key FROM corrections WHERE gtin = $1)",
+            params![gtin],
+        )
+    }
+
+    fn offers_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<OfferRow>> {
+        self.read(|sql| {
+            sql.query(&format!("{OFFERS} AND {condition}"), params, |row| {
+                let correction: Option<String> = row.get(7)?;
+                Ok(OfferRow {
+                    site: row.get(0)?,
+                    key: row.get(1)?,
+                    page: row.get(2)?,
+                    facts: row.get(3)?,
+                    seen_at: row.get(4)?,
+                    receipt: row.get(5)?,
+                    is_delisted: row.get::<Option<i64>>(6)?.is_some(),
+                    is_removed: correction.is_none() && row.get::<Option<i64>>(8)?.is_some(),
+                    correction,
+                    is_hidden: row.get::<Option<bool>>(9)? == Some(true),
+                    has_response: row.get::<Option<i64>>(10)?.is_some(),
+                })
+            })
+        })
+    }
+
+    /// The GTINs that more than one site has offered.
+    pub fn shared_gtins(&self) -> Result<Vec<String>> {
+        let text = "SELECT gtin FROM (
+                SELECT gtin, site FROM offers WHERE gtin IS NOT NULL
+                UNION SELECT gtin, site FROM corrections WHERE gtin IS NOT NULL
+            ) AS offered GROUP BY gtin HAVING COUNT(*) > 1 ORDER BY gtin";
+        self.read(|sql| sql.query(text, params![], |row| row.get(0)))
+    }
+
+    /// An offer's prices, oldest first.
+    pub fn prices_of(&self, offer: &OfferRow) -> Result<Vec<PriceRow>> {
+        let text = "SELECT p.seen_at, p.price, p.currency, p.receipt, r.receipt
+            FROM prices p LEFT JOIN responses r ON r.receipt = p.receipt
+            WHERE p.site = $1 AND p.key = $2 ORDER BY p.receipt";
+        self.read(|sql| {
+            sql.query(text, params![offer.site, offer.key], |row| {
+                Ok(PriceRow {
+                    seen_at: row.get(0)?,
+                    price: row.get(1)?,
+                    currency: row.get(2)?,
+                    receipt: row.get(3)?,
+                    has_response: row.get::<Option<i64>>(4)?.is_some(),
+                })
+            })
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! What is saved about each site.
+
+use crate::Database;
+use crate::sql::{Result, Value, params};
+
+/// A site's or chain's record, and the orders that the gate may not have seen yet.
+#[derive(Debug, Clone, Default)]
+pub struct SiteRow {
+    pub site: String,
+    pub record: Option<Vec<u8>>,
+    pub opted_out_at: Option<u64>,
+    pub suspended_at: Option<u64>,
+    pub released_hold: Option<u32>,
+    pub last_request_at: Option<u64>,
+    pub feed: Option<String>,
+    pub is_hidden: bool,
+}
+
+/// The latest change of one origin's robots.txt.
+#[derive(Debug, Clone)]
+pub struct RobotsChange {
+    pub origin: String,
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
+    pub changed_at: u64,
+}
+
+impl Database {
+    /// Every site and chain that was crawled or that the operator named.
+    pub fn site_rows(&self) -> Result<Vec<SiteRow>> {
+        self.rows_of_sites(
+            "SELECT site FROM records UNION SELECT site FROM orders UNION SELECT site FROM exclusions",
+            params![],
+        )
+    }
+
+    /// The row is empty if nothing is saved.
+    pub fn site_row(&self, site: &str) -> Result<SiteRow> {
+        Ok(self.rows_of_sites("SELECT CAST($1 AS TEXT) AS site", params![site])?.pop().unwrap_or_default())
+    }
+
+    fn rows_of_sites(&self, names: &str, params: &[Value<'_>]) -> Result<Vec<SiteRow>> {
+        let text = format!(
+            "SELECT n.site, r.record, d.opted_out_at, d.suspended_at, d.released_hold,
+                 (SELECT sent_at FROM receipts WHERE owner = n.site ORDER BY id DESC LIMIT 1),
+                 COALESCE(s.given_feed, s.found_feed), s.hidden
+             FROM ({names}) AS n LEFT JOIN records r ON r.site = n.site
+             LEFT JOIN orders d ON d.site = n.site LEFT JOIN sites s ON s.site = n.site"
+        );
+        self.read(|sql| {
+            sql.query(&text, params, |row| {
+                Ok(SiteRow {
+                    site: row.get(0)?,
+                    record: row.get(1)?,
+                    opted_out_at: row.get(2)?,
+                    suspended_at: row.get(3)?,
+                    released_hold: row.get(4)?,
+                    last_request_at: row.get(5)?,
+                    feed: row.get(6)?,
+                    is_hidden: row.get::<Option<bool>>(7)? == Some(true),
+                })
+            })
+        })
+    }
+
+    /// The latest wall time at which a record was saved.
+    pub fn latest_save(&self) -> Result<Option<u64>> {
+        let text = "SELECT MAX(saved_at) FROM records";
+        Ok(self.read(|sql| sql.query_one(text, params![], |row| row.get(0)))?.flatten())
+    }
+
+    /// Newest first.
+    pub fn robots_changes(&self, site: &str) -> Result<Vec<RobotsChange>> {
+        let text = "SELECT origin, previous, body, changed_at FROM robots_files
+            WHERE site = $1 AND previous IS NOT NULL ORDER BY changed_at DESC";
+        self.read(|sql| {
+            sql.query(text, params![site], |row| {
+                Ok(RobotsChange {
+                    origin: row.get(0)?,
+                    before: row.get(1)?,
+                    after: row.get(2)?,
+                    changed_at: row.get(3)?,
+                })
+            })
+        })
+    }
+}
