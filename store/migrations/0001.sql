@@ -1,5 +1,5 @@
 -- One text for both databases. Times are Unix milliseconds, flags are 0 or 1, prices are decimal text.
--- On PostgreSQL, BLOB is read as BYTEA, and ROW_ID as an identity column.
+-- On PostgreSQL, BLOB is read as BYTEA, ROW_ID as an identity column, and TEXT sorts by bytes.
 
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 
@@ -7,10 +7,16 @@ CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE records (site TEXT PRIMARY KEY, record BLOB NOT NULL, saved_at BIGINT);
 CREATE INDEX records_by_time ON records (saved_at);
 CREATE TABLE histories (url TEXT PRIMARY KEY, history BLOB NOT NULL);
+
+-- A fleet's state, by the database's clock; empty in a data folder. policy is a JSON object of settings.
+CREATE TABLE workers (id TEXT PRIMARY KEY, policy TEXT NOT NULL, seen_at BIGINT NOT NULL, lease_ms BIGINT NOT NULL);
+-- holder is the last worker that had it, and fence counts the changes of holder.
 CREATE TABLE leases (
-    name TEXT PRIMARY KEY, holder TEXT, fence BIGINT NOT NULL,
-    expires_at BIGINT NOT NULL, busy_until BIGINT NOT NULL
+    name TEXT PRIMARY KEY, holder TEXT NOT NULL, held BIGINT NOT NULL, fence BIGINT NOT NULL,
+    busy_until BIGINT NOT NULL
 );
+-- Each connection's last transaction, which settles a commit whose answer was lost.
+CREATE TABLE commits (link TEXT PRIMARY KEY, serial BIGINT NOT NULL, at BIGINT NOT NULL);
 
 -- What was requested. A receipt without an outcome was under way at a crash.
 CREATE TABLE receipts (

@@ -4,36 +4,49 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use mannerly_std::PolicyFile;
 use mannerly_std::journal::Journal;
 
 use crate::Error;
 use crate::folder::Folder;
-use crate::journal::Alone;
+use crate::journal::{Alone, Worker};
+use crate::sql::postgres::Postgres;
 use crate::sql::{Mode, Result, Sql};
 
 /// A data folder, or a PostgreSQL database. Clones share their connections.
 #[derive(Clone)]
-pub struct Database(Arc<Folder>);
+pub struct Database(pub(crate) Arc<Backend>);
+
+pub(crate) enum Backend {
+    Folder(Box<Folder>),
+    Server(Postgres),
+}
 
 impl Database {
     /// Opens a data folder, and creates it if it is new.
     pub fn open_folder(path: &Path) -> Result<Self, Error> {
-        Ok(Self(Arc::new(Folder::create(path)?)))
+        Ok(Self(Arc::new(Backend::Folder(Box::new(Folder::create(path)?)))))
     }
 
     /// Opens a data folder that a crawl has made.
     pub fn open_existing(path: &Path) -> Result<Self, Error> {
-        Ok(Self(Arc::new(Folder::open(path)?)))
+        Ok(Self(Arc::new(Backend::Folder(Box::new(Folder::open(path)?)))))
     }
 
-    /// Connects to PostgreSQL.
-    pub fn connect(_url: &str) -> Result<Self, Error> {
-        Err(Error::Connection("this build has no PostgreSQL driver".into()))
+    /// Connects to PostgreSQL at a `postgres://` URL, and creates the tables if they are missing.
+    ///
+    /// The URL's query may hold libpq's `sslmode` and `sslrootcert`, and `lease`: the seconds for
+    /// which a silent worker keeps its sites (30). A password may come from `PGPASSWORD`.
+    pub fn connect(url: &str) -> Result<Self, Error> {
+        Ok(Self(Arc::new(Backend::Server(Postgres::connect(url)?))))
     }
 
-    /// Takes the folder's crawl lock, which lasts as long as the journal.
-    pub fn journal<P>(&self, _policy: &P) -> Result<Box<dyn Journal>, Error> {
-        Ok(Box::new(Alone::new(self.clone(), self.0.lock()?)))
+    /// Takes the folder's crawl lock, or joins the database's fleet, for as long as the journal lives.
+    pub fn journal(&self, policy: &PolicyFile) -> Result<Box<dyn Journal>, Error> {
+        Ok(match &*self.0 {
+            Backend::Folder(folder) => Box::new(Alone::new(self.clone(), folder.lock()?)),
+            Backend::Server(server) => Box::new(Worker::join(server, policy)?),
+        })
     }
 
     /// Reads from one snapshot.
@@ -53,7 +66,10 @@ impl Database {
     }
 
     pub(crate) fn transact<T>(&self, mode: Mode, work: impl FnMut(&mut Sql<'_>) -> Result<T>) -> Result<T> {
-        self.0.sqlite.transact(mode, work)
+        match &*self.0 {
+            Backend::Folder(folder) => folder.sqlite.transact(mode, work),
+            Backend::Server(server) => server.transact(mode, work),
+        }
     }
 }
 

@@ -35,6 +35,18 @@ pub enum Error {
         /// The latest format that this release reads.
         known: u32,
     },
+    /// The fleet's workers run under another policy; this names the settings that differ.
+    #[error(
+        "the workers on this database have another policy: {0}; give this worker their policy file, or stop \
+         them all before starting with the new one"
+    )]
+    OtherPolicy(String),
+    /// The worker was silent for so long that the fleet went on without it.
+    #[error("this worker was silent for too long, and the fleet's policy may have changed; start it again")]
+    Dismissed,
+    /// A copy would have mixed two crawls.
+    #[error("the PostgreSQL database is in use (its table {0} has rows); copy into a new, empty database")]
+    NotEmpty(String),
     /// The database server cannot be reached, or its address is not usable.
     #[error("cannot connect to the database: {0}")]
     Connection(String),

@@ -5,6 +5,7 @@
 
 #[doc(hidden)]
 pub mod catalog;
+mod copy;
 mod database;
 mod error;
 mod folder;

@@ -1,5 +1,6 @@
 //! One way to run a statement on either database. Placeholders are `$1`, `$2` and so on.
 
+pub(crate) mod postgres;
 pub(crate) mod sqlite;
 mod value;
 
@@ -68,6 +69,11 @@ impl Sql<'_> {
         read: impl FnMut(&Row<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
         Ok(self.query(text, params, read)?.into_iter().next())
+    }
+
+    /// Shows each row as it is, without keeping it.
+    pub(crate) fn each(&mut self, text: &str, mut visit: impl FnMut(&[Value<'_>]) -> Result<()>) -> Result<()> {
+        self.0.run(text, &[], &mut |row| visit(row.0)).map(drop)
     }
 
     pub(crate) fn migrate(&mut self, script: &str) -> Result<()> {

@@ -94,7 +94,7 @@ impl Statements for Link {
             let number = statement.parameter_name(slot).and_then(|name| name[1..].parse::<usize>().ok());
             let value = match number.and_then(|number| params.get(number.checked_sub(1)?)) {
                 None => return Err(Error::Query(format!("a parameter is missing for {text}"))),
-                Some(Value::Null) => ValueRef::Null,
+                Some(Value::Null(_)) => ValueRef::Null,
                 Some(Value::Integer(number)) => ValueRef::Integer(*number),
                 Some(Value::Text(text)) => ValueRef::Text(text.as_bytes()),
                 Some(Value::Blob(bytes)) => ValueRef::Blob(bytes),
@@ -105,7 +105,7 @@ impl Statements for Link {
         while let Some(row) = rows.next().map_err(failed)? {
             let columns =
                 (0..row.as_ref().column_count()).map(|at| match row.get_ref(at).map_err(failed)? {
-                    ValueRef::Null => Ok(Value::Null),
+                    ValueRef::Null => Ok(Value::Null(None)),
                     ValueRef::Integer(number) => Ok(Value::Integer(number)),
                     ValueRef::Text(text) => Ok(Value::Text(String::from_utf8_lossy(text))),
                     ValueRef::Blob(bytes) => Ok(Value::Blob(bytes)),

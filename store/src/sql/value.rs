@@ -5,13 +5,23 @@ use std::borrow::Cow;
 /// A parameter or a column.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Value<'a> {
-    Null,
+    /// PostgreSQL wants to know what is absent. A column's `Null` need not say.
+    Null(Option<Kind>),
     Integer(i64),
     Text(Cow<'a, str>),
     Blob(&'a [u8]),
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Integer,
+    Text,
+    Blob,
+}
+
 pub(crate) trait ToValue {
+    const KIND: Kind;
+
     fn to_value(&self) -> Value<'_>;
 }
 
@@ -22,6 +32,8 @@ pub(crate) trait FromValue: Sized {
 macro_rules! integers {
     ($($integer:ty)*) => {$(
         impl ToValue for $integer {
+            const KIND: Kind = Kind::Integer;
+
             /// Saturates, because a number beyond `i64` only ever means "no limit".
             fn to_value(&self) -> Value<'_> {
                 Value::Integer(i64::try_from(i128::from(*self)).unwrap_or(i64::MAX))
@@ -40,12 +52,16 @@ macro_rules! integers {
 integers!(i32 i64 u8 u16 u32 u64);
 
 impl ToValue for bool {
+    const KIND: Kind = Kind::Integer;
+
     fn to_value(&self) -> Value<'_> {
         Value::Integer(i64::from(*self))
     }
 }
 
 impl ToValue for str {
+    const KIND: Kind = Kind::Text;
+
     /// PostgreSQL's text cannot hold NUL, and shops send it.
     fn to_value(&self) -> Value<'_> {
         Value::Text(if self.contains('\0') { self.replace('\0', "\u{fffd}").into() } else { self.into() })
@@ -53,30 +69,40 @@ impl ToValue for str {
 }
 
 impl ToValue for String {
+    const KIND: Kind = Kind::Text;
+
     fn to_value(&self) -> Value<'_> {
         self.as_str().to_value()
     }
 }
 
 impl ToValue for [u8] {
+    const KIND: Kind = Kind::Blob;
+
     fn to_value(&self) -> Value<'_> {
         Value::Blob(self)
     }
 }
 
 impl ToValue for Vec<u8> {
+    const KIND: Kind = Kind::Blob;
+
     fn to_value(&self) -> Value<'_> {
         Value::Blob(self)
     }
 }
 
 impl<T: ToValue> ToValue for Option<T> {
+    const KIND: Kind = T::KIND;
+
     fn to_value(&self) -> Value<'_> {
-        self.as_ref().map_or(Value::Null, T::to_value)
+        self.as_ref().map_or(Value::Null(Some(T::KIND)), T::to_value)
     }
 }
 
 impl<T: ToValue + ?Sized> ToValue for &T {
+    const KIND: Kind = T::KIND;
+
     fn to_value(&self) -> Value<'_> {
         T::to_value(self)
     }
@@ -105,7 +131,7 @@ impl FromValue for Vec<u8> {
 impl<T: FromValue> FromValue for Option<T> {
     fn from_value(value: Value<'_>) -> Option<Self> {
         match value {
-            Value::Null => Some(None),
+            Value::Null(_) => Some(None),
             value => T::from_value(value).map(Some),
         }
     }

@@ -1,0 +1,83 @@
+//! The statements on `leases`. Safety rests on the fence and `busy_until` alone; whether a holder is
+//! alive only decides when another worker may have its turn.
+
+use std::time::Duration;
+
+use super::membership;
+use crate::sql::postgres::NOW;
+use crate::sql::{Result, Sql, params};
+
+/// A lease's name, and its fence when this worker last took it.
+pub(super) type Fenced = (String, i64);
+
+/// Stands for a lease that this worker never took. Fences start at 1.
+pub(super) const NO_FENCE: i64 = 0;
+
+/// The rows named by `$1` and `$2`, which [`lists`] gives.
+const LISTED: &str = "(name, fence) IN (
+    SELECT * FROM unnest(string_to_array($1, chr(10)), CAST(string_to_array($2, ' ') AS BIGINT[])))";
+
+fn lists(leases: &[Fenced]) -> (String, String) {
+    let (names, fences): (Vec<_>, Vec<_>) =
+        leases.iter().map(|(name, fence)| (name.as_str(), fence.to_string())).unzip();
+    (names.join("\n"), fences.join(" "))
+}
+
+/// Whether a row of `leases` may be taken by a worker that is not its holder, as SQL.
+pub(super) fn is_free() -> String {
+    format!(
+        "busy_until <= {NOW}
+         AND (held = 0 OR NOT EXISTS (SELECT FROM workers WHERE id = holder AND {}))",
+        membership::is_alive()
+    )
+}
+
+/// Gives the fence if the lease is now this worker's. One statement, so that a frozen worker holds no
+/// lock, and harmless to repeat. It writes nothing for a lease that the worker already holds.
+pub(super) fn take(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<Option<i64>> {
+    let text = format!(
+        "WITH free AS (
+             SELECT name FROM leases WHERE name = $1 AND CASE WHEN holder = $2 THEN held = 0 ELSE {} END
+             FOR UPDATE SKIP LOCKED
+         ), taken AS (
+             UPDATE leases SET holder = $2, held = 1, fence = fence + CAST(holder <> $2 AS INT)
+             WHERE name IN (SELECT name FROM free) RETURNING fence
+         ), created AS (
+             INSERT INTO leases (name, holder, held, fence, busy_until)
+             SELECT $1, $2, 1, 1, 0 WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1)
+             ON CONFLICT DO NOTHING RETURNING fence
+         )
+         SELECT fence FROM taken UNION ALL SELECT fence FROM created
+         UNION ALL SELECT fence FROM leases WHERE name = $1 AND holder = $2 AND held = 1",
+        is_free()
+    );
+    sql.query_one(&text, params![name, worker], |row| row.get(0))
+}
+
+pub(super) fn release(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<u64> {
+    sql.execute("UPDATE leases SET held = 0 WHERE name = $1 AND holder = $2 AND held = 1", params![name, worker])
+}
+
+/// Whether no other worker has had the lease since; if so, none can until the transaction ends.
+pub(super) fn pin(sql: &mut Sql<'_>, (name, fence): &Fenced) -> Result<bool> {
+    let text = "SELECT fence FROM leases WHERE name = $1 FOR UPDATE";
+    Ok(sql.query_one(text, params![name], |row| row.get(0))?.unwrap_or(NO_FENCE) == *fence)
+}
+
+/// Keeps other workers from all of the leases for a time, unless one has already changed hands.
+pub(super) fn occupy(sql: &mut Sql<'_>, leases: &[Fenced], time: Duration, worker: &str) -> Result<bool> {
+    let text = format!(
+        "WITH ours AS (SELECT name FROM leases WHERE {LISTED} ORDER BY name FOR UPDATE)
+         UPDATE leases SET busy_until = GREATEST(busy_until, {NOW} + $3)
+         WHERE name IN (SELECT name FROM ours) AND (SELECT COUNT(*) FROM ours) = $4
+         AND EXISTS (SELECT FROM workers WHERE id = $5)"
+    );
+    let ((names, fences), count) = (lists(leases), leases.len() as u64);
+    let time = u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
+    Ok(sql.execute(&text, params![names, fences, time, count, worker])? == count)
+}
+
+pub(super) fn vacate(sql: &mut Sql<'_>, leases: &[Fenced]) -> Result<u64> {
+    let (names, fences) = lists(leases);
+    sql.execute(&format!("UPDATE leases SET busy_until = 0 WHERE {LISTED}"), params![names, fences])
+}

@@ -1,0 +1,109 @@
+//! The journal of one worker in a fleet: every write that the gate relies on is fenced by a lease.
+
+use std::collections::HashMap;
+use std::io;
+use std::time::Instant;
+
+use mannerly_core::History;
+use mannerly_std::PolicyFile;
+use mannerly_std::journal::{Answered, Journal, Lease, Orders, Sending};
+
+use super::leases::{self, Fenced, NO_FENCE};
+use super::membership::{self, Membership};
+use super::statements;
+use crate::sql::postgres::{NOW, Postgres};
+use crate::sql::{Mode, Result, params};
+
+pub(crate) struct Worker {
+    server: Postgres,
+    membership: Membership,
+    joined: Instant,
+    /// The fence of each lease when this worker last took it.
+    fences: HashMap<String, i64>,
+    /// The leases of each unanswered receipt.
+    under_way: HashMap<u64, Vec<Fenced>>,
+}
+
+impl Worker {
+    pub(crate) fn join(server: &Postgres, policy: &PolicyFile) -> Result<Self> {
+        let server = server.apart();
+        let membership = Membership::join(&server, policy)?;
+        Ok(Self { server, membership, joined: Instant::now(), fences: HashMap::new(), under_way: HashMap::new() })
+    }
+
+    fn fenced(&self, name: &str) -> Fenced {
+        (name.to_owned(), self.fences.get(name).copied().unwrap_or(NO_FENCE))
+    }
+}
+
+impl Journal for Worker {
+    /// Other workers save all the time, so the database's clock when this one joined stands in.
+    fn last_saved_at(&mut self) -> io::Result<Option<u64>> {
+        let text = format!("SELECT {NOW}");
+        let now = self.server.transact(Mode::Single, |sql| sql.query_one(&text, params![], |row| row.get(0)))?;
+        Ok(now.map(|now: u64| now.saturating_sub(self.joined.elapsed().as_millis() as u64)))
+    }
+
+    fn record(&mut self, site: &str) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.server.transact(Mode::Single, |sql| statements::record(sql, site))?)
+    }
+
+    fn save(&mut self, site: &str, record: &[u8], unix_ms: Option<u64>) -> io::Result<bool> {
+        let lease = self.fenced(site);
+        Ok(self.server.transact(Mode::Synced, |sql| {
+            let is_ours = leases::pin(sql, &lease)?;
+            if is_ours {
+                statements::save(sql, site, record, unix_ms)?;
+            }
+            Ok(is_ours)
+        })?)
+    }
+
+    fn orders(&mut self, site: &str) -> io::Result<Orders> {
+        Ok(self.server.transact(Mode::Single, |sql| statements::orders(sql, site))?)
+    }
+
+    fn history(&mut self, url: &str) -> io::Result<History> {
+        Ok(self.server.transact(Mode::Single, |sql| statements::history(sql, url))?)
+    }
+
+    fn sending(&mut self, request: &Sending<'_>) -> io::Result<Option<u64>> {
+        let mut held: Vec<_> = request.leases.iter().map(|name| self.fenced(name)).collect();
+        held.sort_unstable();
+        held.dedup();
+        let worker = &self.membership.id;
+        let receipt = self.server.transact(Mode::Write, |sql| {
+            if leases::occupy(sql, &held, request.deadline, worker)? {
+                statements::sending(sql, request)
+            } else {
+                membership::require(sql, worker).map(|()| None)
+            }
+        })?;
+        self.under_way.extend(receipt.map(|receipt| (receipt, held)));
+        Ok(receipt)
+    }
+
+    fn answered(&mut self, receipt: u64, answer: &Answered<'_>) -> io::Result<()> {
+        let mut idle = self.under_way.remove(&receipt).unwrap_or_default();
+        idle.retain(|lease| !self.under_way.values().any(|leases| leases.contains(lease)));
+        Ok(self.server.transact(Mode::Write, |sql| {
+            leases::vacate(sql, &idle)?;
+            statements::answered(sql, receipt, answer)
+        })?)
+    }
+
+    fn lease(&mut self, name: &str) -> io::Result<Lease> {
+        let fence = self.server.transact(Mode::Single, |sql| leases::take(sql, name, &self.membership.id))?;
+        Ok(match fence {
+            None => Lease::Elsewhere,
+            Some(fence) if self.fences.insert(name.to_owned(), fence) == Some(fence) => Lease::Kept,
+            Some(_) => Lease::Taken,
+        })
+    }
+
+    /// `busy_until` keeps other workers away while a request is under way.
+    fn release(&mut self, name: &str) -> io::Result<()> {
+        self.server.transact(Mode::Single, |sql| leases::release(sql, name, &self.membership.id))?;
+        Ok(())
+    }
+}
