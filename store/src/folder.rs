@@ -15,8 +15,8 @@ const LOCK: &str = "crawl.lock";
 const MARKER: &str = "mannerly.marker";
 const MARKER_TEXT: &str = "This is a mannerly data folder. mannerly.db holds the crawl's opt-outs, refusals, \
     budgets and results.\nKeep, move and back up the folder as a whole.\n";
-/// SQLite's smallest page.
-const PAGE: u64 = 512;
+/// The size of a page, which `sqlite` sets.
+const PAGE: u64 = 4096;
 
 pub(crate) struct Folder {
     path: PathBuf,

@@ -16,10 +16,7 @@ pub(super) fn of(policy: &PolicyFile) -> String {
     let mut checksum = flate2::Crc::new();
     for name in names {
         let terms = policy.terms(name, 0);
-        let terms = terms.as_terms();
-        let plain = policy.terms("", 0);
-        let plain = plain.as_terms();
-        if (&terms.limits, terms.chain, terms.excluded) != (&plain.limits, plain.chain, plain.excluded) {
+        if terms.limits.is_some() || !terms.chain.is_empty() || !terms.excluded.is_empty() {
             checksum.update(json!([name, terms.limits, terms.chain, terms.excluded]).to_string().as_bytes());
         }
     }
@@ -33,7 +30,8 @@ pub(super) fn differences(here: &str, there: &str) -> String {
     let (here, there) = (read(here), read(there));
     let keys: BTreeSet<_> = here.keys().chain(there.keys()).collect();
     let describe = |key: &String| {
-        let [ours, theirs] = [&here, &there].map(|settings| settings.get(key).map_or("unset", String::as_str));
+        let [ours, theirs] =
+            [&here, &there].map(|settings| settings.get(key).map_or("unset", String::as_str));
         (ours != theirs).then(|| match key.as_str() {
             SITE_TERMS => format!("a {SITE_TERMS} table has other limits, exclusions or another chain"),
             _ => format!("{key} is {ours} here and {theirs} there"),

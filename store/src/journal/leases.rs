@@ -55,7 +55,10 @@ pub(super) fn take(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<Option
 }
 
 pub(super) fn release(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<u64> {
-    sql.execute("UPDATE leases SET held = 0 WHERE name = $1 AND holder = $2 AND held = 1", params![name, worker])
+    sql.execute(
+        "UPDATE leases SET held = 0 WHERE name = $1 AND holder = $2 AND held = 1",
+        params![name, worker],
+    )
 }
 
 /// Whether no other worker has had the lease since; if so, none can until the transaction ends.

@@ -1,10 +1,15 @@
 //! What both journals read and write.
 
+use std::borrow::Cow;
+
 use mannerly_core::History;
 use mannerly_std::journal::{Answered, Orders, Sending};
 
 use crate::Error;
 use crate::sql::{Result, Sql, params};
+
+/// PostgreSQL indexes no more than 2,700 bytes.
+const LONGEST_KEY: usize = 2048;
 
 pub(super) fn last_saved_at(sql: &mut Sql<'_>) -> Result<Option<u64>> {
     Ok(sql.query_one("SELECT MAX(saved_at) FROM records", params![], |row| row.get(0))?.flatten())
@@ -47,9 +52,19 @@ pub(super) fn orders(sql: &mut Sql<'_>, site: &str) -> Result<Orders> {
     Ok(orders)
 }
 
+/// A URL, or the start and a checksum of a longer one than can be indexed.
+fn history_key(url: &str) -> Cow<'_, str> {
+    if url.len() <= LONGEST_KEY {
+        return url.into();
+    }
+    let mut checksum = flate2::Crc::new();
+    checksum.update(url.as_bytes());
+    format!("{} {:08x}", &url[..url.floor_char_boundary(LONGEST_KEY)], checksum.sum()).into()
+}
+
 pub(super) fn history(sql: &mut Sql<'_>, url: &str) -> Result<History> {
     let text = "SELECT history FROM histories WHERE url = $1";
-    let Some(bytes) = sql.query_one(text, params![url], |row| row.get::<Vec<u8>>(0))? else {
+    let Some(bytes) = sql.query_one(text, params![*history_key(url)], |row| row.get::<Vec<u8>>(0))? else {
         return Ok(History::NONE);
     };
     let bytes = bytes.try_into().map_err(|_| Error::Query(format!("the history of {url} is damaged")))?;
@@ -62,7 +77,7 @@ pub(super) fn sending(sql: &mut Sql<'_>, request: &Sending<'_>) -> Result<Option
         sql.execute(
             "INSERT INTO histories (url, history) VALUES ($1, $2)
              ON CONFLICT (url) DO UPDATE SET history = excluded.history",
-            params![url, history.to_bytes()[..]],
+            params![*history_key(url), history.to_bytes()[..]],
         )?;
     }
     sql.query_one(

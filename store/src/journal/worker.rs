@@ -28,7 +28,13 @@ impl Worker {
     pub(crate) fn join(server: &Postgres, policy: &PolicyFile) -> Result<Self> {
         let server = server.apart();
         let membership = Membership::join(&server, policy)?;
-        Ok(Self { server, membership, joined: Instant::now(), fences: HashMap::new(), under_way: HashMap::new() })
+        Ok(Self {
+            server,
+            membership,
+            joined: Instant::now(),
+            fences: HashMap::new(),
+            under_way: HashMap::new(),
+        })
     }
 
     fn fenced(&self, name: &str) -> Fenced {
@@ -40,7 +46,8 @@ impl Journal for Worker {
     /// Other workers save all the time, so the database's clock when this one joined stands in.
     fn last_saved_at(&mut self) -> io::Result<Option<u64>> {
         let text = format!("SELECT {NOW}");
-        let now = self.server.transact(Mode::Single, |sql| sql.query_one(&text, params![], |row| row.get(0)))?;
+        let now =
+            self.server.transact(Mode::Single, |sql| sql.query_one(&text, params![], |row| row.get(0)))?;
         Ok(now.map(|now: u64| now.saturating_sub(self.joined.elapsed().as_millis() as u64)))
     }
 

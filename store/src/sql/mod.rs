@@ -72,7 +72,11 @@ impl Sql<'_> {
     }
 
     /// Shows each row as it is, without keeping it.
-    pub(crate) fn each(&mut self, text: &str, mut visit: impl FnMut(&[Value<'_>]) -> Result<()>) -> Result<()> {
+    pub(crate) fn each(
+        &mut self,
+        text: &str,
+        mut visit: impl FnMut(&[Value<'_>]) -> Result<()>,
+    ) -> Result<()> {
         self.0.run(text, &[], &mut |row| visit(row.0)).map(drop)
     }
 

@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A checkpoint syncs twice, so it is done per 16 MB of log. The limit gives the space back after a
 /// larger transaction.
-const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+const SETTINGS: &str = "PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
     PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432";
 
 pub(crate) struct Sqlite(Mutex<Link>);

@@ -77,7 +77,9 @@ fn protection(mode: Option<&str>, roots: Option<&str>) -> Result<(SslMode, Check
 
 fn parse_lease(seconds: &str) -> Result<Duration> {
     let seconds = seconds.parse().ok().filter(|seconds| (1..=3600).contains(seconds));
-    seconds.map(Duration::from_secs).ok_or_else(|| unusable("lease must be a number of seconds from 1 to 3600"))
+    seconds
+        .map(Duration::from_secs)
+        .ok_or_else(|| unusable("lease must be a number of seconds from 1 to 3600"))
 }
 
 /// The timeouts turn a server that has vanished into an error, which is then retried.

@@ -27,7 +27,11 @@ pub(crate) struct Link {
 impl Link {
     pub(super) fn open(address: &Address) -> Result<Self> {
         let mut client = address.config.connect(address.tls.clone()).map_err(|error| {
-            Error::Connection(format!("{}: {}; check the server and its address", address.server(), describe(&error)))
+            Error::Connection(format!(
+                "{}: {}; check the server and its address",
+                address.server(),
+                describe(&error)
+            ))
         })?;
         // A worker that freezes inside a transaction must lose its locks along with its leases.
         let settings = format!(
@@ -67,7 +71,8 @@ impl Statements for Link {
         let statement = self.prepare(text, &types)?;
         let mut rows = self.client.query_raw(&statement, values).map_err(explain)?;
         while let Some(row) = rows.next().map_err(explain)? {
-            let columns = (0..row.len()).map(|at| column(&row, at).map_err(|error| Error::Query(describe(&error))));
+            let columns =
+                (0..row.len()).map(|at| column(&row, at).map_err(|error| Error::Query(describe(&error))));
             visit(&Row(&columns.collect::<Result<Vec<_>>>()?))?;
         }
         Ok(rows.rows_affected().unwrap_or(0))
@@ -114,9 +119,12 @@ pub(crate) fn explain(error: postgres::Error) -> Error {
     let is_passing = match error.code() {
         Some(&SqlState::DISK_FULL) => return Error::DiskFull("the PostgreSQL database".into()),
         // Lost connection, deadlock, shutdown, the idle timeout, and a primary that became a standby.
-        Some(state) => ["08", "40", "57P", "25P03", "25006"].iter().any(|class| state.code().starts_with(class)),
+        Some(state) => {
+            ["08", "40", "57P", "25P03", "25006"].iter().any(|class| state.code().starts_with(class))
+        }
         None => {
-            error.is_closed() || std::error::Error::source(&error).is_some_and(|cause| cause.is::<std::io::Error>())
+            error.is_closed()
+                || std::error::Error::source(&error).is_some_and(|cause| cause.is::<std::io::Error>())
         }
     };
     if is_passing { Error::Connection(describe(&error)) } else { Error::Query(describe(&error)) }

@@ -56,7 +56,11 @@ impl Postgres {
     }
 
     fn new(address: Arc<Address>, connections: usize) -> Self {
-        Self { address, links: (0..connections).map(|_| Mutex::new(None)).collect(), turn: AtomicUsize::new(0) }
+        Self {
+            address,
+            links: (0..connections).map(|_| Mutex::new(None)).collect(),
+            turn: AtomicUsize::new(0),
+        }
     }
 
     /// The same database on one connection of its own, which other work cannot hold up.
@@ -79,7 +83,11 @@ impl Postgres {
 
     /// Applies `work` exactly once, on a new connection if need be. Every commit is synced, because a
     /// lease or receipt that the server forgot in a crash would be given out twice.
-    pub(crate) fn transact<T>(&self, mode: Mode, mut work: impl FnMut(&mut Sql<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn transact<T>(
+        &self,
+        mode: Mode,
+        mut work: impl FnMut(&mut Sql<'_>) -> Result<T>,
+    ) -> Result<T> {
         let (mut doubt, mut failing_since, mut pause) = (None, None, Duration::from_millis(5));
         loop {
             match self.with_link(|link| attempt(link, mode, &mut work, &mut doubt)) {
@@ -135,7 +143,8 @@ fn attempt<T>(
     match link.batch("COMMIT") {
         Ok(()) => Ok(value),
         Err(error) => {
-            *doubt = (mode != Mode::Read).then(|| Doubt { value, link: link.name.clone(), serial: link.serial });
+            *doubt =
+                (mode != Mode::Read).then(|| Doubt { value, link: link.name.clone(), serial: link.serial });
             Err(error)
         }
     }
@@ -163,7 +172,7 @@ fn last_commit(link: &mut Link, lost: &str) -> Result<Option<i64>> {
 /// 128 random bits in hex.
 pub(crate) fn unique_name() -> Result<String> {
     let mut bytes = [0; 16];
-    let filled = rustls::crypto::ring::default_provider().secure_random.fill(&mut bytes);
+    let filled = tls::provider().secure_random.fill(&mut bytes);
     filled.map_err(|_| std::io::Error::other("the system gives no random numbers"))?;
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }

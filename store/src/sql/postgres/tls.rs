@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -29,7 +29,7 @@ pub(super) fn connector(check: Check, roots: Option<&str>) -> Result<MakeRustlsC
         Some(path) => read_roots(path)
             .map_err(|why| Error::Connection(format!("cannot read sslrootcert {path}: {why}")))?,
     };
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = Arc::new(provider());
     let verifier = Verifier { check, roots, algorithms: provider.signature_verification_algorithms };
     let config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
@@ -38,6 +38,11 @@ pub(super) fn connector(check: Check, roots: Option<&str>) -> Result<MakeRustlsC
         .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth();
     Ok(MakeRustlsConnect::new(config))
+}
+
+#[allow(deprecated, reason = "ring builds with only a C compiler, for every target that we ship")]
+pub(super) fn provider() -> CryptoProvider {
+    crypto::ring::default_provider()
 }
 
 fn read_roots(path: &str) -> Result<RootCertStore, Box<dyn std::error::Error>> {
