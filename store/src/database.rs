@@ -60,7 +60,8 @@ impl Database {
         self.transact(Mode::Write, work)
     }
 
-    /// Like `write`, and survives a power cut. For records and whatever the operator orders.
+    /// Like `write`, but survives a power cut and overlaps no other write. For records, for whatever
+    /// the operator orders, and for deleting what another write might come to rely on.
     pub(crate) fn write_synced<T>(&self, work: impl FnMut(&mut Sql<'_>) -> Result<T>) -> Result<T> {
         self.transact(Mode::Synced, work)
     }

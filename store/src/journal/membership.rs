@@ -28,7 +28,7 @@ pub(super) struct Membership {
 impl Membership {
     pub(super) fn join(server: &Postgres, policy: &PolicyFile) -> Result<Self> {
         let (id, policy, lease) = (unique_name()?, fingerprint::of(policy), server.lease());
-        server.transact(Mode::Synced, |sql| enrol(sql, &id, &policy, lease.as_secs() * 1000))?;
+        server.transact(Mode::Fleet, |sql| enrol(sql, &id, &policy, lease.as_secs() * 1000))?;
         let (stop, stopped) = mpsc::channel();
         let (server, worker) = (server.apart(), id.clone());
         let beat = format!("UPDATE workers SET seen_at = {NOW} WHERE id = $1");

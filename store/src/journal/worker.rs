@@ -57,7 +57,7 @@ impl Journal for Worker {
 
     fn save(&mut self, site: &str, record: &[u8], unix_ms: Option<u64>) -> io::Result<bool> {
         let lease = self.fenced(site);
-        Ok(self.server.transact(Mode::Synced, |sql| {
+        Ok(self.server.transact(Mode::Fleet, |sql| {
             let is_ours = leases::pin(sql, &lease)?;
             if is_ours {
                 statements::save(sql, site, record, unix_ms)?;
@@ -79,7 +79,7 @@ impl Journal for Worker {
         held.sort_unstable();
         held.dedup();
         let worker = &self.membership.id;
-        let receipt = self.server.transact(Mode::Write, |sql| {
+        let receipt = self.server.transact(Mode::Fleet, |sql| {
             if leases::occupy(sql, &held, request.deadline, worker)? {
                 statements::sending(sql, request)
             } else {
@@ -93,7 +93,7 @@ impl Journal for Worker {
     fn answered(&mut self, receipt: u64, answer: &Answered<'_>) -> io::Result<()> {
         let mut idle = self.under_way.remove(&receipt).unwrap_or_default();
         idle.retain(|lease| !self.under_way.values().any(|leases| leases.contains(lease)));
-        Ok(self.server.transact(Mode::Write, |sql| {
+        Ok(self.server.transact(Mode::Fleet, |sql| {
             leases::vacate(sql, &idle)?;
             statements::answered(sql, receipt, answer)
         })?)

@@ -24,8 +24,10 @@ pub(crate) enum Mode {
     Read,
     /// One transaction that survives the death of the process.
     Write,
-    /// One transaction that survives a power cut.
+    /// One transaction that survives a power cut, and overlaps no other `Write` or `Synced`.
     Synced,
+    /// A fleet's own transaction, which locks its rows itself and so waits for no `Synced` one.
+    Fleet,
 }
 
 /// What each database provides.

@@ -57,7 +57,7 @@ impl Link {
         let begin = match mode {
             Mode::Single => return work(&mut Sql(self)),
             Mode::Read => "BEGIN",
-            Mode::Write | Mode::Synced => {
+            Mode::Write | Mode::Synced | Mode::Fleet => {
                 self.set_syncing(mode == Mode::Synced)?;
                 "BEGIN IMMEDIATE"
             }

@@ -35,7 +35,7 @@ fn postgres_a_wrong_password_is_not_repeated() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn postgres_certificates_are_checked_as_sslmode_says() {
-    let (place, folder) = (Place::server(), variable("MANNERLY_TEST_POSTGRES_CERTIFICATES"));
+    let [server, folder] = ["MANNERLY_TEST_POSTGRES", "MANNERLY_TEST_POSTGRES_CERTIFICATES"].map(variable);
     for (name, mode, root, connects) in [
         ("127.0.0.1", "require", None, true),
         ("127.0.0.1", "require", Some("stranger"), false),
@@ -47,8 +47,10 @@ fn postgres_certificates_are_checked_as_sslmode_says() {
         ("other.example", "verify-ca", Some("stranger"), false),
     ] {
         let root = root.map(|root| format!("&sslrootcert={folder}/{root}.pem")).unwrap_or_default();
-        let url =
-            format!("{}&hostaddr=127.0.0.1&sslmode={mode}{root}", place.url().replace("127.0.0.1", name));
+        let url = format!(
+            "{}/template1?hostaddr=127.0.0.1&sslmode={mode}{root}",
+            server.replace("127.0.0.1", name)
+        );
         match Database::connect(&url) {
             Ok(_) => assert!(connects, "{name} {mode} {root}"),
             Err(error) => assert!(!connects && error.to_string().contains("certificate"), "{mode}: {error}"),

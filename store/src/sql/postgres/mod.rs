@@ -20,6 +20,10 @@ pub(crate) const NOW: &str = "CAST(date_part('epoch', clock_timestamp()) * 1000 
 /// Lets one process at a time set up, join or fill the database. The number spells "mannerly".
 pub(crate) const TAKE_TURN: &str = "SELECT 1 FROM pg_advisory_xact_lock(7881702243302534265)";
 
+/// The lock that keeps an opt-out or a clean-up apart from the writes that it must see or stop, as
+/// SQLite's single writer does.
+const WRITERS: i64 = 7881702243302534266;
+
 /// For the catalog. A worker has two more, for its journal and its heartbeat.
 const CONNECTIONS: usize = 3;
 /// How long work waits for a server that has gone away.
@@ -137,7 +141,9 @@ fn attempt<T>(
     match mode {
         Mode::Single => return work(&mut link.sql()),
         Mode::Read => link.batch("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?,
-        Mode::Write | Mode::Synced => begin_marked(link)?,
+        Mode::Write => begin_marked(link, &format!("SELECT pg_advisory_xact_lock_shared({WRITERS})"))?,
+        Mode::Synced => begin_marked(link, &format!("SELECT pg_advisory_xact_lock({WRITERS})"))?,
+        Mode::Fleet => begin_marked(link, "")?,
     }
     let value = work(&mut link.sql())?;
     match link.batch("COMMIT") {
@@ -151,11 +157,11 @@ fn attempt<T>(
 }
 
 /// The mark is a row, because the server may give a transaction's own number out again after a crash.
-fn begin_marked(link: &mut Link) -> Result<()> {
+fn begin_marked(link: &mut Link, lock: &str) -> Result<()> {
     link.serial += 1;
     let script = format!(
         "BEGIN; INSERT INTO commits VALUES ('{}', {}, {NOW})
-         ON CONFLICT (link) DO UPDATE SET serial = excluded.serial, at = excluded.at",
+         ON CONFLICT (link) DO UPDATE SET serial = excluded.serial, at = excluded.at; {lock}",
         link.name, link.serial
     );
     link.batch(&script)
