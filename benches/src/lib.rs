@@ -1,5 +1,10 @@
 //! Decision throughput beside its peers, in one process and on the same work.
 
+pub mod decide;
+pub mod fleet;
+pub mod governed;
+pub mod memory;
+pub mod page;
 pub mod peers;
 pub mod report;
 pub mod robots;

@@ -2,17 +2,32 @@
 
 use crate::timing::Timing;
 
-/// The rows of one run.
+/// The results of one run.
 pub struct Report {
     filters: Vec<String>,
-    ratios: Vec<(String, f64)>,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) figures: Vec<(String, String)>,
+}
+
+/// Our time beside the fastest peer's.
+pub(crate) struct Row {
+    pub name: &'static str,
+    pub unit: &'static str,
+    pub ours: Timing,
+    pub peer: Timing,
+}
+
+impl Row {
+    pub fn ratio(&self) -> f64 {
+        self.peer.nanos / self.ours.nanos
+    }
 }
 
 impl Report {
     /// Arguments select the rows whose names contain them.
     pub fn from_args() -> Self {
         let filters = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-        Self { filters, ratios: Vec::new() }
+        Self { filters, rows: Vec::new(), figures: Vec::new() }
     }
 
     /// Whether the row was asked for.
@@ -20,35 +35,37 @@ impl Report {
         self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter))
     }
 
-    /// Adds a row whose first timing is ours. Its ratio is the fastest peer's time over ours.
-    pub fn row(&mut self, name: &str, unit: &str, timings: &[Timing]) {
+    /// Whether every row was asked for.
+    pub fn is_whole(&self) -> bool {
+        self.filters.is_empty()
+    }
+
+    /// Adds a row whose first timing is ours.
+    pub fn row(&mut self, name: &'static str, unit: &'static str, timings: &[Timing]) {
         print_table(name, unit, timings);
-        self.ratio(name, lead(timings));
+        let fastest = timings[1..].iter().min_by(|a, b| a.nanos.total_cmp(&b.nanos));
+        self.rows.push(Row { name, unit, ours: timings[0], peer: *fastest.expect("a row has peers") });
     }
 
-    /// Adds a ratio that was worked out from several tables.
-    pub fn ratio(&mut self, name: &str, value: f64) {
-        self.ratios.push((name.to_owned(), value));
+    /// Adds a result that has no peer.
+    pub fn figure(&mut self, what: &str, result: String) {
+        println!("{what}: {result}");
+        self.figures.push((what.to_owned(), result));
     }
 
-    /// Prints one `ratio NAME VALUE` line for each row.
-    pub fn finish(self) {
+    /// Prints one `ratio NAME VALUE` line for each row: the fastest peer's time over ours.
+    pub fn print_ratios(&self) {
         println!();
-        for (name, value) in self.ratios {
-            println!("ratio {name} {value:.2}");
+        for row in &self.rows {
+            println!("ratio {} {:.2}", row.name, row.ratio());
         }
     }
-}
-
-/// The fastest of the other timings over the first.
-pub fn lead(timings: &[Timing]) -> f64 {
-    timings[1..].iter().map(|peer| peer.nanos).fold(f64::INFINITY, f64::min) / timings[0].nanos
 }
 
 /// Prints each timing beside its multiple of the first.
 pub fn print_table(title: &str, unit: &str, timings: &[Timing]) {
     println!("\n{title} (ns per {unit})");
     for Timing { name, nanos } in timings {
-        println!("  {name:<24}{nanos:>14.2}{:>10.2}x", nanos / timings[0].nanos);
+        println!("  {name:<34}{nanos:>14.2}{:>10.2}x", nanos / timings[0].nanos);
     }
 }

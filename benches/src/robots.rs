@@ -11,6 +11,9 @@ use crate::report::Report;
 use crate::timing::{Entrant, race};
 use crate::workload::Site;
 
+/// The rows of this module.
+pub const ROWS: [&str; 3] = ["check-hot", "check-shuffled", "compile"];
+
 /// How often `check-hot` goes through one file's paths before it moves to the next file.
 const HOT_REPEATS: usize = 4;
 
@@ -18,16 +21,18 @@ const HOT_REPEATS: usize = 4;
 type Check<'a> = (usize, &'a str);
 
 /// Every library's compiled form of every site's file.
-struct Field<'f> {
-    ours: Vec<Mannerly>,
-    indexed: Vec<RobotsMatcher<'f>>,
-    robotxt: Vec<Robots>,
-    texting: Vec<Robot>,
+pub struct Field<'f> {
+    /// The sites whose file every library accepts.
+    pub(crate) sites: Vec<&'f Site>,
+    pub(crate) ours: Vec<Mannerly>,
+    pub(crate) indexed: Vec<RobotsMatcher<'f>>,
+    pub(crate) robotxt: Vec<Robots>,
+    pub(crate) texting: Vec<Robot>,
 }
 
 impl<'f> Field<'f> {
-    /// Also returns the sites that were kept: those whose file every library accepts.
-    fn compile(sites: &'f [Site]) -> (Self, Vec<&'f Site>) {
+    /// Leaves out the files that a library rejects.
+    pub fn compile(sites: &'f [Site]) -> Self {
         fn all<'f, M: Matcher<'f>>(sites: &[&'f Site]) -> Vec<M> {
             sites
                 .iter()
@@ -36,7 +41,18 @@ impl<'f> Field<'f> {
         }
         let (kept, texting): (Vec<_>, _) =
             sites.iter().filter_map(|site| Some((site, Robot::compile(&site.file)?))).unzip();
-        (Self { ours: all(&kept), indexed: all(&kept), robotxt: all(&kept), texting }, kept)
+        println!("{} files, without {} that a peer rejects", kept.len(), sites.len() - kept.len());
+        Self { ours: all(&kept), indexed: all(&kept), robotxt: all(&kept), texting, sites: kept }
+    }
+
+    /// Whether each library allows the path; ours comes first.
+    pub(crate) fn answers(&self, site: usize, path: &str) -> [bool; 4] {
+        [
+            self.ours[site].allows(path),
+            self.indexed[site].allows(path),
+            self.robotxt[site].allows(path),
+            self.texting[site].allows(path),
+        ]
     }
 
     fn entrants<'a>(&'a self, checks: &'a [Check]) -> Vec<Entrant<'a>> {
@@ -51,12 +67,8 @@ impl<'f> Field<'f> {
     /// The peers read a few untidy files differently, so the test is against their majority.
     fn assert_agreement(&self, checks: &[Check]) {
         let outvoted = |&&(site, path): &&Check| {
-            let peers = [
-                self.indexed[site].allows(path),
-                self.robotxt[site].allows(path),
-                self.texting[site].allows(path),
-            ];
-            peers.iter().filter(|&&allows| allows != self.ours[site].allows(path)).count() >= 2
+            let [ours, peers @ ..] = self.answers(site, path);
+            peers.iter().filter(|&&allows| allows != ours).count() >= 2
         };
         let differing = checks.iter().filter(outvoted).count();
         println!("{differing} of {} answers differ from the peers' majority", checks.len());
@@ -76,12 +88,8 @@ fn compiler<'f, M: Matcher<'f>>(sites: &'f [&'f Site]) -> Entrant<'f> {
 }
 
 /// Runs the three rows.
-pub fn run(all_sites: &[Site], report: &mut Report) {
-    if !["check-hot", "check-shuffled", "compile"].iter().any(|row| report.wants(row)) {
-        return;
-    }
-    let (field, sites) = Field::compile(all_sites);
-    println!("{} files, without {} that a peer rejects", sites.len(), all_sites.len() - sites.len());
+pub fn run(field: &Field<'_>, report: &mut Report) {
+    let sites = &field.sites;
     let by_site = sites
         .iter()
         .enumerate()
@@ -106,11 +114,11 @@ pub fn run(all_sites: &[Site], report: &mut Report) {
         let with_matcher =
             || sites.iter().map(|site| drop(black_box(RobotsTxt::parse(&site.file).matcher()))).count();
         let entrants = vec![
-            compiler::<Mannerly>(&sites),
-            compiler::<RobotsTxt>(&sites),
+            compiler::<Mannerly>(sites),
+            compiler::<RobotsTxt>(sites),
             Entrant::new(RobotsMatcher::NAME, with_matcher),
-            compiler::<Robots>(&sites),
-            compiler::<Robot>(&sites),
+            compiler::<Robots>(sites),
+            compiler::<Robot>(sites),
         ];
         report.row("compile", "byte", &race(sites.iter().map(|site| site.file.len()).sum(), entrants));
     }

@@ -5,31 +5,35 @@ use robotxt::Robots;
 use texting_robots::Robot;
 
 use crate::peers::{Mannerly, Matcher};
-use crate::report::{Report, lead, print_table};
+use crate::report::{Report, print_table};
 use crate::robots::checker;
 use crate::timing::{Entrant, race};
 
 const WORST_FILE_BYTES: usize = 500 * 1024;
 const WORST_PATH_BYTES: usize = 2000;
 
-/// Runs the rows `growth` and `worst-wildcards`.
+/// Runs the rows `growth-rules` and `worst-wildcards`.
 pub fn run(report: &mut Report) {
-    if report.wants("growth") {
+    if report.wants("growth-rules") {
         let rules = [("30 rules", 30), ("300 rules", 300), ("3,000 rules", 3000), ("30,000 rules", 30_000)];
-        growth("growth with rules", rules.map(|(name, rules)| ours(name, rules, 40)));
+        growth("rules", "check", 1, rules.map(|(name, rules)| ours(name, rules, 40)), report);
         let paths = [("40 bytes", 40), ("400 bytes", 400), ("4,000 bytes", 4000), ("40,000 bytes", 40_000)];
-        growth("growth with path length", paths.map(|(name, bytes)| ours(name, 300, bytes)));
+        growth("path length", "check", 1, paths.map(|(name, bytes)| ours(name, 300, bytes)), report);
     }
     if report.wants("worst-wildcards") {
         worst_wildcards(report);
     }
 }
 
-fn growth(title: &str, sizes: [Entrant; 4]) {
-    let timings = race(1, sizes.into());
-    print_table(title, "check", &timings);
+/// Races four sizes, each ten times the last, and reports the steepest step.
+pub fn growth(what: &str, unit: &str, operations: usize, sizes: [Entrant; 4], report: &mut Report) {
+    let timings = race(operations, sizes.into());
+    print_table(&format!("growth with {what}"), unit, &timings);
     let steepest = timings.windows(2).map(|pair| pair[1].nanos / pair[0].nanos).fold(0.0, f64::max);
-    println!("  ten times the size costs at most {steepest:.1} times the time");
+    report.figure(
+        &format!("Ten times the {what}, from {} to {}", timings[0].name, timings[3].name),
+        format!("at most {steepest:.1} times the time"),
+    );
 }
 
 fn ours(name: &'static str, rules: usize, path_bytes: usize) -> Entrant<'static> {
@@ -91,5 +95,5 @@ fn worst_wildcards(report: &mut Report) {
             .then(b.nanos.total_cmp(&a.nanos))
     });
     worst.dedup_by_key(|timing| timing.name);
-    report.ratio("worst-wildcards", lead(&worst));
+    report.row("worst-wildcards", "check", &worst);
 }
