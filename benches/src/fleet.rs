@@ -1,5 +1,6 @@
 //! Many sites with their robots.txt in force, and the requests to ask about.
 
+use std::borrow::Cow;
 use std::net::{IpAddr, Ipv4Addr};
 
 use fastrand::Rng;
@@ -18,10 +19,9 @@ const UNIX_MS: u64 = 1_800_000_000_000;
 
 /// One request, as a crawler's queue would hold it.
 pub struct Visit {
-    /// `www.` and the site's name.
-    pub host: String,
-    /// The path and query.
-    pub path: String,
+    /// Host and path in one piece: `www.`, the site's name, the path and the query.
+    url: Cow<'static, str>,
+    path_start: u32,
     /// Each site has a block of its own, which is the worst case for the tables.
     pub address: Ipv4Addr,
 }
@@ -33,18 +33,31 @@ impl Visit {
         let name: String = (0..rng.usize(2..14)).map(|_| rng.lowercase()).collect();
         // From 11.0.0.0 on, the first five million blocks are public.
         let address = Ipv4Addr::from_bits((11 << 24) + ((site as u32) << 8) + 1);
-        Self { host: format!("www.{name}-{site:x}.test"), path: path.to_owned(), address }
+        let host = format!("www.{name}-{site:x}.test");
+        Self { path_start: host.len() as u32, url: (host + path).into(), address }
+    }
+
+    /// The host name.
+    #[inline]
+    pub fn host(&self) -> &str {
+        &self.url[..self.path_start as usize]
+    }
+
+    /// The path and query.
+    #[inline]
+    pub fn path(&self) -> &str {
+        &self.url[self.path_start as usize..]
     }
 
     /// The registrable domain.
     #[inline]
     pub fn site(&self) -> &str {
-        &self.host["www.".len()..]
+        &self.url["www.".len()..self.path_start as usize]
     }
 
     #[inline]
     fn request(&self) -> Request<'_> {
-        Request::new(self.site(), Url::new(true, &self.host, 443, &self.path))
+        Request::new(self.site(), Url::new(true, self.host(), 443, self.path()))
             .address(IpAddr::V4(self.address))
     }
 }
@@ -56,7 +69,15 @@ pub fn visits(count: usize, sites: usize, paths: &[Vec<&str>]) -> Vec<Visit> {
         let site = rng.usize(..sites);
         rng.choice(&paths[site % paths.len()]).map(|path| Visit::new(site, path))
     };
-    std::iter::repeat_with(visit).flatten().take(count).collect()
+    let mut visits: Vec<Visit> = std::iter::repeat_with(visit).flatten().take(count).collect();
+    // A crawler has just read the URL that it asks about. So the URLs lie in order, not all over the heap.
+    let mut urls: &str = visits.iter().map(|visit| &*visit.url).collect::<String>().leak();
+    for visit in &mut visits {
+        let url;
+        (url, urls) = urls.split_at(visit.url.len());
+        visit.url = url.into();
+    }
+    visits
 }
 
 /// A gate and its simulated clock.

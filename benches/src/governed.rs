@@ -55,7 +55,7 @@ impl<'m, 'f, M: Matcher<'f>, S: KeyedStateStore<u32> + Default> Governed<'m, M, 
         for site in 0..sites {
             let visit = Visit::new(site, "/");
             assert!(peer.pace(site as u32, &visit));
-            peer.hosts.insert(visit.host.into(), (site as u32, &matchers[site % matchers.len()]));
+            peer.hosts.insert(visit.host().into(), (site as u32, &matchers[site % matchers.len()]));
         }
         peer
     }
@@ -64,8 +64,8 @@ impl<'m, 'f, M: Matcher<'f>, S: KeyedStateStore<u32> + Default> Governed<'m, M, 
     #[inline]
     pub fn fetch(&self, visit: &Visit) -> bool {
         self.clock.0.update(|nanos| nanos + STEP_MS * 1_000_000);
-        let known = self.hosts.get(visit.host.as_str());
-        known.is_some_and(|&(site, matcher)| matcher.allows(&visit.path) && self.pace(site, visit))
+        let known = self.hosts.get(visit.host());
+        known.is_some_and(|&(site, matcher)| matcher.allows(visit.path()) && self.pace(site, visit))
     }
 
     #[inline]

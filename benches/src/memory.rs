@@ -15,7 +15,7 @@ pub fn run(report: &mut Report) {
     let total = resident_bytes().unwrap_or(before) - before;
     drop(std::hint::black_box(fleet));
     let visits = (0..SITES).map(|site| Visit::new(site, "/"));
-    let names: usize = visits.map(|visit| visit.site().len() + visit.host.len()).sum();
+    let names: usize = visits.map(|visit| visit.site().len() + visit.host().len()).sum();
     let (besides, names) = ((total - names) / SITES, names / SITES);
     report.figure(
         "Memory per site with its origin and block, at a million sites",

@@ -16,6 +16,9 @@ impl From<Wait> for Refusal {
 impl<S: Store> Turn<'_, S> {
     #[inline]
     pub(super) fn ask(&mut self, request: &Request<'_>) -> Decision {
+        if let Some(address) = request.address {
+            self.store.prefetch_block(crate::block_of(address));
+        }
         let decision = match self.decide(request) {
             Ok(decision) => decision,
             Err(Refusal::Deny(Denial::NotAdmitted)) => Decision::Admit,

@@ -20,7 +20,7 @@ type Note = [[u8; 4]; 3];
 
 impl<S: Store> Turn<'_, S> {
     pub(super) fn add_origin(&mut self, url: &Url<'_>, site: u32) -> Result<u32, Denial> {
-        let id = self.store.add_origin(url).map_err(|_| Denial::StoreFull)?;
+        let id = self.store.add_origin(url, site).map_err(|_| Denial::StoreFull)?;
         let [high, low] = url.port.to_be_bytes();
         let born =
             seal::checksum(seal::checksum(0, url.host.as_bytes()), &[high, low, u8::from(url.https)]) | 1;

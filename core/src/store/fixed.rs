@@ -152,7 +152,7 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store
         self.origins.iter().position(same).filter(|_| !url.host.is_empty()).map(|id| id as u32)
     }
 
-    fn add_origin(&mut self, url: &Url<'_>) -> Result<u32, Full> {
+    fn add_origin(&mut self, url: &Url<'_>, _site: u32) -> Result<u32, Full> {
         let id = vacancy(&mut self.origins, |row| row.strings[HOST].length == 0)?;
         self.set_origin_string(id, HOST, url.host.as_bytes())?;
         (self.origins[id].port, self.origins[id].https) = (url.port, url.https);

@@ -45,7 +45,7 @@ pub trait Store {
     fn find_site(&self, name: &str) -> Option<u32>;
     /// Adds a site that is not yet there.
     fn add_site(&mut self, name: &str) -> Result<u32, Full>;
-    /// Removes a site with its parts.
+    /// Removes a site with its parts. Its origins have been removed.
     fn remove_site(&mut self, id: u32);
     /// One more than the highest site id ever given out.
     fn site_ids(&self) -> u32;
@@ -62,8 +62,9 @@ pub trait Store {
 
     /// Finds the origin of a URL, by scheme, host and port.
     fn find_origin(&self, url: &Url<'_>) -> Option<u32>;
-    /// Adds an origin that is not yet there.
-    fn add_origin(&mut self, url: &Url<'_>) -> Result<u32, Full>;
+    /// Adds an origin that is not yet there. It belongs to `site`, which a store may use to keep the two
+    /// close together.
+    fn add_origin(&mut self, url: &Url<'_>, site: u32) -> Result<u32, Full>;
     /// Removes an origin with its rules.
     fn remove_origin(&mut self, id: u32);
     /// An origin's row.
@@ -77,6 +78,8 @@ pub trait Store {
 
     /// A block's row, which is added if it is not there.
     fn block(&mut self, key: u64) -> Result<&mut Block, Full>;
+    /// Says that a block's row may be wanted soon, so that a large store can start to fetch it.
+    fn prefetch_block(&self, _key: u64) {}
     /// Removes the blocks that `keep` rejects.
     fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool);
 }
@@ -101,13 +104,14 @@ impl<S: Store + ?Sized> Store for &mut S {
         fn find_origin(&self, url: &Url<'_>) -> Option<u32>;
         fn origin(&self, id: u32) -> &Origin;
         fn rules(&self, origin: u32) -> &[u8];
+        fn prefetch_block(&self, key: u64) -> ();
     }
     forward! {
         fn add_site(&mut self, name: &str) -> Result<u32, Full>;
         fn remove_site(&mut self, id: u32) -> ();
         fn site_mut(&mut self, id: u32) -> &mut Site;
         fn set_part(&mut self, site: u32, part: Part, bytes: &[u8]) -> Result<(), Full>;
-        fn add_origin(&mut self, url: &Url<'_>) -> Result<u32, Full>;
+        fn add_origin(&mut self, url: &Url<'_>, site: u32) -> Result<u32, Full>;
         fn remove_origin(&mut self, id: u32) -> ();
         fn origin_mut(&mut self, id: u32) -> &mut Origin;
         fn set_rules(&mut self, origin: u32, bytes: &[u8]) -> Result<(), Full>;

@@ -50,7 +50,7 @@ pub(crate) enum Flag {
     Chain = 1 << 15,
 }
 
-/// One site's state. The fields that every decision reads come first, to share a cache line.
+/// One site's state. The fields that every decision reads come first, to lie close together.
 #[derive(Debug, Clone, Default)]
 #[repr(C)]
 pub struct Site {
@@ -70,7 +70,12 @@ pub struct Site {
     pub(crate) flags: u16,
     pub(crate) errors: u8,
     pub(crate) throttles: u8,
+    pub(crate) round: Round,
 
+    pub(crate) stop_cause: Option<Cause>,
+    pub(crate) stop_status: u16,
+    pub(crate) full_week: u16,
+    pub(crate) revision: u16,
     /// When the next full run may begin.
     pub(crate) due_at: u64,
     /// What the saved record counts as spent.
@@ -89,11 +94,6 @@ pub struct Site {
     /// Links are ids plus one, with 0 for the end.
     pub(crate) next_unsaved: u32,
     pub(crate) first_origin: u32,
-    pub(crate) full_week: u16,
-    pub(crate) stop_status: u16,
-    pub(crate) revision: u16,
-    pub(crate) stop_cause: Option<Cause>,
-    pub(crate) round: Round,
 }
 
 impl Site {

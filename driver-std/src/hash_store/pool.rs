@@ -3,12 +3,16 @@
 use mannerly_core::store::Full;
 
 use super::keys::Keys;
-use super::table::Table;
+use super::table::{Index, Rows};
+
+/// The longest name that lies in its row.
+const ROOM: usize = 27;
 
 #[derive(Default)]
 pub(super) struct Pool {
     keys: Keys,
-    strings: Table<Counted>,
+    strings: Rows<Counted>,
+    index: Index,
 }
 
 #[derive(Default)]
@@ -22,20 +26,15 @@ struct Counted {
 pub(super) struct Pooled(u32);
 
 /// A name that lies in its row if it fits, which spares a lookup one trip to memory.
-pub(super) struct Name<const ROOM: usize> {
+#[derive(Default)]
+pub(super) struct Name {
     /// The name, or else its hold in the first four bytes.
     bytes: [u8; ROOM],
     /// Greater than `ROOM` for a name in the pool.
     length: u8,
 }
 
-impl<const ROOM: usize> Default for Name<ROOM> {
-    fn default() -> Self {
-        Self { bytes: [0; ROOM], length: 0 }
-    }
-}
-
-impl<const ROOM: usize> Name<ROOM> {
+impl Name {
     pub fn new(name: &str, pool: &mut Pool) -> Result<Self, Full> {
         let mut bytes = [0; ROOM];
         match bytes.get_mut(..name.len()) {
@@ -59,7 +58,7 @@ impl<const ROOM: usize> Name<ROOM> {
 
 impl Pool {
     pub fn len(&self) -> usize {
-        self.strings.len()
+        self.index.len()
     }
 
     #[inline]
@@ -67,22 +66,18 @@ impl Pool {
         string.0.checked_sub(1).map_or(&[], |id| &self.strings[id].bytes)
     }
 
-    pub fn replace(&mut self, string: &mut Pooled, bytes: &[u8]) -> Result<(), Full> {
-        let new = self.hold(bytes)?;
-        self.release(std::mem::replace(string, new));
-        Ok(())
-    }
-
-    fn hold(&mut self, bytes: &[u8]) -> Result<Pooled, Full> {
+    pub fn hold(&mut self, bytes: &[u8]) -> Result<Pooled, Full> {
         if bytes.is_empty() {
             return Ok(Pooled::default());
         }
-        let id = match self.strings.find(self.keys.hash(0, bytes), |string| *string.bytes == *bytes) {
+        let id = match self.index.find(self.keys.hash(0, bytes), |id| *self.strings[id].bytes == *bytes) {
             Some(id) => id,
             None => {
-                let hash = |string: &Counted| self.keys.hash(0, &string.bytes);
-                self.strings.make_room(hash)?;
-                self.strings.add(Counted { bytes: bytes.into(), holders: 0 }, hash)
+                self.strings.make_room()?;
+                self.index.make_room(|id| self.keys.hash(0, &self.strings[id].bytes))?;
+                let id = self.strings.add(Counted { bytes: bytes.into(), holders: 0 });
+                self.index.insert(id, |id| self.keys.hash(0, &self.strings[id].bytes));
+                id
             }
         };
         self.strings[id].holders += 1;
@@ -93,7 +88,7 @@ impl Pool {
         let Some(id) = string.0.checked_sub(1) else { return };
         self.strings[id].holders -= 1;
         if self.strings[id].holders == 0 {
-            self.strings.remove(id, |string| self.keys.hash(0, &string.bytes));
+            self.index.remove(id, self.keys.hash(0, &self.strings.remove(id).bytes));
         }
     }
 }

@@ -1,65 +1,53 @@
-//! Rows with lasting ids, and an index over them.
+//! Rows with lasting ids, and indexes that find those ids.
 
-use std::ops::{Index, IndexMut};
+use std::hint::black_box;
+use std::ops;
 
 use hashbrown::HashTable;
 use mannerly_core::store::Full;
 
+/// An origin's id is twice a row's, and the gate links rows by their id plus one.
+const MOST_ROWS: usize = (u32::MAX / 2) as usize;
+
 /// A removed row stays in place as a default one, until its id is given out again.
 #[derive(Default)]
-pub(super) struct Table<T> {
+pub(super) struct Rows<T> {
     rows: Vec<T>,
     vacant: Vec<u32>,
-    index: HashTable<u32>,
 }
 
-impl<T: Default> Table<T> {
+impl<T: Default> Rows<T> {
     /// One more than the highest id ever given out.
     #[inline]
     pub fn ids(&self) -> u32 {
         self.rows.len() as u32
     }
 
-    pub fn len(&self) -> usize {
-        self.index.len()
-    }
-
-    #[inline]
-    pub fn find(&self, hash: u64, is_wanted: impl Fn(&T) -> bool) -> Option<u32> {
-        self.index.find(hash, |id| is_wanted(&self[*id])).copied()
-    }
-
     /// Makes sure that the next [`add`](Self::add) needs no memory.
-    pub fn make_room(&mut self, hash: impl Fn(&T) -> u64) -> Result<(), Full> {
-        if self.vacant.is_empty() {
-            // The gate links rows by their id plus one.
-            if self.ids() == u32::MAX - 1 {
-                return Err(Full);
-            }
-            self.rows.try_reserve(1).map_err(|_| Full)?;
+    pub fn make_room(&mut self) -> Result<(), Full> {
+        match self.vacant.is_empty() {
+            true if self.rows.len() == MOST_ROWS => Err(Full),
+            true => self.rows.try_reserve(1).map_err(|_| Full),
+            false => Ok(()),
         }
-        self.index.try_reserve(1, |id| hash(&self.rows[*id as usize])).map_err(|_| Full)
     }
 
-    pub fn add(&mut self, row: T, hash: impl Fn(&T) -> u64) -> u32 {
+    pub fn add(&mut self, row: T) -> u32 {
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.rows.push(T::default());
             self.ids() - 1
         });
         self[id] = row;
-        self.index.insert_unique(hash(&self[id]), id, |id| hash(&self.rows[*id as usize]));
         id
     }
 
-    /// The row, unless it was removed before.
-    pub fn remove(&mut self, id: u32, hash: impl Fn(&T) -> u64) -> Option<T> {
-        self.index.find_entry(hash(&self[id]), |other| *other == id).ok()?.remove();
+    pub fn remove(&mut self, id: u32) -> T {
         self.vacant.push(id);
-        Some(std::mem::take(&mut self[id]))
+        std::mem::take(&mut self[id])
     }
 }
 
-impl<T> Index<u32> for Table<T> {
+impl<T> ops::Index<u32> for Rows<T> {
     type Output = T;
 
     #[inline]
@@ -68,9 +56,46 @@ impl<T> Index<u32> for Table<T> {
     }
 }
 
-impl<T> IndexMut<u32> for Table<T> {
+impl<T> ops::IndexMut<u32> for Rows<T> {
     #[inline]
     fn index_mut(&mut self, id: u32) -> &mut T {
         &mut self.rows[id as usize]
     }
+}
+
+/// Ids by the hash of their rows.
+#[derive(Default)]
+pub(super) struct Index(HashTable<u32>);
+
+impl Index {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    pub fn find(&self, hash: u64, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
+        black_box(likeliest(&self.0, hash).copied());
+        self.0.find(hash, |id| is_wanted(*id)).copied()
+    }
+
+    /// Makes sure that the next [`insert`](Self::insert) needs no memory.
+    pub fn make_room(&mut self, hash: impl Fn(u32) -> u64) -> Result<(), Full> {
+        self.0.try_reserve(1, |id| hash(*id)).map_err(|_| Full)
+    }
+
+    pub fn insert(&mut self, id: u32, hash: impl Fn(u32) -> u64) {
+        self.0.insert_unique(hash(id), id, |id| hash(*id));
+    }
+
+    /// Says whether the id was there.
+    pub fn remove(&mut self, id: u32, hash: u64) -> bool {
+        self.0.find_entry(hash, |other| *other == id).map(|entry| entry.remove()).is_ok()
+    }
+}
+
+/// The entry at which a search for `hash` starts. Reading it early fetches the entries and their tags
+/// from memory at once, where the search would wait for one after the other. A wrong guess costs only time.
+#[inline]
+pub(super) fn likeliest<T>(table: &HashTable<T>, hash: u64) -> Option<&T> {
+    table.get_bucket(hash as usize & table.num_buckets().wrapping_sub(1))
 }
