@@ -1,3 +1,4 @@
 //! Whole-system tests: the real client and command against shops on loopback.
 
 mod client;
+mod stores;
