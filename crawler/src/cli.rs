@@ -58,6 +58,8 @@ enum Command {
     Policy(commands::policy::Args),
     /// Say whether the clock is trusted, or trust it again
     Clock(commands::clock::Args),
+    /// Write the bot's public page as HTML
+    Page(crate::page::Args),
     /// Check paths against a robots.txt file
     Robots(commands::robots::Args),
     /// Print a completion script for a shell
@@ -80,6 +82,7 @@ impl Cli {
             Command::Remove(args) => commands::correct::remove(args),
             Command::Policy(args) => commands::policy::run(args),
             Command::Clock(args) => commands::clock::run(args),
+            Command::Page(args) => crate::page::run(args),
             Command::Robots(args) => commands::robots::run(args),
             Command::Completions(args) => commands::completions::run(args),
         }

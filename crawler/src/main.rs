@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod desk;
 mod output;
+mod page;
 
 use std::io;
 use std::process::ExitCode;

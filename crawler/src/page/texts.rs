@@ -1,0 +1,77 @@
+//! The page's sentences in one language.
+
+use anyhow::{Context, anyhow, ensure};
+use fluent_bundle::{FluentArgs, FluentBundle, FluentResource};
+
+use crate::cli::Usage;
+
+pub const LANGUAGES: [(&str, &str); 6] = [
+    ("en", include_str!("texts/en.ftl")),
+    ("da", include_str!("texts/da.ftl")),
+    ("sv", include_str!("texts/sv.ftl")),
+    ("nb", include_str!("texts/nb.ftl")),
+    ("de", include_str!("texts/de.ftl")),
+    ("es", include_str!("texts/es.ftl")),
+];
+
+pub struct Texts {
+    pub lang: &'static str,
+    bundle: FluentBundle<FluentResource>,
+    bot_name: String,
+}
+
+impl Texts {
+    /// `lang` may carry a region, as in `de-AT` or `nb_NO`.
+    pub fn new(lang: &str, bot_name: &str) -> anyhow::Result<Self> {
+        let code = lang.split(['-', '_']).next().unwrap_or_default().to_lowercase();
+        let code = if code == "no" { "nb" } else { &code };
+        let (lang, source) = LANGUAGES.into_iter().find(|(known, _)| *known == code).ok_or_else(|| {
+            let known = LANGUAGES.map(|(known, _)| known).join(", ");
+            Usage(format!("the page has no language {lang:?}; choose one of {known}"))
+        })?;
+        let resource = FluentResource::try_new(source.into())
+            .map_err(|(_, errors)| anyhow!("{lang}.ftl: {errors:?}"))?;
+        let mut bundle = FluentBundle::new(vec![lang.parse()?]);
+        // Direction marks would travel along when a reader copies a name or an address.
+        bundle.set_use_isolating(false);
+        bundle.add_resource(resource).map_err(|errors| anyhow!("{lang}.ftl: {errors:?}"))?;
+        Ok(Self { lang, bundle, bot_name: bot_name.into() })
+    }
+
+    pub fn get(&self, id: &str) -> anyhow::Result<String> {
+        self.fill(id, "", "")
+    }
+
+    pub fn has_variant(&self, id: &str, variant: &str) -> bool {
+        self.bundle.get_message(id).is_some_and(|message| message.get_attribute(variant).is_some())
+    }
+
+    /// A message around `value`: its attribute `variant` if it has one, else its main text.
+    pub fn fill(&self, id: &str, variant: &str, value: &str) -> anyhow::Result<String> {
+        let pattern = self.bundle.get_message(id).and_then(|message| {
+            message.get_attribute(variant).map(|attribute| attribute.value()).or(message.value())
+        });
+        let pattern = pattern.with_context(|| format!("{}.ftl has no message {id}", self.lang))?;
+        let args = FluentArgs::from_iter([("value", value), ("name", &self.bot_name)]);
+        let mut errors = Vec::new();
+        let text = self.bundle.format_pattern(pattern, Some(&args), &mut errors).into_owned();
+        ensure!(errors.is_empty(), "{}.ftl, {id}: {errors:?}", self.lang);
+        Ok(text)
+    }
+
+    /// A number with its unit as a policy file writes them, such as `2s` or `200MB`.
+    pub fn quantity(&self, text: &str) -> anyhow::Result<String> {
+        let text = if text == "1d" { "24h" } else { text };
+        let (digits, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let mut number = digits.to_owned();
+        if digits.len() > 4 {
+            let separator = self.get("thousands")?;
+            (1..digits.len()).rev().skip(2).step_by(3).for_each(|at| number.insert_str(at, &separator));
+        }
+        match unit {
+            "" => Ok(number),
+            _ if unit.ends_with('B') => Ok(format!("{number} {unit}")),
+            _ => self.fill(&format!("unit-{unit}"), if digits == "1" { "one" } else { "" }, &number),
+        }
+    }
+}
