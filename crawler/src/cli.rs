@@ -60,6 +60,8 @@ enum Command {
     Clock(commands::clock::Args),
     /// Write the bot's public page as HTML
     Page(crate::page::Args),
+    /// Copy a data folder into an empty PostgreSQL database
+    Copy(commands::copy::Args),
     /// Check paths against a robots.txt file
     Robots(commands::robots::Args),
     /// Print a completion script for a shell
@@ -83,6 +85,7 @@ impl Cli {
             Command::Policy(args) => commands::policy::run(args),
             Command::Clock(args) => commands::clock::run(args),
             Command::Page(args) => crate::page::run(args),
+            Command::Copy(args) => commands::copy::run(args),
             Command::Robots(args) => commands::robots::run(args),
             Command::Completions(args) => commands::completions::run(args),
         }

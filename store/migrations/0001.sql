@@ -15,6 +15,9 @@ CREATE TABLE leases (
     name TEXT PRIMARY KEY, holder TEXT NOT NULL, held BIGINT NOT NULL, fence BIGINT NOT NULL,
     busy_until BIGINT NOT NULL
 );
+-- When each site is worth asking the gate about, among the workers that have the same list of sites.
+CREATE TABLE turns (list TEXT NOT NULL, site TEXT NOT NULL, due_at BIGINT NOT NULL, PRIMARY KEY (list, site));
+CREATE INDEX turns_by_time ON turns (list, due_at);
 -- Each connection's last transaction, which settles a commit whose answer was lost.
 CREATE TABLE commits (link TEXT PRIMARY KEY, serial BIGINT NOT NULL, at BIGINT NOT NULL);
 

@@ -3,6 +3,7 @@
 pub mod clock;
 pub mod compare;
 pub mod completions;
+pub mod copy;
 pub mod correct;
 pub mod exclude;
 pub mod init;

@@ -1,7 +1,10 @@
 //! A worker's row in `workers`, and the heartbeat that keeps all its leases alive.
 
+use std::ops::Range;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use mannerly_std::PolicyFile;
 
@@ -22,24 +25,43 @@ const BEATS_PER_LEASE: u32 = 4;
 
 pub(super) struct Membership {
     pub(super) id: String,
+    /// The latest stretch in which no other worker can have taken this one for dead.
+    alive: Arc<Mutex<Range<Instant>>>,
     heartbeat: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 impl Membership {
     pub(super) fn join(server: &Postgres, policy: &PolicyFile) -> Result<Self> {
         let (id, policy, lease) = (unique_name()?, fingerprint::of(policy), server.lease());
+        let started = Instant::now();
+        let alive = Arc::new(Mutex::new(started..started + lease / 2));
         server.transact(Mode::Fleet, |sql| enrol(sql, &id, &policy, lease.as_secs() * 1000))?;
         let (stop, stopped) = mpsc::channel();
-        let (server, worker) = (server.apart(), id.clone());
+        let (server, worker, stretch) = (server.apart(), id.clone(), Arc::clone(&alive));
         let beat = format!("UPDATE workers SET seen_at = {NOW} WHERE id = $1");
         // A failed beat or farewell only lets the leases run out, which is safe.
         let thread = thread::Builder::new().name("heartbeat".into()).spawn(move || {
             while stopped.recv_timeout(lease / BEATS_PER_LEASE) == Err(RecvTimeoutError::Timeout) {
-                let _ = server.once(|sql| sql.execute(&beat, params![worker]));
+                let sent = Instant::now();
+                if let Ok(1) = server.once(|sql| sql.execute(&beat, params![worker])) {
+                    extend(&stretch, sent, lease);
+                }
             }
             let _ = server.once(|sql| sql.execute("DELETE FROM workers WHERE id = $1", params![worker]));
         })?;
-        Ok(Self { id, heartbeat: Some((stop, thread)) })
+        Ok(Self { id, alive, heartbeat: Some((stop, thread)) })
+    }
+
+    pub(super) fn has_been_alive_since(&self, then: Instant) -> bool {
+        self.alive.lock().is_ok_and(|alive| alive.start <= then && Instant::now() < alive.end)
+    }
+}
+
+/// Counts on only half of the lease, because the database's clock is not ours.
+fn extend(alive: &Mutex<Range<Instant>>, beat_sent: Instant, lease: Duration) {
+    if let Ok(mut alive) = alive.lock() {
+        let now = Instant::now();
+        *alive = if now < alive.end { alive.start } else { now }..beat_sent + lease / 2;
     }
 }
 

@@ -4,8 +4,10 @@ mod alone;
 mod fingerprint;
 mod leases;
 mod membership;
+mod rota;
 mod statements;
 mod worker;
 
 pub(crate) use alone::Alone;
+pub use rota::Rota;
 pub(crate) use worker::Worker;

@@ -20,6 +20,8 @@ pub(crate) struct Worker {
     joined: Instant,
     /// The fence of each lease when this worker last took it.
     fences: HashMap<String, i64>,
+    /// When each lease that it holds was last confirmed.
+    confirmed: HashMap<String, Instant>,
     /// The leases of each unanswered receipt.
     under_way: HashMap<u64, Vec<Fenced>>,
 }
@@ -32,7 +34,7 @@ impl Worker {
             server,
             membership,
             joined: Instant::now(),
-            fences: HashMap::new(),
+            fences: HashMap::new(), confirmed: HashMap::new(),
             under_way: HashMap::new(),
         })
     }
@@ -57,13 +59,17 @@ impl Journal for Worker {
 
     fn save(&mut self, site: &str, record: &[u8], unix_ms: Option<u64>) -> io::Result<bool> {
         let lease = self.fenced(site);
-        Ok(self.server.transact(Mode::Fleet, |sql| {
+        let is_saved = self.server.transact(Mode::Fleet, |sql| {
             let is_ours = leases::pin(sql, &lease)?;
             if is_ours {
                 statements::save(sql, site, record, unix_ms)?;
             }
             Ok(is_ours)
-        })?)
+        })?;
+        if !is_saved {
+            self.confirmed.clear();
+        }
+        Ok(is_saved)
     }
 
     fn orders(&mut self, site: &str) -> io::Result<Orders> {
@@ -86,7 +92,10 @@ impl Journal for Worker {
                 membership::require(sql, worker).map(|()| None)
             }
         })?;
-        self.under_way.extend(receipt.map(|receipt| (receipt, held)));
+        match receipt {
+            Some(receipt) => drop(self.under_way.insert(receipt, held)),
+            None => self.confirmed.clear(),
+        }
         Ok(receipt)
     }
 
@@ -100,7 +109,12 @@ impl Journal for Worker {
     }
 
     fn lease(&mut self, name: &str) -> io::Result<Lease> {
+        if self.confirmed.get(name).is_some_and(|then| self.membership.has_been_alive_since(*then)) {
+            return Ok(Lease::Kept);
+        }
+        let asked = Instant::now();
         let fence = self.server.transact(Mode::Single, |sql| leases::take(sql, name, &self.membership.id))?;
+        self.confirmed.extend(fence.map(|_| (name.to_owned(), asked)));
         Ok(match fence {
             None => Lease::Elsewhere,
             Some(fence) if self.fences.insert(name.to_owned(), fence) == Some(fence) => Lease::Kept,
@@ -110,6 +124,7 @@ impl Journal for Worker {
 
     /// `busy_until` keeps other workers away while a request is under way.
     fn release(&mut self, name: &str) -> io::Result<()> {
+        self.confirmed.remove(name);
         self.server.transact(Mode::Single, |sql| leases::release(sql, name, &self.membership.id))?;
         Ok(())
     }

@@ -134,3 +134,24 @@ fn postgres_a_worker_that_slept_through_a_change_of_policy_sends_nothing() {
     request.leases = &leases;
     assert_eq!(sleeper.sending(&request).unwrap_err().to_string(), Error::Dismissed.to_string());
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_a_rota_gives_each_due_site_to_one_worker() {
+    let place = Place::server();
+    let rota = |sites: &[&str]| place.open().rota(&policy(""), sites.iter().copied()).unwrap().unwrap();
+    let (one, other) = (rota(&["a", "b", "c", "d"]), rota(&["d", "c", "b", "a"]));
+    let mut holder = place.journal();
+    holder.lease("c").unwrap();
+    one.postpone("d", HOUR).unwrap();
+    let mut claimed = [one.claim(1).unwrap(), other.claim(1).unwrap(), one.claim(9).unwrap()].concat();
+    claimed.sort();
+    assert_eq!(claimed, ["a", "b"]);
+    assert!(other.claim(9).unwrap().is_empty());
+    assert!(other.next_turn().unwrap() <= Duration::from_secs(30), "an unfinished claim runs out");
+    assert_eq!(rota(&["d"]).claim(9).unwrap(), ["d"], "another list has its own turns");
+
+    drop(holder);
+    one.postpone("c", Duration::ZERO).unwrap();
+    assert_eq!(other.claim(9).unwrap(), ["c"]);
+}
