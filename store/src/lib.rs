@@ -15,3 +15,5 @@ mod sql;
 
 pub use database::Database;
 pub use error::Error;
+#[doc(hidden)]
+pub use journal::Rota;

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::membership;
-use crate::sql::postgres::NOW;
+use crate::sql::postgres::{NOW, UNSYNCED};
 use crate::sql::{Result, Sql, params};
 
 /// A lease's name, and its fence when this worker last took it.
@@ -13,8 +13,9 @@ pub(super) type Fenced = (String, i64);
 /// Stands for a lease that this worker never took. Fences start at 1.
 pub(super) const NO_FENCE: i64 = 0;
 
-/// The rows named by `$1` and `$2`, which [`lists`] gives.
-const LISTED: &str = "(name, fence) IN (
+/// The rows named by `$1` and `$2`, which [`lists`] gives, if the worker `$3` still has them. The
+/// fence alone would not tell, because a crash can undo a taking and let its number be used again.
+const LISTED: &str = "holder = $3 AND (name, fence) IN (
     SELECT * FROM unnest(string_to_array($1, chr(10)), CAST(string_to_array($2, ' ') AS BIGINT[])))";
 
 fn lists(leases: &[Fenced]) -> (String, String) {
@@ -33,7 +34,7 @@ pub(super) fn is_free() -> String {
 }
 
 /// Gives the fence if the lease is now this worker's. One statement, so that a frozen worker holds no
-/// lock, and harmless to repeat. It writes nothing for a lease that the worker already holds.
+/// lock, and harmless to repeat. It need not be synced, because the first write under it is.
 pub(super) fn take(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<Option<i64>> {
     let text = format!(
         "WITH free AS (
@@ -47,13 +48,14 @@ pub(super) fn take(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<Option
              SELECT $1, $2, 1, 1, 0 WHERE NOT EXISTS (SELECT FROM leases WHERE name = $1)
              ON CONFLICT DO NOTHING RETURNING fence
          )
-         SELECT fence FROM taken UNION ALL SELECT fence FROM created
-         UNION ALL SELECT fence FROM leases WHERE name = $1 AND holder = $2 AND held = 1",
+         SELECT fence, {UNSYNCED} FROM (SELECT fence FROM taken UNION ALL SELECT fence FROM created) AS new
+         UNION ALL SELECT fence, NULL FROM leases WHERE name = $1 AND holder = $2 AND held = 1",
         is_free()
     );
     sql.query_one(&text, params![name, worker], |row| row.get(0))
 }
 
+/// Synced, or a crash could leave the lease with a live worker that thinks it has none.
 pub(super) fn release(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<u64> {
     sql.execute(
         "UPDATE leases SET held = 0 WHERE name = $1 AND holder = $2 AND held = 1",
@@ -62,25 +64,27 @@ pub(super) fn release(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<u64
 }
 
 /// Whether no other worker has had the lease since; if so, none can until the transaction ends.
-pub(super) fn pin(sql: &mut Sql<'_>, (name, fence): &Fenced) -> Result<bool> {
-    let text = "SELECT fence FROM leases WHERE name = $1 FOR UPDATE";
-    Ok(sql.query_one(text, params![name], |row| row.get(0))?.unwrap_or(NO_FENCE) == *fence)
+pub(super) fn pin(sql: &mut Sql<'_>, (name, fence): &Fenced, worker: &str) -> Result<bool> {
+    let text = "SELECT fence = $2 AND holder = $3 FROM leases WHERE name = $1 FOR UPDATE";
+    Ok(sql.query_one(text, params![name, fence, worker], |row| row.get(0))?.unwrap_or(*fence == NO_FENCE))
 }
 
 /// Keeps other workers from all of the leases for a time, unless one has already changed hands.
 pub(super) fn occupy(sql: &mut Sql<'_>, leases: &[Fenced], time: Duration, worker: &str) -> Result<bool> {
     let text = format!(
         "WITH ours AS (SELECT name FROM leases WHERE {LISTED} ORDER BY name FOR UPDATE)
-         UPDATE leases SET busy_until = GREATEST(busy_until, {NOW} + $3)
+         UPDATE leases SET busy_until = GREATEST(busy_until, {NOW} + $5)
          WHERE name IN (SELECT name FROM ours) AND (SELECT COUNT(*) FROM ours) = $4
-         AND EXISTS (SELECT FROM workers WHERE id = $5)"
+         AND EXISTS (SELECT FROM workers WHERE id = $3)"
     );
     let ((names, fences), count) = (lists(leases), leases.len() as u64);
     let time = u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
-    Ok(sql.execute(&text, params![names, fences, time, count, worker])? == count)
+    Ok(sql.execute(&text, params![names, fences, worker, count, time])? == count)
 }
 
-pub(super) fn vacate(sql: &mut Sql<'_>, leases: &[Fenced]) -> Result<u64> {
+/// Leaves its transaction unsynced: undone, the request only looks as if it were still under way.
+pub(super) fn vacate(sql: &mut Sql<'_>, leases: &[Fenced], worker: &str) -> Result<u64> {
     let (names, fences) = lists(leases);
-    sql.execute(&format!("UPDATE leases SET busy_until = 0 WHERE {LISTED}"), params![names, fences])
+    let text = format!("WITH idle AS (UPDATE leases SET busy_until = 0 WHERE {LISTED}) SELECT {UNSYNCED}");
+    sql.execute(&text, params![names, fences, worker])
 }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{fingerprint, leases};
 use crate::Database;
 use crate::database::Backend;
-use crate::sql::postgres::{NOW, TAKE_TURN};
+use crate::sql::postgres::{NOW, TAKE_TURN, UNSYNCED};
 use crate::sql::{Mode, Result, params};
 
 /// A list's turns are dropped when nobody has taken one for this long.
@@ -30,7 +30,11 @@ pub struct Rota {
 impl Database {
     /// Joins the workers that have these sites. `None` for a data folder, which has only one worker.
     #[doc(hidden)]
-    pub fn rota<'a>(&self, policy: &PolicyFile, sites: impl Iterator<Item = &'a str>) -> Result<Option<Rota>> {
+    pub fn rota<'a>(
+        &self,
+        policy: &PolicyFile,
+        sites: impl Iterator<Item = &'a str>,
+    ) -> Result<Option<Rota>> {
         let Backend::Server(server) = &*self.0 else { return Ok(None) };
         let mut sites: Vec<_> = sites.collect();
         sites.sort_unstable();
@@ -61,12 +65,14 @@ impl Rota {
             "UPDATE turns SET due_at = {NOW} + $3 WHERE list = $1 AND site = ANY (ARRAY(
                  SELECT site FROM turns WHERE list = $1 AND due_at <= {START}
                  ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-             RETURNING site, COALESCE((SELECT {} FROM leases WHERE name = site), TRUE)",
+             RETURNING site, COALESCE((SELECT {} FROM leases WHERE name = site), TRUE), {UNSYNCED}",
             leases::is_free()
         );
         loop {
             let turns: Vec<(String, bool)> = self.database.transact(Mode::Single, |sql| {
-                sql.query(&text, params![self.list, most, self.lease_ms], |row| Ok((row.get(0)?, row.get(1)?)))
+                sql.query(&text, params![self.list, most, self.lease_ms], |row| {
+                    Ok((row.get(0)?, row.get(1)?))
+                })
             })?;
             if turns.is_empty() || turns.iter().any(|(_, is_free)| *is_free) {
                 return Ok(turns.into_iter().filter_map(|(site, is_free)| is_free.then_some(site)).collect());
@@ -76,15 +82,20 @@ impl Rota {
 
     /// Says when a site is next worth asking about.
     pub fn postpone(&self, site: &str, wait: Duration) -> Result<()> {
-        let text = format!("UPDATE turns SET due_at = {START} + $3 WHERE list = $1 AND site = $2");
+        let text = format!(
+            "UPDATE turns SET due_at = {START} + $3 WHERE list = $1 AND site = $2 RETURNING {UNSYNCED}"
+        );
         let wait = wait.min(LONGEST_WAIT).as_millis() as u64;
-        self.database.transact(Mode::Single, |sql| sql.execute(&text, params![self.list, site, wait]).map(drop))
+        self.database
+            .transact(Mode::Single, |sql| sql.execute(&text, params![self.list, site, wait]).map(drop))
     }
 
     /// The time until some site's turn comes.
     pub fn next_turn(&self) -> Result<Duration> {
         let text = format!("SELECT GREATEST(0, MIN(due_at) - {START}) FROM turns WHERE list = $1");
-        let wait = self.database.transact(Mode::Single, |sql| sql.query_one(&text, params![self.list], |row| row.get(0)))?;
+        let wait = self
+            .database
+            .transact(Mode::Single, |sql| sql.query_one(&text, params![self.list], |row| row.get(0)))?;
         Ok(Duration::from_millis(wait.unwrap_or(0)))
     }
 }

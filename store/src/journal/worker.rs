@@ -34,7 +34,8 @@ impl Worker {
             server,
             membership,
             joined: Instant::now(),
-            fences: HashMap::new(), confirmed: HashMap::new(),
+            fences: HashMap::new(),
+            confirmed: HashMap::new(),
             under_way: HashMap::new(),
         })
     }
@@ -60,7 +61,7 @@ impl Journal for Worker {
     fn save(&mut self, site: &str, record: &[u8], unix_ms: Option<u64>) -> io::Result<bool> {
         let lease = self.fenced(site);
         let is_saved = self.server.transact(Mode::Fleet, |sql| {
-            let is_ours = leases::pin(sql, &lease)?;
+            let is_ours = leases::pin(sql, &lease, &self.membership.id)?;
             if is_ours {
                 statements::save(sql, site, record, unix_ms)?;
             }
@@ -103,7 +104,7 @@ impl Journal for Worker {
         let mut idle = self.under_way.remove(&receipt).unwrap_or_default();
         idle.retain(|lease| !self.under_way.values().any(|leases| leases.contains(lease)));
         Ok(self.server.transact(Mode::Fleet, |sql| {
-            leases::vacate(sql, &idle)?;
+            leases::vacate(sql, &idle, &self.membership.id)?;
             statements::answered(sql, receipt, answer)
         })?)
     }

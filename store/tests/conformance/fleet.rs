@@ -57,7 +57,9 @@ fn postgres_one_of_many_workers_gets_each_lease() {
         });
         won.sort_unstable();
         assert_eq!(won, Vec::from_iter(0..50));
-        place.rows("UPDATE leases SET held = 0");
+        for worker in &mut workers {
+            (0..50).for_each(|site| worker.release(&site.to_string()).unwrap());
+        }
     }
 }
 

@@ -17,6 +17,10 @@ use crate::{Error, migrations};
 /// The database's clock in Unix milliseconds, as SQL.
 pub(crate) const NOW: &str = "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)";
 
+/// As a column of any statement, spares its transaction the wait for the disk. A crash of the server
+/// may then undo it, unless a later transaction was synced.
+pub(crate) const UNSYNCED: &str = "set_config('synchronous_commit', 'off', TRUE)";
+
 /// Lets one process at a time set up, join or fill the database. The number spells "mannerly".
 pub(crate) const TAKE_TURN: &str = "SELECT 1 FROM pg_advisory_xact_lock(7881702243302534265)";
 
@@ -85,8 +89,8 @@ impl Postgres {
         sql.execute(&format!("DELETE FROM commits WHERE at < {NOW} - $1"), params![WEEK_MS])
     }
 
-    /// Applies `work` exactly once, on a new connection if need be. Every commit is synced, because a
-    /// lease or receipt that the server forgot in a crash would be given out twice.
+    /// Applies `work` exactly once, on a new connection if need be. The commit is synced unless
+    /// `work` says [`UNSYNCED`].
     pub(crate) fn transact<T>(
         &self,
         mode: Mode,
