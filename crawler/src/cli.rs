@@ -9,6 +9,7 @@ use mannerly_std::PolicyFile;
 use mannerly_store::Database;
 
 use crate::commands;
+use crate::crawl;
 use crate::output::Format;
 
 const USUAL_POLICY: &str = "mannerly.toml";
@@ -34,6 +35,10 @@ pub struct Cli {
 enum Command {
     /// Write a commented policy file
     Init(commands::init::Args),
+    /// Make one pass over the sites that are due now
+    Crawl(crawl::commands::crawl::Args),
+    /// Keep crawling on the policy's schedule
+    Run(crawl::commands::run::Args),
     /// Print the current offers, or their price changes
     Offers(commands::offers::Args),
     /// Compare one product's price across shops
@@ -62,6 +67,12 @@ enum Command {
     Page(crate::page::Args),
     /// Copy a data folder into an empty PostgreSQL database
     Copy(commands::copy::Args),
+    /// Print the offers in a saved page, feed or PDF
+    Extract(crawl::commands::extract::Args),
+    /// Read the offers again from stored pages, without fetching
+    Reextract(crawl::commands::reextract::Args),
+    #[command(hide = true)]
+    ReadPdf(crawl::read::pdf::Args),
     /// Check paths against a robots.txt file
     Robots(commands::robots::Args),
     /// Print a completion script for a shell
@@ -72,6 +83,8 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::Init(args) => commands::init::run(args),
+            Command::Crawl(args) => crawl::commands::crawl::run(args),
+            Command::Run(args) => crawl::commands::run::run(args),
             Command::Offers(args) => commands::offers::run(args),
             Command::Compare(args) => commands::compare::run(args),
             Command::Receipts(args) => commands::receipts::run(args),
@@ -86,6 +99,9 @@ impl Cli {
             Command::Clock(args) => commands::clock::run(args),
             Command::Page(args) => crate::page::run(args),
             Command::Copy(args) => commands::copy::run(args),
+            Command::Extract(args) => crawl::commands::extract::run(args),
+            Command::Reextract(args) => crawl::commands::reextract::run(args),
+            Command::ReadPdf(args) => crawl::read::pdf::run(args),
             Command::Robots(args) => commands::robots::run(args),
             Command::Completions(args) => commands::completions::run(args),
         }

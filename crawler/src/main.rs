@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod crawl;
 mod desk;
 mod output;
 mod page;

@@ -66,6 +66,9 @@ pub struct Offer {
     pub reservations: Option<String>,
     /// The menu's heading above a dish.
     pub section: Option<String>,
+    /// The `item_id` of the product that this is a variant of, where an API lists both.
+    #[serde(skip)]
+    pub variant_of: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -57,14 +57,19 @@ CREATE TABLE messages (
 -- What the crawl learned. given_feed was accepted by the operator, found_feed by probing.
 CREATE TABLE sites (
     site TEXT PRIMARY KEY, given_feed TEXT, found_feed TEXT, currency TEXT, vat_included BIGINT,
-    condition TEXT, hidden BIGINT NOT NULL DEFAULT 0
+    condition TEXT, hidden BIGINT NOT NULL DEFAULT 0, probed_at BIGINT
 );
 -- The frontier, which is also the cursor: the page that has gone unread longest comes first.
+-- A page waits while visited_run is NULL. result tells how its last visit ended; fetched_at, receipt and
+-- whole describe the last body that it gave.
 CREATE TABLE pages (
     site TEXT NOT NULL, url TEXT NOT NULL, role TEXT NOT NULL, depth BIGINT NOT NULL, rank BIGINT NOT NULL,
     parent TEXT, listed_run BIGINT NOT NULL, visited_run BIGINT, read_at BIGINT NOT NULL DEFAULT 0,
-    etag TEXT, last_modified TEXT, checksum TEXT, PRIMARY KEY (site, url)
+    etag TEXT, last_modified TEXT, checksum TEXT, position BIGINT NOT NULL DEFAULT 0, result TEXT,
+    fetched_at BIGINT NOT NULL DEFAULT 0, receipt BIGINT, whole BIGINT NOT NULL DEFAULT 0, PRIMARY KEY (site, url)
 );
+CREATE INDEX pages_waiting ON pages (site, rank, read_at, depth, position) WHERE visited_run IS NULL;
+CREATE INDEX pages_by_parent ON pages (site, parent);
 -- Stored responses. A body is kept once per SHA-256, deflated, in parts of bounded size.
 CREATE TABLE responses (
     receipt BIGINT PRIMARY KEY, site TEXT NOT NULL, stored_at BIGINT NOT NULL, head TEXT NOT NULL, hash TEXT NOT NULL
@@ -76,7 +81,7 @@ CREATE TABLE bodies (hash TEXT NOT NULL, part BIGINT NOT NULL, data BLOB NOT NUL
 CREATE TABLE offers (
     site TEXT NOT NULL, key TEXT NOT NULL, page TEXT NOT NULL, facts TEXT NOT NULL, name TEXT, gtin TEXT,
     price TEXT, currency TEXT, seen_at BIGINT NOT NULL, seen_run BIGINT NOT NULL, receipt BIGINT NOT NULL,
-    delisted_at BIGINT, PRIMARY KEY (site, key)
+    delisted_at BIGINT, variant_of TEXT, PRIMARY KEY (site, key)
 );
 CREATE INDEX offers_by_key ON offers (key);
 CREATE INDEX offers_by_page ON offers (site, page);

@@ -111,13 +111,22 @@ fn push_history(desk: &Desk, entry: &Entry, rows: &mut Rows) -> anyhow::Result<(
     Ok(())
 }
 
-/// Prints offers that were never stored, and gives their number.
-pub fn print(format: Format, offers: impl IntoIterator<Item = Offer>) -> anyhow::Result<usize> {
-    let mut rows = Rows::new(format, if format == Format::Table { MAIN_FACTS } else { FACTS });
-    for offer in offers {
-        rows.push(row(serde_json::to_value(offer)?))?;
+/// Prints offers that were never stored.
+pub struct Printer(Rows);
+
+impl Printer {
+    pub fn new(format: Format) -> Self {
+        Self(Rows::new(format, if format == Format::Table { MAIN_FACTS } else { FACTS }))
     }
-    Ok(rows.finish()?)
+
+    pub fn push(&mut self, offer: &Offer) -> anyhow::Result<()> {
+        Ok(self.0.push(row(serde_json::to_value(offer)?))?)
+    }
+
+    /// Gives their number.
+    pub fn finish(self) -> anyhow::Result<usize> {
+        Ok(self.0.finish()?)
+    }
 }
 
 #[cfg(test)]

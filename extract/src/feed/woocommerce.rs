@@ -41,6 +41,7 @@ pub(super) fn offer(product: &Value, context: &Context) -> Outcome {
         url: text(&product["permalink"]).and_then(|url| link(&url, context)),
         item_id: text(&product["id"]),
         image_url: text(&product["images"][0]["src"]).and_then(|url| link(&url, context)),
+        variant_of: text(&product["parent"]).filter(|id| id != "0"),
         from_price: is_range.then_some(true),
         ..Offer::default()
     })

@@ -1,5 +1,9 @@
 //! The queries of the `mannerly` command, as methods on [`Database`](crate::Database). Not public API.
 
 mod clock;
+pub mod frontier;
+pub mod offers;
 pub mod operator;
 pub mod reports;
+pub mod responses;
+pub mod sites;

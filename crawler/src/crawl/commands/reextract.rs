@@ -1,0 +1,99 @@
+//! `mannerly reextract`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use mannerly_extract::feed;
+use mannerly_std::PolicyFile;
+use mannerly_std::policy::SiteEntry;
+use mannerly_store::Database;
+use mannerly_store::catalog::frontier::{Role, SiteRun};
+use mannerly_store::catalog::offers::Sighting;
+use mannerly_store::catalog::responses::StoredPage;
+use url::Url;
+
+use crate::cli::{self, DataArgs, PolicyArgs};
+use crate::crawl::now;
+use crate::crawl::read::{Reader, contained, has_price};
+use crate::desk::words;
+use crate::output::note;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly reextract
+  mannerly reextract bar.example")]
+pub struct Args {
+    /// Only this site's pages
+    site: Option<String>,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let only = args.site.as_deref().map(cli::site).transpose()?;
+    let (policy, database) = (args.policy.load()?, args.data.open()?);
+    let (mut pages, mut offers) = (0, 0);
+    let mut after = (only.clone().unwrap_or_default(), String::new());
+    loop {
+        let mut batch = database.stored_pages((&after.0, &after.1))?;
+        batch.retain(|stored| only.as_ref().is_none_or(|site| *site == stored.site));
+        let Some(last) = batch.last() else { break };
+        after = (last.site.clone(), last.page.url.clone());
+        for stored in &batch {
+            offers += read_again(&policy, &database, stored)?;
+            pages += 1;
+        }
+    }
+    if pages == 0 {
+        note("No pages are stored. A crawl stores them when the policy's keep.responses says so.");
+    } else {
+        let (offers, pages) = (words::count(offers, "offer"), words::count(pages, "stored page"));
+        note(format_args!("Read {offers} from {pages}, without a request."));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn read_again(policy: &PolicyFile, database: &Database, stored: &StoredPage) -> Result<u64> {
+    let StoredPage { site, page, .. } = stored;
+    let mut unlisted = SiteEntry::default();
+    unlisted.name.clone_from(site);
+    let (entry, facts) = (policy.site(site).unwrap_or(&unlisted), database.site_facts(site)?);
+    let reader = Reader { job: policy.job(), entry, facts: &facts };
+    let mut headers = stored.head.lines().filter_map(|line| line.split_once(':'));
+    let content_type = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+    let content_type = content_type.map(|(_, value)| value.trim());
+    let context = reader.context(Url::parse(&stored.final_url).ok(), content_type, page.fetched_at);
+    let mut body = Vec::new();
+    database.unpack_body(&stored.checksum, &mut body)?;
+
+    let read = contained(|| {
+        if page.role != Role::Feed {
+            return Ok(reader.page(page, &body, &context)?.offers);
+        }
+        let mut offers = Vec::new();
+        feed::read(body.as_slice(), &context, |item| offers.extend(item.ok())).map(|_| offers)
+    });
+    let mut offers = match read {
+        Ok(offers) => offers,
+        Err(error) => {
+            note(format_args!("{}: {error}; its offers stay as they were", page.url));
+            return Ok(0);
+        }
+    };
+    if page.role != Role::Data && !entry.data.is_empty() && !has_price(&offers) {
+        // Its product data speaks for it.
+        offers.clear();
+    }
+    let rows = match page.role {
+        Role::Feed => offers.into_iter().map(|offer| reader.row(offer, None)).collect(),
+        _ => reader.rows(page, offers),
+    }?;
+    let at = SiteRun { site, run: stored.run };
+    database.replace_offers(Sighting { at, page, receipt: stored.receipt, now: stored.seen_at }, &rows)?;
+    if page.role == Role::Feed {
+        database.prefer_variants(site, now())?;
+    }
+    Ok(rows.len() as u64)
+}

@@ -1,0 +1,51 @@
+//! `mannerly run`.
+
+use std::collections::HashMap;
+use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::setup::Setup;
+use crate::crawl::{Progress, signals};
+use crate::output::note;
+
+/// A policy without an interval must not make this a busy loop.
+const SHORTEST_SLEEP: Duration = Duration::from_secs(1);
+/// Waits are worked out again this often, in case the clock was set or the machine slept.
+const LONGEST_SLEEP: Duration = Duration::from_mins(15);
+/// For a site that is held, opted out or unreachable, where no time is known.
+const LOOK_AGAIN: Duration = Duration::from_mins(1);
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly run
+  mannerly run --sites shops.csv --database postgres://crawler@db.example/prices")]
+pub struct Args {
+    #[command(flatten)]
+    setup: Setup,
+}
+
+pub fn run(Args { setup }: Args) -> anyhow::Result<ExitCode> {
+    let (crawl, chosen) = setup.open()?;
+    let due: HashMap<String, Instant> = chosen.into_iter().map(|site| (site, Instant::now())).collect();
+    let due = Mutex::new(due);
+    let due = || due.lock().unwrap_or_else(PoisonError::into_inner);
+    let next_visit = |site: &str, wait: Option<Duration>| {
+        let wait = wait.unwrap_or(LOOK_AGAIN).clamp(SHORTEST_SLEEP, LONGEST_SLEEP);
+        due().insert(site.to_owned(), Instant::now() + wait);
+    };
+    // The first pass also tells why the other sites wait.
+    let mut progress = Progress::new();
+    while !crawl.is_stopped() {
+        let is_due = |site: &str| due().get(site).is_some_and(|time| *time <= Instant::now());
+        let sites = crawl.policy().sites().filter(|site| is_due(&site.name));
+        let passed = crawl.pass(sites, setup.threads.into(), &progress, &next_visit);
+        progress.summarise();
+        passed?;
+        let next = due().values().min().copied().unwrap_or_else(Instant::now);
+        signals::sleep(next.saturating_duration_since(Instant::now()).max(SHORTEST_SLEEP));
+        progress = Progress::terse();
+    }
+    note("Stopped. The next start resumes any run that was under way.");
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,273 @@
+//! Reading one response, and keeping what it holds.
+
+use anyhow::Result;
+use mannerly_core::Kind;
+use mannerly_extract::format::Format;
+use mannerly_extract::{Context, Error, Offer, feed, links, sitemap, terms};
+use mannerly_std::Response;
+use mannerly_std::policy::{Goods, SiteEntry};
+use mannerly_store::catalog::frontier::{Found, Page, Role, SiteRun};
+use mannerly_store::catalog::offers::{Reading, Sighting};
+use mannerly_store::catalog::responses::checksum;
+use mannerly_store::catalog::sites::SiteFacts;
+use url::Url;
+
+use super::frontier::rank;
+use super::leads::Leads;
+use super::progress::Meter;
+use super::read::{self, Contents, Reader, contained, thumbnail};
+use super::{Crawl, feeds};
+
+/// Offers or addresses in one transaction.
+const BATCH: usize = 1000;
+
+/// What became of a response.
+pub enum Taken {
+    /// It is saved as this role, and added pages from this rank on.
+    Saved(Role, Option<u32>),
+    /// Nothing of it is kept, by the shop's wish or because it is not what was looked for.
+    Dropped,
+    Unreadable(Error),
+}
+
+pub struct Intake<'a, 'b> {
+    pub crawl: &'a Crawl,
+    pub entry: &'a SiteEntry,
+    pub at: SiteRun<'a>,
+    pub facts: &'a mut SiteFacts,
+    /// The checksum of the last API page.
+    pub last_api_page: &'a mut Option<String>,
+    pub meter: &'a mut Meter<'b>,
+    pub response: &'a Response,
+    pub now: u64,
+}
+
+impl Intake<'_, '_> {
+    /// An error is the storage's, never the document's.
+    pub fn take(&mut self, page: &Page) -> Result<Taken> {
+        let url = Url::parse(self.response.url())?;
+        let context =
+            self.reader().context(Some(url.clone()), self.response.header("content-type"), self.now);
+        match page.role {
+            Role::Image => self.image(page),
+            Role::Feed | Role::Probe | Role::Sitemap | Role::Stores => self.list(page, &url, &context),
+            _ => self.page(page, &url, &context),
+        }
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        Reader { job: self.crawl.policy().job(), entry: self.entry, facts: self.facts }
+    }
+
+    fn sighting<'s>(&'s self, page: &'s Page) -> Sighting<'s> {
+        Sighting { at: self.at, page, receipt: self.response.receipt(), now: self.now }
+    }
+
+    fn image(&mut self, page: &Page) -> Result<Taken> {
+        let image = self.response.reader()?;
+        match contained(|| thumbnail::make(image)) {
+            Ok(jpeg) => self.crawl.database.save_thumbnail(self.at.site, &page.url, &jpeg)?,
+            Err(error) => return Ok(Taken::Unreadable(error)),
+        }
+        Ok(Taken::Saved(Role::Image, None))
+    }
+
+    /// The content tells a feed from a sitemap, whichever was expected.
+    fn list(&mut self, page: &Page, url: &Url, context: &Context) -> Result<Taken> {
+        let document = self.response.reader()?;
+        let format = contained(|| read::opening(document)).map_or(Format::Unknown, |(format, _)| format);
+        let kinds = self.crawl.policy().policy().limits.kinds;
+        match (page.role, format) {
+            (Role::Probe, Format::Sitemap) | (Role::Stores, _) => self.sitemap(page, url, context),
+            (Role::Probe, Format::Feed | Format::Json) => self.feed(page, context),
+            (Role::Probe, _) => Ok(Taken::Dropped),
+            (Role::Feed, Format::Sitemap) if kinds.contains(Kind::Page) => {
+                self.sitemap(&Page { role: Role::Sitemap, ..page.clone() }, url, context)
+            }
+            (Role::Feed, _) => self.feed(page, context),
+            // A shop's sitemaps may name its feed, but a feed replaces the pages only when it is given.
+            (_, Format::Feed) => Ok(Taken::Dropped),
+            _ => self.sitemap(page, url, context),
+        }
+    }
+
+    fn sitemap(&mut self, page: &Page, url: &Url, context: &Context) -> Result<Taken> {
+        let leads = Leads::new(self.crawl.policy(), self.entry, page, url);
+        let (mut reading, mut saving) = (Reading::default(), Ok(()));
+        let document = self.response.reader()?;
+        let read = contained(|| {
+            sitemap::read(document, context, |entry| {
+                reading.found.extend(saving.is_ok().then(|| leads.in_sitemap(entry)).flatten());
+                if reading.found.len() >= BATCH {
+                    saving = self.crawl.database.add_pages(
+                        self.at,
+                        &page.url,
+                        reading.found_before,
+                        &reading.found,
+                    );
+                    reading.found_before += reading.found.drain(..).len() as u64;
+                }
+            })
+        });
+        saving?;
+        match read {
+            Ok(()) if page.role != Role::Probe => {
+                (reading.whole, reading.validators) = (true, self.response.validators());
+            }
+            Err(error) if page.role != Role::Probe => self.meter.problem(&page.url, error),
+            _ => {}
+        }
+        let best = self.crawl.database.save_reading(self.sighting(page), &reading)?;
+        Ok(Taken::Saved(page.role, if reading.found_before > 0 { Some(0) } else { best }))
+    }
+
+    fn feed(&mut self, page: &Page, context: &Context) -> Result<Taken> {
+        let (mut reading, mut saving) = (Reading::default(), Ok(()));
+        let (mut count, mut skipped, mut first_fault) = (0, 0_u64, None);
+        let document = self.response.reader()?;
+        let read = contained(|| {
+            feed::read(document, context, |item| match item {
+                Ok(offer) if saving.is_ok() => {
+                    count += 1;
+                    saving = self.feed_offer(page, offer, &mut reading);
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    skipped += 1;
+                    first_fault.get_or_insert(error);
+                }
+            })
+        });
+        saving?;
+        if count == 0 && page.role == Role::Probe {
+            return Ok(Taken::Dropped);
+        }
+        self.meter.tally.offers += count;
+        if let Some(fault) = first_fault {
+            self.meter.problem(&page.url, format_args!("{skipped} skipped, such as {fault}"));
+        }
+        match read {
+            Ok(summary) => {
+                (reading.whole, reading.validators) = (skipped == 0, self.response.validators());
+                reading.paged = true;
+                if feeds::is_api(&summary) {
+                    self.turn_page(page, &summary, &mut reading)?;
+                }
+            }
+            Err(error) if count == 0 => return Ok(Taken::Unreadable(error)),
+            Err(error) => self.meter.problem(&page.url, error),
+        }
+        if page.role == Role::Probe {
+            (self.facts.found_feed, self.facts.probed_at) = (Some(page.url.clone()), None);
+            self.crawl.database.save_site_facts(self.at.site, self.facts)?;
+        }
+        self.save(&Page { role: Role::Feed, ..page.clone() }, reading)?;
+        Ok(Taken::Saved(Role::Feed, Some(rank::FEED)))
+    }
+
+    fn feed_offer(&self, page: &Page, offer: Offer, reading: &mut Reading) -> Result<()> {
+        reading.found.extend(self.wanted_image(&offer)?);
+        reading.offers.push(self.reader().row(offer, None)?);
+        if reading.offers.len() >= BATCH {
+            self.crawl.database.save_offers(self.sighting(page), &reading.offers)?;
+            reading.offers.clear();
+        }
+        if reading.found.len() >= BATCH {
+            self.crawl.database.add_pages(self.at, &page.url, reading.found_before, &reading.found)?;
+            reading.found_before += reading.found.drain(..).len() as u64;
+        }
+        Ok(())
+    }
+
+    fn turn_page(&mut self, page: &Page, summary: &feed::Summary, reading: &mut Reading) -> Result<()> {
+        let this_page = Some(checksum(self.response.reader()?)?);
+        // A server that ignores the page number would send the same page until the budget is spent.
+        if this_page != *self.last_api_page {
+            let total = self.response.header("x-wp-totalpages");
+            reading.found.extend(feeds::further_pages(&Url::parse(&page.url)?, summary, total));
+        }
+        *self.last_api_page = this_page;
+        Ok(())
+    }
+
+    fn page(&mut self, page: &Page, url: &Url, context: &Context) -> Result<Taken> {
+        let (file, body) = (self.crawl.policy(), self.response.bytes()?);
+        let mut directives = links::Directives::default();
+        if file.job().obey_noindex {
+            let headers =
+                self.response.headers().filter(|(name, _)| name.eq_ignore_ascii_case("x-robots-tag"));
+            let headers: Vec<&str> = headers.map(|(_, value)| value).collect();
+            match contained(|| Ok(links::robots_directives(&body, &headers, &file.bot().name))) {
+                Ok(found) => directives = found,
+                Err(error) => return Ok(Taken::Unreadable(error)),
+            }
+        }
+        if directives.noindex {
+            self.crawl.database.forget_page(self.at.site, &page.url)?;
+            self.meter.skipped("marked noindex");
+            return Ok(Taken::Dropped);
+        }
+        if page.rank == rank::TERMS {
+            self.terms(&body, context)?;
+        }
+        let leads = Leads::new(file, self.entry, page, url);
+        let mut reading = Reading::default();
+        let read = contained(|| {
+            let has_links = page.role != Role::Data && !read::pdf::is_pdf(&body);
+            if has_links && !directives.nofollow {
+                reading.found = leads.in_page(&body, context);
+            }
+            let mut contents = self.reader().page(page, &body, context)?;
+            if has_links && !read::has_price(&contents.offers) && contents.listed.is_empty() {
+                let data = leads.data(&body, context);
+                contents.offers.retain(|_| data.is_empty());
+                reading.found.extend(data);
+            }
+            reading.found.extend(contents.listed.iter().filter_map(|url| leads.product(url)));
+            Ok(contents)
+        });
+        // An unreadable page is still kept, so that a better reader can try it later.
+        let Contents { offers, problems, .. } = read
+            .unwrap_or_else(|error| Contents { problems: vec![error.to_string()], ..Contents::default() });
+        if let Some(problem) = problems.first() {
+            self.meter.problem(&page.url, problem);
+        }
+        if !offers.is_empty() || problems.is_empty() {
+            (reading.whole, reading.validators) = (problems.is_empty(), self.response.validators());
+        }
+        if let Some(main) = offers.first() {
+            reading.found.extend(self.wanted_image(main)?);
+        }
+        self.meter.tally.offers += offers.len() as u64;
+        reading.offers = self.reader().rows(page, offers)?;
+        Ok(Taken::Saved(page.role, self.save(page, reading)?))
+    }
+
+    fn terms(&mut self, body: &[u8], context: &Context) -> Result<()> {
+        let terms = contained(|| Ok(terms::read(body, context))).unwrap_or_default();
+        let condition = serde_json::to_value(terms.condition)?.as_str().map(str::to_owned);
+        self.facts.vat_included = terms.vat_included.or(self.facts.vat_included);
+        self.facts.condition = condition.or(self.facts.condition.take());
+        Ok(self.crawl.database.save_site_facts(self.at.site, self.facts)?)
+    }
+
+    fn wanted_image(&self, offer: &Offer) -> Result<Option<Found>> {
+        let Some(url) = offer.image_url.as_ref().filter(|_| self.crawl.policy().job().thumbnails) else {
+            return Ok(None);
+        };
+        let is_new = !self.crawl.database.has_thumbnail(self.at.site, url)?;
+        Ok(is_new.then(|| Found { url: url.clone(), role: Role::Image, depth: 0, rank: rank::IMAGE }))
+    }
+
+    fn save(&self, page: &Page, mut reading: Reading) -> Result<Option<u32>> {
+        let Crawl { database, retention, .. } = self.crawl;
+        if retention.keeps_responses() || self.crawl.policy().job().what == Goods::WeeklyOffers {
+            let checksum = checksum(self.response.reader()?)?;
+            if retention.keeps_responses() {
+                reading.response = Some(retention.pack(database, self.response, checksum.clone())?);
+            }
+            reading.checksum = Some(checksum);
+        }
+        Ok(database.save_reading(self.sighting(page), &reading)?)
+    }
+}

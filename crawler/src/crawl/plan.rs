@@ -1,0 +1,176 @@
+//! Where a run starts: the site's feed, the places to look for one, or its sitemaps and start pages.
+
+use std::time::Duration;
+
+use mannerly_core::robots::{self, Compiler};
+use mannerly_core::{Kind, Policy};
+use mannerly_extract::{links, menu};
+use mannerly_std::policy::{Links, SiteEntry, url_matches};
+use mannerly_std::{Keeper, PolicyFile};
+use mannerly_store::catalog::frontier::{Found, Role};
+use mannerly_store::catalog::sites::SiteFacts;
+use url::Url;
+
+use super::frontier::rank;
+use super::{feeds, leads, millis, now};
+
+/// A shop where probing found nothing is left alone this long.
+const PROBE_AGAIN: Duration = Duration::from_hours(30 * 24);
+/// robots.txt may name any number of sitemaps and allowed paths.
+const MOST_FROM_ROBOTS: usize = 1000;
+
+/// What a run reads its offers from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Feed,
+    /// It is looking for a feed.
+    Probes,
+    /// It looked for a feed lately and found none.
+    Nothing,
+    Pages,
+}
+
+pub struct Plan {
+    pub source: Source,
+    pub starts: Vec<Url>,
+    feeds: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(file: &PolicyFile, entry: &SiteEntry, facts: &SiteFacts) -> Self {
+        let kinds = file.policy().limits.kinds;
+        let starts = file.start_urls(entry, now());
+        let starts: Vec<Url> = starts.iter().filter_map(|url| Url::parse(url).ok()).collect();
+        let mut feeds = Vec::new();
+        if kinds.contains(Kind::Feed) {
+            feeds
+                .extend(entry.feed.as_ref().map(|feed| file.dated(feed, now())).or(facts.given_feed.clone()));
+            feeds.extend(starts.iter().filter(|url| feeds::is_given_as_feed(url)).map(Url::to_string));
+            if feeds.is_empty() {
+                feeds.extend(facts.found_feed.clone());
+            }
+        }
+        let probed_lately = facts.probed_at.is_some_and(|at| now().saturating_sub(at) < millis(PROBE_AGAIN));
+        let source = match () {
+            () if !feeds.is_empty() => Source::Feed,
+            () if file.job().probe && !probed_lately => Source::Probes,
+            () if kinds.contains(Kind::Page) => Source::Pages,
+            () => Source::Nothing,
+        };
+        Self { source, starts, feeds }
+    }
+
+    /// A start URL for each origin whose robots.txt must be read before the seeds are known.
+    pub fn robots_wanted(&self, file: &PolicyFile) -> Vec<Url> {
+        let job = file.job();
+        let guides = match self.source {
+            Source::Probes => true,
+            Source::Pages => job.sitemaps || job.links == Links::Menu,
+            Source::Feed | Source::Nothing => false,
+        };
+        if guides || job.hide_when_closed {
+            self.one_start_per_origin().cloned().collect()
+        } else {
+            Vec::new()
+        }
+    }
+
+    pub fn one_start_per_origin(&self) -> impl Iterator<Item = &Url> {
+        let mut seen = std::collections::HashSet::new();
+        self.starts.iter().filter(move |url| seen.insert(url.origin()))
+    }
+
+    /// The roles whose pages stay in the frontier from run to run.
+    pub fn lasting(&self, file: &PolicyFile) -> Vec<Role> {
+        let (job, by_pages) = (file.job(), self.source == Source::Pages);
+        let roles = [
+            (Role::Listed, by_pages && job.sitemaps),
+            (Role::Linked, by_pages && job.links == Links::Products),
+            (Role::Terms, by_pages && job.terms),
+            (Role::Image, job.thumbnails),
+        ];
+        roles.into_iter().filter(|(_, lasts)| *lasts).map(|(role, _)| role).collect()
+    }
+
+    /// The first addresses. A check round asks only about pages, so it leaves the sitemaps out.
+    pub fn seeds(&self, keeper: &Keeper, entry: &SiteEntry, is_check: bool) -> Vec<Found> {
+        let file = keeper.policy_file();
+        let robots_files =
+            self.one_start_per_origin().filter_map(|url| Some((url, keeper.robots_file(url.as_str())?)));
+        let mut seeds = Vec::new();
+        match self.source {
+            Source::Nothing => {}
+            Source::Feed => seeds.extend(self.feeds.iter().map(|url| seed(url, Role::Feed, rank::FEED))),
+            Source::Probes => {
+                for (start, robots) in robots_files {
+                    seeds.extend(feeds::probes(start, &robots, sitemaps(start, &robots)));
+                }
+            }
+            Source::Pages => {
+                seeds.extend(self.starts.iter().filter_map(|url| start_page(file, entry, url)));
+                let stores = entry.lookup.as_ref().map(|lookup| file.dated(&lookup.sitemap, now()));
+                let stores = stores.filter(|url| !url.contains('*'));
+                let stores =
+                    stores.and_then(|url| Url::options().base_url(self.starts.first()).parse(&url).ok());
+                seeds.extend(stores.map(|url| seed(url.as_str(), Role::Stores, rank::SITEMAP)));
+                let is_given_a_sitemap = seeds.iter().any(|seed| seed.role == Role::Sitemap);
+                for (start, robots) in robots_files {
+                    if file.job().sitemaps && !is_given_a_sitemap {
+                        let named = sitemaps(start, &robots).into_iter();
+                        seeds.extend(named.map(|url| seed(url.as_str(), Role::Sitemap, rank::SITEMAP)));
+                    }
+                    if file.job().links == Links::Menu {
+                        seeds.extend(ways_in(file.policy(), start, &robots));
+                    }
+                }
+                seeds.retain(|seed| !is_check || seed.role != Role::Sitemap);
+            }
+        }
+        seeds
+    }
+}
+
+fn seed(url: &str, role: Role, rank: u32) -> Found {
+    Found { url: url.to_owned(), role, depth: 0, rank }
+}
+
+fn start_page(file: &PolicyFile, entry: &SiteEntry, url: &Url) -> Option<Found> {
+    let job = file.job();
+    let url = links::canonical(url);
+    let names_stores = |pattern: &str| url_matches(&file.dated(pattern, now()), url.as_str());
+    let is_xml = [".xml", ".xml.gz", "sitemap.txt"].iter().any(|end| url.path().ends_with(end));
+    if entry.lookup.as_ref().is_some_and(|lookup| names_stores(&lookup.sitemap)) {
+        Some(seed(url.as_str(), Role::Stores, rank::SITEMAP))
+    } else if is_xml && file.policy().limits.kinds.contains(Kind::Sitemap) {
+        Some(seed(url.as_str(), if job.sitemaps { Role::Sitemap } else { Role::Stores }, rank::SITEMAP))
+    } else if url.path() == "/" && url.query().is_none() && job.sitemaps && job.links == Links::None {
+        // It only names the shop: a front page is no product, and its links would not be followed.
+        None
+    } else {
+        Some(seed(url.as_str(), Role::Start, rank::START))
+    }
+}
+
+/// Those that robots.txt names, or else the protocol's own place.
+fn sitemaps(start: &Url, robots: &[u8]) -> Vec<Url> {
+    let named = robots::sitemaps(robots).filter_map(|text| start.join(text).ok());
+    let named: Vec<Url> =
+        named.filter(|url| url.scheme().starts_with("http")).take(MOST_FROM_ROBOTS).collect();
+    if named.is_empty() { start.join("/sitemap.xml").into_iter().collect() } else { named }
+}
+
+/// The paths that robots.txt allows by name, when it disallows the start page.
+fn ways_in(policy: &Policy, start: &Url, robots: &[u8]) -> Vec<Found> {
+    let mut buffer = vec![0; robots::buffer_size(robots.len())];
+    let mut compiler = Compiler::new(policy.agent(), &mut buffer);
+    compiler.push(robots);
+    let rules = compiler.finish();
+    if rules.check(&start[url::Position::BeforePath..url::Position::AfterQuery]).allowed() {
+        return Vec::new();
+    }
+    let paths = rules.allowed_paths().map(|pattern| pattern.trim_end_matches(['$', '*']));
+    let urls = paths.filter(|path| !path.contains('*')).filter_map(|path| start.join(path).ok());
+    let urls = urls.filter(|url| url.origin() == start.origin() && !url.path().ends_with(".txt"));
+    let leads = urls.filter_map(|url| leads::menu_lead(menu::link_promise(&url, ""), &url, 0));
+    leads.take(MOST_FROM_ROBOTS).collect()
+}

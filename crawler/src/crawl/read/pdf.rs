@@ -1,0 +1,103 @@
+//! Reading a PDF in a child process, because a small one can take any time and memory.
+
+use std::io::{self, Read, Seek, Write};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Duration;
+use std::{env, process, thread};
+
+use clap::ValueEnum;
+use mannerly_extract::{Context, Error, Offer, menu, pdf, weekly};
+use mannerly_std::policy::Goods;
+use url::Url;
+
+use super::Contents;
+
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+const MEMORY_LIMIT: u64 = 768 << 20;
+
+/// The offers and the pages' problems, or why there is nothing.
+type Answer = Result<(Vec<Offer>, Vec<String>), String>;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Menu,
+    Leaflet,
+    Either,
+}
+
+/// The child's arguments. The PDF is on standard input.
+#[derive(clap::Args)]
+pub struct Args {
+    kind: Kind,
+    #[arg(long)]
+    url: Option<Url>,
+    #[arg(long)]
+    currency: Option<String>,
+    #[arg(long)]
+    fetched_at: Option<i64>,
+}
+
+/// A server's warnings may stand before the header, but no page's markup does.
+pub fn is_pdf(body: &[u8]) -> bool {
+    let start = &body[..body.len().min(1024)];
+    start.windows(5).any(|part| part == b"%PDF-")
+        && mannerly_extract::format::sniff(start) == mannerly_extract::format::Format::Pdf
+}
+
+/// Without `goods`, the wording tells a leaflet from a menu.
+pub fn read(body: &[u8], goods: Option<Goods>, context: &Context) -> Result<Contents, Error> {
+    let mut input = tempfile::tempfile()?;
+    input.write_all(body)?;
+    input.rewind()?;
+    let kind = match goods {
+        Some(Goods::Menus) => "menu",
+        Some(Goods::WeeklyOffers) => "leaflet",
+        _ => "either",
+    };
+    // On Linux this path still works after an upgrade has replaced the file.
+    let program =
+        env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into());
+    let mut command = Command::new(program);
+    command.args(["read-pdf", kind]).stdin(input).stderr(Stdio::null());
+    command.args(context.url.iter().map(|url| format!("--url={url}")));
+    command.args(context.currency.iter().map(|currency| format!("--currency={currency}")));
+    command.args(context.fetched_at.iter().map(|time| format!("--fetched-at={time}")));
+    // Ctrl-C is for the crawl, which lets the child finish.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let limit = |_| {
+        let (seconds, mebibytes) = (TIME_LIMIT.as_secs(), MEMORY_LIMIT >> 20);
+        Error::Limit(format!("a PDF that cannot be read in {seconds} s and {mebibytes} MiB"))
+    };
+    let answer: Answer = serde_json::from_slice(&command.output()?.stdout).map_err(limit)?;
+    let (offers, problems) = answer.map_err(Error::Malformed)?;
+    Ok(Contents { offers, problems, listed: Vec::new() })
+}
+
+/// The child.
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    thread::spawn(|| {
+        thread::sleep(TIME_LIMIT);
+        process::exit(1);
+    });
+    #[cfg(unix)]
+    for (resource, limit) in [(rlimit::Resource::DATA, MEMORY_LIMIT), (rlimit::Resource::CORE, 0)] {
+        let limit = limit.min(resource.get_soft()?);
+        resource.set(limit, limit)?;
+    }
+    let mut body = Vec::new();
+    io::stdin().read_to_end(&mut body)?;
+    let Args { kind, url, currency, fetched_at } = args;
+    let context = Context { url, currency, fetched_at, content_type: None };
+    let answer: Answer = pdf::read(&body).map_err(|error| error.to_string()).map(|pages| {
+        let offers = match kind {
+            Kind::Menu => menu::from_pdf(&pages, &context),
+            Kind::Leaflet => weekly::from_leaflet(&pages, &context),
+            Kind::Either => pdf::offers(&pages, &context),
+        };
+        let broken = (1..).zip(&pages).filter_map(|(number, page)| Some((number, page.error.as_ref()?)));
+        (offers, broken.map(|(number, error)| format!("page {number}: {error}")).collect())
+    });
+    serde_json::to_writer(io::stdout().lock(), &answer)?;
+    Ok(ExitCode::SUCCESS)
+}
