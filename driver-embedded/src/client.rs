@@ -64,7 +64,9 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     pub fn command(&mut self, site: &str, command: Command) -> Result<(), Error> {
         self.admit(site)?;
         self.gate.command(self.clock.now(), site, command)?;
-        self.save()
+        self.save()?;
+        // The gate ignores a command that is given again, also if there was no room for the first.
+        flash::check_room(&mut self.flash, Key::of(site))
     }
 
     /// The stops, budget and next visit of a site or chain.

@@ -235,14 +235,18 @@ impl Bank {
         Ok(None)
     }
 
-    /// Whether one more key leaves room for every key at its largest, and one write besides. A stop can
-    /// then always be saved.
-    pub fn admits_key<D: Device>(&self, flash: &mut D) -> Result<bool, Error> {
+    /// A new key must leave room for every key at its largest, and one write besides. A stop can then
+    /// always be saved.
+    pub fn check_room<D: Device>(&self, flash: &mut D) -> Result<(), Error> {
+        if self.has_key {
+            return Ok(());
+        }
         let (mut keys, mut at) = (1, self.items.start);
         while let Some((_, item)) = self.next_live(flash, at)? {
             (keys, at) = (keys + 1, item.next);
         }
-        Ok(2 * D::CELL + (keys + 1) * item_bytes::<D>(RECORD_BYTES) <= flash.bank_bytes())
+        let needed = 2 * D::CELL + (keys + 1) * item_bytes::<D>(RECORD_BYTES);
+        if needed <= flash.bank_bytes() { Ok(()) } else { Err(Error::FlashFull) }
     }
 
     pub fn has_room<D: Device>(&self, flash: &D, length: usize) -> bool {

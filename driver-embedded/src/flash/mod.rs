@@ -44,13 +44,16 @@ pub(crate) fn load(flash: &mut impl Flash, key: Key, value: &mut Value) -> Resul
     Ok(bank.has_key || bank.lost_keys)
 }
 
+/// An error unless the key has a value or can be given one.
+pub(crate) fn check_room(flash: &mut impl Flash, key: Key) -> Result<(), Error> {
+    Bank::find(flash, key, &mut Value::new())?.check_room(flash)
+}
+
 /// Replaces a key's value, and reads it back.
 pub(crate) fn save(flash: &mut impl Flash, key: Key, value: &[u8]) -> Result<(), Error> {
     let mut stored = Value::new();
     let mut bank = Bank::find(flash, key, &mut stored)?;
-    if !bank.has_key && !bank.admits_key(flash)? {
-        return Err(Error::FlashFull);
-    }
+    bank.check_room(flash)?;
     if bank.has_key && bank.tail == Tail::Clean && stored == value {
         return Ok(());
     }
