@@ -61,6 +61,11 @@ impl Permit {
         if self.robots_of.is_some() && self.redirects == 0 { "/robots.txt" } else { asked.path }
     }
 
+    /// Whether this is for robots.txt, so that it must end with [`Ending::Robots`].
+    pub fn is_robots(&self) -> bool {
+        self.robots_of.is_some()
+    }
+
     /// The address that was charged. Dial this one and no other.
     pub fn address(&self) -> IpAddr {
         self.address
@@ -157,4 +162,11 @@ pub enum Ending<'a> {
 pub struct Hop {
     pub(crate) count: u8,
     pub(crate) robots_of: Option<Handle>,
+}
+
+impl Hop {
+    /// The hop that follows `count` redirects of a page, for a fetcher that counts them by itself.
+    pub const fn counted(count: u8) -> Self {
+        Self { count, robots_of: None }
+    }
 }

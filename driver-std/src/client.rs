@@ -3,8 +3,6 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use mannerly_core::Delay;
-
 use crate::dns::Dns;
 use crate::response::Received;
 use crate::wire::Wire;
@@ -18,7 +16,6 @@ pub struct Client {
     keeper: Keeper,
     wire: Wire,
     dns: Dns,
-    patience: Duration,
 }
 
 /// How far an errand got without sleeping.
@@ -36,8 +33,8 @@ impl Client {
     /// A client with a journal, or other options.
     pub fn with_options(policy: PolicyFile, options: Options) -> Result<Self, Error> {
         let wire = Wire::new(policy.policy().user_agent(), &options)?;
-        let (dns, patience) = (Dns::new(&options.resolve), options.patience);
-        Ok(Self { keeper: Keeper::new(policy, options)?, wire, dns, patience })
+        let dns = Dns::new(&options.resolve);
+        Ok(Self { keeper: Keeper::new(policy, options)?, wire, dns })
     }
 
     /// Fetches a page: reads robots.txt if need be, sleeps through the gaps, and follows redirects.
@@ -80,7 +77,9 @@ impl Client {
         while !self.is_stopped() {
             match self.keeper.ask(errand)? {
                 Next::Resolve => errand.set_address(self.dns.address(errand.host()).map_err(Error::Resolve)?),
-                Next::Wait(wait, why) if self.sleeps_through(wait, why) => return Ok(Progress::Wait(wait)),
+                Next::Wait(wait, why) if self.keeper.sleeps_through(wait, why) => {
+                    return Ok(Progress::Wait(wait));
+                }
                 Next::Wait(wait, why) => return Err(Error::NotYet { why, wait }),
                 Next::Send(exchange) => match self.exchange(exchange, errand) {
                     Ok(Some(response)) => return Ok(Progress::Done(response)),
@@ -90,12 +89,6 @@ impl Client {
             }
         }
         Err(Error::Stopped)
-    }
-
-    fn sleeps_through(&self, wait: Duration, why: Delay) -> bool {
-        // The hundredth covers the gate's padding of a gap that is just as long as our patience.
-        let bearable = wait <= self.patience.saturating_add(self.patience / 100);
-        bearable && !matches!(why, Delay::NotDue | Delay::WindowClosed | Delay::ClockJumped)
     }
 
     fn exchange(&self, mut exchange: Exchange, errand: &mut Errand) -> Result<Option<Response>, Error> {

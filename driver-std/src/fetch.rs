@@ -10,6 +10,7 @@ pub struct Fetch {
     pub(crate) owner: Option<String>,
     pub(crate) kind: Kind,
     pub(crate) depth: u8,
+    pub(crate) redirects: u8,
     pub(crate) validators: Validators,
     pub(crate) robots_only: bool,
 }
@@ -18,7 +19,15 @@ impl Fetch {
     /// A GET request for a page, paid for by the URL's own site.
     pub fn new(url: &str) -> Self {
         let validators = Validators::default();
-        Self { url: url.to_owned(), owner: None, kind: Kind::Page, depth: 0, validators, robots_only: false }
+        Self {
+            url: url.to_owned(),
+            owner: None,
+            kind: Kind::Page,
+            depth: 0,
+            redirects: 0,
+            validators,
+            robots_only: false,
+        }
     }
 
     /// Names the site whose run pays for it, such as the shop behind an image on a shared CDN.
@@ -34,6 +43,11 @@ impl Fetch {
     /// Says how many links lie between a start page and this URL.
     pub fn depth(self, depth: u8) -> Self {
         Self { depth, ..self }
+    }
+
+    /// Says how many redirects the caller has followed by itself to reach this URL.
+    pub fn redirects(self, redirects: u8) -> Self {
+        Self { redirects, ..self }
     }
 
     /// Makes it conditional on the validators of an earlier response, where the policy says so.

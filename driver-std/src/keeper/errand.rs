@@ -46,7 +46,8 @@ impl Leg {
 
 impl Errand {
     pub(super) fn new(fetch: Fetch) -> Result<Self, Error> {
-        let wanted = Leg::new(parse_url(&fetch.url, None).ok_or(Denial::BadUrl)?, None);
+        let hop = (fetch.redirects > 0).then(|| Hop::counted(fetch.redirects));
+        let wanted = Leg::new(parse_url(&fetch.url, None).ok_or(Denial::BadUrl)?, hop);
         let owner = fetch.owner.clone().unwrap_or_else(|| wanted.site.clone());
         Ok(Self {
             fetch,

@@ -188,6 +188,13 @@ impl Keeper {
         Errand::new(fetch)
     }
 
+    /// Whether a fetch should sleep through this wait, or end with [`Error::NotYet`].
+    pub fn sleeps_through(&self, wait: Duration, why: Delay) -> bool {
+        // The hundredth covers the gate's padding of a gap that is just as long as our patience.
+        let bearable = wait <= self.patience.saturating_add(self.patience / 100);
+        bearable && !matches!(why, Delay::NotDue | Delay::WindowClosed | Delay::ClockJumped)
+    }
+
     fn chain_of(&self, site: &str) -> Option<String> {
         self.file.site(site)?.chain.as_ref().map(|chain| format!("chain:{chain}"))
     }

@@ -1,0 +1,336 @@
+// mannerly: asks before each request whether and when it may be sent.
+//
+// For each URL, call mannerly_ask and do what the decision says, until the request is done or denied.
+// After MANNERLY_GO or MANNERLY_ROBOTS: send the request, call mannerly_head, then mannerly_wire and
+// mannerly_body for each piece, then mannerly_finish, and save what mannerly_poll_save gives.
+//
+// You must: send GET or HEAD with mannerly_user_agent and no cookies, logins or proxy; dial the address
+// that you asked with; turn off automatic redirects and retries; and keep the permit's deadlines.
+//
+// The library allocates nothing, reads no clock and does no I/O. Calls on one gate must not overlap.
+// A null pointer is an error unless it is said to be allowed; any other must be valid for its type and
+// length, and not point into the gate's memory. Strings end with a zero. No pointer is kept after a
+// call, but for the memory given to mannerly_open.
+
+#ifndef MANNERLY_H
+#define MANNERLY_H
+
+// Generated in bindings/c by `cbindgen -o include/mannerly.h`. Do not edit.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// For mannerly_open: permit loopback, private and link-local addresses.
+#define MANNERLY_DANGER_ALLOW_PRIVATE 1
+
+// For mannerly_open: keep state in memory only, so that stops and budgets end with the process.
+#define MANNERLY_DANGER_WITHOUT_SAVING 2
+
+// For mannerly_open: you keep each URL's ETag and Last-Modified, as some policies require.
+#define MANNERLY_KEEPS_VALIDATORS 4
+
+// A kind of request: an HTML page.
+#define MANNERLY_KIND_PAGE 0
+
+// A sitemap or sitemap index.
+#define MANNERLY_KIND_SITEMAP 1
+
+// A product feed, or one page of a shop's API.
+#define MANNERLY_KIND_FEED 2
+
+// A try at an address where a new shop may have a feed.
+#define MANNERLY_KIND_PROBE 3
+
+// Product data that a page loads.
+#define MANNERLY_KIND_DATA 4
+
+// A PDF.
+#define MANNERLY_KIND_DOCUMENT 5
+
+// A product's image.
+#define MANNERLY_KIND_IMAGE 6
+
+// For mannerly_finish: the response was read to its end, or until MANNERLY_STOP.
+#define MANNERLY_END_COMPLETE 0
+
+// No connection, a timeout, or a broken head, body or encoding.
+#define MANNERLY_END_BROKEN 1
+
+// You gave up for reasons of your own, which are not held against the site.
+#define MANNERLY_END_CANCELLED 2
+
+// For mannerly_command: the pass over the site is done.
+#define MANNERLY_COMMAND_END_RUN 0
+
+// The site opted out.
+#define MANNERLY_COMMAND_OPT_OUT 1
+
+// The site opted in again.
+#define MANNERLY_COMMAND_OPT_IN 2
+
+// The size of a URL's history.
+#define MANNERLY_HISTORY_BYTES 20
+
+// The most bytes that a saved record takes.
+#define MANNERLY_RECORD_BYTES 384
+
+// Room for a site's name and its zero.
+#define MANNERLY_SITE_BYTES 256
+
+// What a function returns. Errors are negative, and leave the gate as it was.
+typedef enum mannerly_code {
+  // Done.
+  MANNERLY_OK = 0,
+  // Read no more of this response: close the connection and call mannerly_finish.
+  MANNERLY_STOP = 1,
+  // No record waits to be saved.
+  MANNERLY_NOTHING = 2,
+  // A pointer is null.
+  MANNERLY_ERROR_NULL = -1,
+  // The memory or buffer is too small.
+  MANNERLY_ERROR_SHORT = -2,
+  // A number is out of range, a string is not UTF-8, or an address is not an IP address.
+  MANNERLY_ERROR_ARGUMENT = -3,
+  // The policy is damaged, or comes from a later release.
+  MANNERLY_ERROR_POLICY = -4,
+  // The policy's revisit.conditional needs MANNERLY_KEEPS_VALIDATORS.
+  MANNERLY_ERROR_VALIDATORS = -5,
+  // The permit, hop or ticket is used up or was never given out.
+  MANNERLY_ERROR_SPENT = -6,
+  // The call is out of order, such as a body before its head.
+  MANNERLY_ERROR_ORDER = -7,
+  // There is no room for another site, or for another request under way.
+  MANNERLY_ERROR_FULL = -8,
+  // The site has not been admitted.
+  MANNERLY_ERROR_UNKNOWN_SITE = -9,
+  // A fault in the library. The gate gives this answer from now on.
+  MANNERLY_ERROR_INTERNAL = -10,
+} mannerly_code;
+
+// What to do about a request.
+typedef enum mannerly_action {
+  // Do not send it.
+  MANNERLY_DENY,
+  // Store `history` for the URL, and send the request now.
+  MANNERLY_GO,
+  // Send a request for robots.txt now, to `path` on the URL's origin. Then ask again.
+  MANNERLY_ROBOTS,
+  // Call mannerly_admit for `site`, and ask again.
+  MANNERLY_ADMIT,
+  // Resolve the host, and ask again with the address.
+  MANNERLY_RESOLVE,
+  // Save what mannerly_poll_save gives, and ask again.
+  MANNERLY_SAVE,
+  // Ask again at `until_ms`.
+  MANNERLY_WAIT,
+} mannerly_action;
+
+// What the gate made of a response. After MANNERLY_ROBOTS, follow a redirect, and otherwise ask
+// about the first request again.
+typedef enum mannerly_outcome {
+  // Do not use the body.
+  MANNERLY_FAILED,
+  // The body is complete and may be used.
+  MANNERLY_USABLE,
+  // 304: your copy is current.
+  MANNERLY_UNCHANGED,
+  // 404 or 410.
+  MANNERLY_GONE,
+  // Ask about the Location with `hop`, or call mannerly_abandon.
+  MANNERLY_REDIRECT,
+  // The site is paused. The same request may be asked about again.
+  MANNERLY_LATER,
+} mannerly_outcome;
+
+// Decides whether and when each request may be sent. It holds 64 sites with 128 origins at a time,
+// and drops resting sites to make room.
+typedef struct mannerly_gate mannerly_gate;
+
+// A reading of your clocks. Every other instant is on the monotonic one.
+typedef struct mannerly_now {
+  // May start anywhere, and must not go backwards.
+  uint64_t monotonic_ms;
+  // Milliseconds since 1970, or 0 if you do not trust the clock. Windows then stay shut.
+  uint64_t unix_ms;
+} mannerly_now;
+
+// A request that you would like to send. Start from all zeros; only `url` is required.
+typedef struct mannerly_request {
+  // The absolute URL exactly as it will be sent, with its host in lower case.
+  const char *url;
+  // The host's registrable domain. If null, the URL must belong to a site of the policy.
+  const char *site;
+  // The site whose run pays, if that is another. After a redirect it is the first URL's site.
+  const char *owner;
+  // The IP address that you would dial, as text; null until MANNERLY_RESOLVE.
+  const char *address;
+  // The report's `hop`, if this URL is a redirect's Location.
+  uint64_t hop;
+  // A `MANNERLY_KIND_` value.
+  uint32_t kind;
+  // How many links lie between a start page and this URL.
+  uint8_t depth;
+  // Not 0 if you hold an ETag or Last-Modified value for this URL.
+  uint8_t has_validators;
+  // The `history` of this URL's last MANNERLY_GO.
+  uint8_t history[MANNERLY_HISTORY_BYTES];
+} mannerly_request;
+
+// The gate's answer. Fields that do not concern its action are zero.
+typedef struct mannerly_decision {
+  // What to do.
+  enum mannerly_action action;
+  // The number for mannerly_release, while the site is held for review.
+  uint32_t hold;
+  // When to ask again.
+  uint64_t until_ms;
+  // The right to send one request. It is used up by mannerly_finish.
+  uint64_t permit;
+  // The request must be written by this time, or not at all.
+  uint64_t send_by_ms;
+  // The connection must be closed by this time.
+  uint64_t deadline_ms;
+  // Where to ask for robots.txt: a constant, or null for the URL's own path.
+  const char *path;
+  // Whether to send If-None-Match and If-Modified-Since.
+  bool conditional;
+  // What to hand back with the next request for this URL.
+  uint8_t history[MANNERLY_HISTORY_BYTES];
+  // The reason for a wait or denial, as a name that later releases keep.
+  char reason[32];
+  // That reason in words; for MANNERLY_GO, the robots.txt rule that allows it, if there is one.
+  char detail[256];
+  // The site to admit; otherwise the URL's site.
+  char site[MANNERLY_SITE_BYTES];
+} mannerly_decision;
+
+// How a request ended.
+typedef struct mannerly_report {
+  // What the gate made of it.
+  enum mannerly_outcome outcome;
+  // Names a redirect. The gate remembers the latest 1,024.
+  uint64_t hop;
+  // The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
+  char reason[32];
+} mannerly_report;
+
+// A site's state, to be written where it survives a crash.
+typedef struct mannerly_record {
+  // Hand this to mannerly_saved once the write is durable. The gate remembers the latest 256.
+  uint64_t ticket;
+  // How many bytes of the buffer the record takes.
+  size_t length;
+  // The key to store it under, replacing the earlier record.
+  char site[MANNERLY_SITE_BYTES];
+} mannerly_record;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// How much memory mannerly_open needs, for a policy of this length and `parallel` requests under
+// way at once.
+size_t mannerly_size(size_t policy_length, size_t parallel);
+
+// Makes a gate in `memory`, which needs no alignment and must stay untouched while the gate is in
+// use. There is nothing to close. `policy` is what `mannerly policy export` writes, and is copied.
+// `flags` is 0, or MANNERLY_KEEPS_VALIDATORS and `MANNERLY_DANGER_` values joined with `|`.
+enum mannerly_code mannerly_open(void *memory,
+                                 size_t size,
+                                 struct mannerly_now now,
+                                 const uint8_t *policy,
+                                 size_t policy_length,
+                                 size_t parallel,
+                                 uint32_t flags,
+                                 struct mannerly_gate **gate);
+
+// The User-Agent header of every request; null if `gate` is. It lasts as long as the gate.
+const char *mannerly_user_agent(const struct mannerly_gate *gate);
+
+// Decides about one request. A permit is charged to the site, its address block and its budget;
+// any other answer charges nothing.
+enum mannerly_code mannerly_ask(struct mannerly_gate *gate,
+                                struct mannerly_now now,
+                                const struct mannerly_request *request,
+                                struct mannerly_decision *decision);
+
+// Brings in a site with its last saved record, or null if it has none. A record that cannot be read
+// holds the site for review.
+enum mannerly_code mannerly_admit(struct mannerly_gate *gate,
+                                  struct mannerly_now now,
+                                  const char *site,
+                                  const uint8_t *record,
+                                  size_t length);
+
+// Takes the response's final status (200 or more) and its header lines. May give MANNERLY_STOP.
+enum mannerly_code mannerly_head(struct mannerly_gate *gate,
+                                 struct mannerly_now now,
+                                 uint64_t permit,
+                                 uint16_t status,
+                                 const char *headers,
+                                 size_t length);
+
+// Counts bytes of body as they come off the wire, before any decoding. May give MANNERLY_STOP.
+enum mannerly_code mannerly_wire(struct mannerly_gate *gate,
+                                 struct mannerly_now now,
+                                 uint64_t permit,
+                                 size_t length);
+
+// Shows the gate a piece of the decoded body, from which it compiles robots.txt and tells a
+// challenge page. May give MANNERLY_STOP.
+enum mannerly_code mannerly_body(struct mannerly_gate *gate,
+                                 uint64_t permit,
+                                 const void *piece,
+                                 size_t length);
+
+// Uses up a permit once its connection is done with, which starts the site's gap. `ending` is a
+// `MANNERLY_END_` value. Save afterwards, so that a refusal is on disk at once.
+enum mannerly_code mannerly_finish(struct mannerly_gate *gate,
+                                   struct mannerly_now now,
+                                   uint64_t permit,
+                                   uint32_t ending,
+                                   struct mannerly_report *report);
+
+// Says that a redirect will not be followed.
+enum mannerly_code mannerly_abandon(struct mannerly_gate *gate, struct mannerly_now now, uint64_t hop);
+
+// Puts the next record to write into `buffer`, which holds MANNERLY_RECORD_BYTES or more, or gives
+// MANNERLY_NOTHING. Write records in the order in which they come.
+enum mannerly_code mannerly_poll_save(struct mannerly_gate *gate,
+                                      struct mannerly_now now,
+                                      uint8_t *buffer,
+                                      size_t size,
+                                      struct mannerly_record *record);
+
+// Confirms that a record is durable.
+enum mannerly_code mannerly_saved(struct mannerly_gate *gate, uint64_t ticket);
+
+// Hands back the budget that was reserved ahead. Call it and save before a clean exit.
+enum mannerly_code mannerly_rest(struct mannerly_gate *gate, struct mannerly_now now);
+
+// Resumes the site's interrupted run, or begins the next if it is due. The decision is MANNERLY_GO
+// (without a permit), MANNERLY_ADMIT, MANNERLY_WAIT or MANNERLY_DENY. Without this call a run begins
+// when a window opens, or when the last began both `every` and twelve hours ago.
+enum mannerly_code mannerly_begin_run(struct mannerly_gate *gate,
+                                      struct mannerly_now now,
+                                      const char *site,
+                                      struct mannerly_decision *decision);
+
+// Carries out a `MANNERLY_COMMAND_` for an admitted site. Save afterwards.
+enum mannerly_code mannerly_command(struct mannerly_gate *gate,
+                                    struct mannerly_now now,
+                                    const char *site,
+                                    uint32_t command);
+
+// Lifts a hold that the operator has reviewed, by the `site` and `hold` of its denial. Save afterwards.
+enum mannerly_code mannerly_release(struct mannerly_gate *gate,
+                                    struct mannerly_now now,
+                                    const char *site,
+                                    uint32_t hold);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MANNERLY_H */

@@ -1,0 +1,251 @@
+//! The values that cross the boundary. What C fills in holds only plain integers, so no bit pattern
+//! is invalid.
+
+use core::ffi::c_char;
+use core::fmt::{self, Write};
+
+/// For mannerly_open: permit loopback, private and link-local addresses.
+pub const MANNERLY_DANGER_ALLOW_PRIVATE: u32 = 1;
+/// For mannerly_open: keep state in memory only, so that stops and budgets end with the process.
+pub const MANNERLY_DANGER_WITHOUT_SAVING: u32 = 2;
+/// For mannerly_open: you keep each URL's ETag and Last-Modified, as some policies require.
+pub const MANNERLY_KEEPS_VALIDATORS: u32 = 4;
+
+/// A kind of request: an HTML page.
+pub const MANNERLY_KIND_PAGE: u32 = 0;
+/// A sitemap or sitemap index.
+pub const MANNERLY_KIND_SITEMAP: u32 = 1;
+/// A product feed, or one page of a shop's API.
+pub const MANNERLY_KIND_FEED: u32 = 2;
+/// A try at an address where a new shop may have a feed.
+pub const MANNERLY_KIND_PROBE: u32 = 3;
+/// Product data that a page loads.
+pub const MANNERLY_KIND_DATA: u32 = 4;
+/// A PDF.
+pub const MANNERLY_KIND_DOCUMENT: u32 = 5;
+/// A product's image.
+pub const MANNERLY_KIND_IMAGE: u32 = 6;
+
+/// For mannerly_finish: the response was read to its end, or until MANNERLY_STOP.
+pub const MANNERLY_END_COMPLETE: u32 = 0;
+/// No connection, a timeout, or a broken head, body or encoding.
+pub const MANNERLY_END_BROKEN: u32 = 1;
+/// You gave up for reasons of your own, which are not held against the site.
+pub const MANNERLY_END_CANCELLED: u32 = 2;
+
+/// For mannerly_command: the pass over the site is done.
+pub const MANNERLY_COMMAND_END_RUN: u32 = 0;
+/// The site opted out.
+pub const MANNERLY_COMMAND_OPT_OUT: u32 = 1;
+/// The site opted in again.
+pub const MANNERLY_COMMAND_OPT_IN: u32 = 2;
+
+/// The size of a URL's history.
+pub const MANNERLY_HISTORY_BYTES: usize = 20;
+/// The most bytes that a saved record takes.
+pub const MANNERLY_RECORD_BYTES: usize = 384;
+/// Room for a site's name and its zero.
+pub const MANNERLY_SITE_BYTES: usize = 256;
+
+/// What a function returns. Errors are negative, and leave the gate as it was.
+#[repr(C)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
+pub enum Code {
+    /// Done.
+    MannerlyOk = 0,
+    /// Read no more of this response: close the connection and call mannerly_finish.
+    MannerlyStop = 1,
+    /// No record waits to be saved.
+    MannerlyNothing = 2,
+    /// A pointer is null.
+    MannerlyErrorNull = -1,
+    /// The memory or buffer is too small.
+    MannerlyErrorShort = -2,
+    /// A number is out of range, a string is not UTF-8, or an address is not an IP address.
+    MannerlyErrorArgument = -3,
+    /// The policy is damaged, or comes from a later release.
+    MannerlyErrorPolicy = -4,
+    /// The policy's revisit.conditional needs MANNERLY_KEEPS_VALIDATORS.
+    MannerlyErrorValidators = -5,
+    /// The permit, hop or ticket is used up or was never given out.
+    MannerlyErrorSpent = -6,
+    /// The call is out of order, such as a body before its head.
+    MannerlyErrorOrder = -7,
+    /// There is no room for another site, or for another request under way.
+    MannerlyErrorFull = -8,
+    /// The site has not been admitted.
+    MannerlyErrorUnknownSite = -9,
+    /// A fault in the library. The gate gives this answer from now on.
+    MannerlyErrorInternal = -10,
+}
+
+/// A reading of your clocks. Every other instant is on the monotonic one.
+#[repr(C)]
+#[derive(Debug, Clone, Copy)]
+pub struct Now {
+    /// May start anywhere, and must not go backwards.
+    pub monotonic_ms: u64,
+    /// Milliseconds since 1970, or 0 if you do not trust the clock. Windows then stay shut.
+    pub unix_ms: u64,
+}
+
+impl From<Now> for mannerly_core::Now {
+    fn from(Now { monotonic_ms, unix_ms }: Now) -> Self {
+        let now = Self::new(monotonic_ms);
+        if unix_ms == 0 { now } else { now.with_wall(unix_ms) }
+    }
+}
+
+/// A request that you would like to send. Start from all zeros; only `url` is required.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Request {
+    /// The absolute URL exactly as it will be sent, with its host in lower case.
+    pub url: *const c_char,
+    /// The host's registrable domain. If null, the URL must belong to a site of the policy.
+    pub site: *const c_char,
+    /// The site whose run pays, if that is another. After a redirect it is the first URL's site.
+    pub owner: *const c_char,
+    /// The IP address that you would dial, as text; null until MANNERLY_RESOLVE.
+    pub address: *const c_char,
+    /// The report's `hop`, if this URL is a redirect's Location.
+    pub hop: u64,
+    /// A `MANNERLY_KIND_` value.
+    pub kind: u32,
+    /// How many links lie between a start page and this URL.
+    pub depth: u8,
+    /// Not 0 if you hold an ETag or Last-Modified value for this URL.
+    pub has_validators: u8,
+    /// The `history` of this URL's last MANNERLY_GO.
+    pub history: [u8; MANNERLY_HISTORY_BYTES],
+}
+
+/// What to do about a request.
+#[repr(C)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
+pub enum Action {
+    /// Do not send it.
+    MannerlyDeny,
+    /// Store `history` for the URL, and send the request now.
+    MannerlyGo,
+    /// Send a request for robots.txt now, to `path` on the URL's origin. Then ask again.
+    MannerlyRobots,
+    /// Call mannerly_admit for `site`, and ask again.
+    MannerlyAdmit,
+    /// Resolve the host, and ask again with the address.
+    MannerlyResolve,
+    /// Save what mannerly_poll_save gives, and ask again.
+    MannerlySave,
+    /// Ask again at `until_ms`.
+    MannerlyWait,
+}
+
+/// The gate's answer. Fields that do not concern its action are zero.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Decision {
+    /// What to do.
+    pub action: Action,
+    /// The number for mannerly_release, while the site is held for review.
+    pub hold: u32,
+    /// When to ask again.
+    pub until_ms: u64,
+    /// The right to send one request. It is used up by mannerly_finish.
+    pub permit: u64,
+    /// The request must be written by this time, or not at all.
+    pub send_by_ms: u64,
+    /// The connection must be closed by this time.
+    pub deadline_ms: u64,
+    /// Where to ask for robots.txt: a constant, or null for the URL's own path.
+    pub path: *const c_char,
+    /// Whether to send If-None-Match and If-Modified-Since.
+    pub conditional: bool,
+    /// What to hand back with the next request for this URL.
+    pub history: [u8; MANNERLY_HISTORY_BYTES],
+    /// The reason for a wait or denial, as a name that later releases keep.
+    pub reason: [c_char; 32],
+    /// That reason in words; for MANNERLY_GO, the robots.txt rule that allows it, if there is one.
+    pub detail: [c_char; 256],
+    /// The site to admit; otherwise the URL's site.
+    pub site: [c_char; MANNERLY_SITE_BYTES],
+}
+
+impl Decision {
+    pub(crate) fn new(action: Action, site: &str) -> Self {
+        Self {
+            action,
+            hold: 0,
+            until_ms: 0,
+            permit: 0,
+            send_by_ms: 0,
+            deadline_ms: 0,
+            path: core::ptr::null(),
+            conditional: false,
+            history: [0; _],
+            reason: [0; _],
+            detail: [0; _],
+            site: c_text(site),
+        }
+    }
+}
+
+/// What the gate made of a response. After MANNERLY_ROBOTS, follow a redirect, and otherwise ask
+/// about the first request again.
+#[repr(C)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
+pub enum Outcome {
+    /// Do not use the body.
+    MannerlyFailed,
+    /// The body is complete and may be used.
+    MannerlyUsable,
+    /// 304: your copy is current.
+    MannerlyUnchanged,
+    /// 404 or 410.
+    MannerlyGone,
+    /// Ask about the Location with `hop`, or call mannerly_abandon.
+    MannerlyRedirect,
+    /// The site is paused. The same request may be asked about again.
+    MannerlyLater,
+}
+
+/// How a request ended.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Report {
+    /// What the gate made of it.
+    pub outcome: Outcome,
+    /// Names a redirect. The gate remembers the latest 1,024.
+    pub hop: u64,
+    /// The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
+    pub reason: [c_char; 32],
+}
+
+/// A site's state, to be written where it survives a crash.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Record {
+    /// Hand this to mannerly_saved once the write is durable. The gate remembers the latest 256.
+    pub ticket: u64,
+    /// How many bytes of the buffer the record takes.
+    pub length: usize,
+    /// The key to store it under, replacing the earlier record.
+    pub site: [c_char; MANNERLY_SITE_BYTES],
+}
+
+/// A C string, cut to fit.
+pub(crate) fn c_text<const N: usize>(text: impl fmt::Display) -> [c_char; N] {
+    struct Filling<'a>(core::slice::IterMut<'a, c_char>);
+    impl Write for Filling<'_> {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            text.bytes().zip(&mut self.0).for_each(|(byte, place)| *place = byte as c_char);
+            Ok(())
+        }
+    }
+    let mut out = [0; N];
+    // `Filling` never fails.
+    let _ = write!(Filling(out[..N - 1].iter_mut()), "{text}");
+    out
+}

@@ -1,0 +1,131 @@
+from collections.abc import Sequence
+from os import PathLike
+from typing import Literal, final
+
+__all__ = ["Errand", "Exchange", "Gate", "Robots", "Wait", "site_of"]
+
+def site_of(text: str) -> str | None:
+    """The registrable domain or IP address of a URL or host; None if the text is neither."""
+
+@final
+class Robots:
+    """What one robots.txt (RFC 9309) asks of one bot."""
+
+    def __new__(
+        cls, content: bytes | str, agent: str, *, former_names: Sequence[str] = ..., both_groups: bool = False
+    ) -> Robots:
+        """`agent` is the bot's name. With `both_groups`, a path must pass `*` as well as the bot's group."""
+    def allowed(self, url: str, /) -> bool:
+        """Whether a URL, or a path with its query, may be fetched."""
+    def rule(self, url: str, /) -> str | None:
+        """The deciding rule, such as `Disallow: /cart`."""
+    @property
+    def crawl_delay(self) -> float | None:
+        """In seconds."""
+
+@final
+class Gate:
+    """Decides whether and when each request may be sent, and keeps its receipt. Threads can share it.
+
+    Use it in a `with` statement, or call `close`.
+    """
+
+    def __new__(
+        cls,
+        policy: str | PathLike[str],
+        data: str | PathLike[str] = ...,
+        *,
+        database: str | None = None,
+        allow_private: bool = False,
+        resolve: dict[str, str] = ...,
+        start_urls: Sequence[str] = ...,
+        keeps_validators: bool = False,
+    ) -> Gate:
+        """Raises PolicyError, or OSError if the state cannot be opened or another crawl has it.
+
+        State goes to the folder `data` (by default `mannerly-data`), or to the PostgreSQL URL `database`.
+        `resolve` gives addresses for hosts. `start_urls` count as listed, like those of `mannerly crawl`.
+        `keeps_validators` says that you pass each URL's `etag` and `last_modified`, as some policies require.
+        """
+    @property
+    def user_agent(self) -> str:
+        """The User-Agent header of every request."""
+    @property
+    def settings(self) -> dict[str, str]:
+        """Every policy-wide setting by its key, with its value as TOML."""
+    def errand(
+        self,
+        url: str,
+        *,
+        kind: Literal["page", "sitemap", "feed", "probe", "data", "document", "image"] = "page",
+        owner: str | None = None,
+        depth: int = 0,
+        redirects: int = 0,
+        etag: str | None = None,
+        last_modified: str | None = None,
+    ) -> Errand:
+        """Starts a fetch. `owner` is the site whose run pays, and `redirects` those you followed yourself."""
+    def close(self, *, finished: bool = True) -> None:
+        """Saves and frees the state. Unless `finished`, the next crawl resumes these sites' runs."""
+    def __enter__(self) -> Gate: ...
+    def __exit__(self, kind: object, _error: object, _traceback: object, /) -> None: ...
+
+@final
+class Errand:
+    """One fetch on its way through robots.txt, redirects and retries."""
+
+    @property
+    def url(self) -> str:
+        """The URL that is wanted, after the redirects so far."""
+    def ask(self) -> Exchange | Wait:
+        """What to do next. Raises Denied, or Failed if the host has no address.
+
+        It never sleeps, but blocks on the disk and on DNS.
+        """
+
+@final
+class Wait:
+    """Ask again after `seconds`."""
+
+    @property
+    def seconds(self) -> float: ...
+    @property
+    def reason(self) -> str: ...
+
+@final
+class Exchange:
+    """One GET or HEAD request to send now: without cookies, logins, a proxy, redirects or retries.
+
+    `head`, `wire` and `body` return whether to read on.
+    """
+
+    @property
+    def url(self) -> str: ...
+    @property
+    def address(self) -> str:
+        """The address that was charged. Dial this one and no other."""
+    @property
+    def is_robots(self) -> bool:
+        """Whether this is for robots.txt, ahead of the request that was asked about."""
+    @property
+    def is_conditional(self) -> bool:
+        """Whether to send If-None-Match and If-Modified-Since."""
+    @property
+    def send_within(self) -> float:
+        """The seconds in which the request must be written."""
+    @property
+    def time_left(self) -> float:
+        """The seconds in which the connection must be closed."""
+    def head(self, status: int, headers: Sequence[tuple[bytes, bytes]]) -> bool: ...
+    def wire(self, length: int) -> bool:
+        """Counts bytes of body before any decoding."""
+    def body(self, piece: bytes) -> bool:
+        """Shows the gate a piece of the decoded body."""
+    def finish(
+        self, *, error: str | None = None, cancelled: bool = False
+    ) -> Literal["usable", "unchanged", "gone", "redirect", "again"]:
+        """Ends the exchange once its connection is done with, or raises Failed.
+
+        After `redirect` or `again`, ask the errand again. Give `error` for a timeout or a broken response,
+        and `cancelled` if you gave up for reasons of your own.
+        """
