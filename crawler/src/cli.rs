@@ -33,6 +33,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Crawl five sample shops on this machine, and show the offers and the kept promises
+    Demo(crate::demo::Args),
     /// Write a commented policy file
     Init(commands::init::Args),
     /// Make one pass over the sites that are due now
@@ -82,6 +84,7 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Demo(args) => crate::demo::run(args),
             Command::Init(args) => commands::init::run(args),
             Command::Crawl(args) => crawl::commands::crawl::run(args),
             Command::Run(args) => crawl::commands::run::run(args),

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod crawl;
+mod demo;
 mod desk;
 mod output;
 mod page;
