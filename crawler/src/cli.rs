@@ -67,6 +67,8 @@ enum Command {
     Clock(commands::clock::Args),
     /// Write the bot's public page as HTML
     Page(crate::page::Args),
+    /// Check an access log, or our own receipts, against the policy
+    Audit(crate::audit::Args),
     /// Copy a data folder into an empty PostgreSQL database
     Copy(commands::copy::Args),
     /// Print the offers in a saved page, feed or PDF
@@ -101,6 +103,7 @@ impl Cli {
             Command::Policy(args) => commands::policy::run(args),
             Command::Clock(args) => commands::clock::run(args),
             Command::Page(args) => crate::page::run(args),
+            Command::Audit(args) => crate::audit::run(args),
             Command::Copy(args) => commands::copy::run(args),
             Command::Extract(args) => crawl::commands::extract::run(args),
             Command::Reextract(args) => crawl::commands::reextract::run(args),

@@ -1,5 +1,6 @@
 //! The `mannerly` command.
 
+mod audit;
 mod cli;
 mod commands;
 mod crawl;

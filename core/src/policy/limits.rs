@@ -134,6 +134,12 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// Whether [`exclude_checkout`](Self::exclude_checkout) or [`exclude_medical`](Self::exclude_medical)
+    /// closes this path and query.
+    pub fn excludes(&self, path: &str) -> bool {
+        crate::exclusions::check(path, self) == Err(crate::Denial::ExcludedPath)
+    }
+
     /// Whether any rule reads a URL's [`History`](crate::History). If none does, a driver need not store it.
     pub fn needs_history(&self) -> bool {
         self.once_per_run

@@ -116,6 +116,10 @@ impl<'a> Writer<'a> {
             Some(Value::String(text)) if VERBATIM.contains(&key) => {
                 (if text.is_empty() { "none" } else { "" }, text.clone())
             }
+            // In the unit that robots.txt uses.
+            Some(Value::String(text)) if key == "pace.crawl_delay_cap" && text.ends_with("min") => {
+                ("", texts.quantity(&format!("{}s", self.file.policy().limits.crawl_delay_cap_ms / 1000))?)
+            }
             Some(Value::String(text)) if text.starts_with(|first: char| first.is_ascii_digit()) => {
                 ("", texts.quantity(text)?)
             }
