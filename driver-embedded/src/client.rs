@@ -1,11 +1,12 @@
 //! Asks the gate, and does what it says.
 
+use core::mem::MaybeUninit;
 use core::net::IpAddr;
 
 use mannerly_core::policy::{Conditional, Export, Terms};
 use mannerly_core::store::Store;
 use mannerly_core::{Command, Decision, Denial, Gate, Outcome, Permit, RECORD_BYTES, Refusal, Request};
-use mannerly_core::{Ending, Hop, Run, Standing, Ticket, Url, Wait};
+use mannerly_core::{Ending, Hop, Policy, Run, Standing, Ticket, Url, Wait};
 
 use crate::exchange::{Destination, Exchange};
 use crate::flash::{self, Key, Value};
@@ -18,14 +19,39 @@ use crate::{Body, Clock, Connector, Error, Fetch, Fetched, Flash};
 /// Every method has saved what it changed by the time it returns `Ok`.
 #[derive(Debug)]
 pub struct Client<'a, K, F, S> {
-    gate: Gate<S>,
+    gate: Gate<S, &'a Policy>,
+    policy: &'a Policy,
     export: Export<'a>,
     clock: K,
     flash: F,
     rules: &'a mut [u8],
     /// The gate hands a record out once, so it waits here until the flash takes it.
-    record: [u8; RECORD_BYTES],
+    record: &'a mut [u8; RECORD_BYTES],
     unwritten: Option<(Key, usize, Ticket)>,
+}
+
+/// The large buffers of a [`Client`]. It can be a `static`, so that they need not cross the stack.
+///
+/// Each robots.txt is compiled into `RULE_BYTES`, which is so the most that one origin's rules take of
+/// the store. Rules that do not fit get stricter.
+#[derive(Debug)]
+pub struct Memory<const RULE_BYTES: usize> {
+    policy: MaybeUninit<Policy>,
+    rules: [u8; RULE_BYTES],
+    record: [u8; RECORD_BYTES],
+}
+
+impl<const RULE_BYTES: usize> Memory<RULE_BYTES> {
+    /// Memory that is not in use.
+    pub const fn new() -> Self {
+        Self { policy: MaybeUninit::uninit(), rules: [0; _], record: [0; _] }
+    }
+}
+
+impl<const RULE_BYTES: usize> Default for Memory<RULE_BYTES> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 /// What the flash must keep of a URL.
@@ -36,11 +62,18 @@ struct Keeps {
 }
 
 impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
-    /// `store` must be empty. Each robots.txt is compiled in `rules`, whose length is so the most that
-    /// one origin takes of the store; rules that do not fit get stricter.
-    pub fn new(export: Export<'a>, clock: K, flash: F, store: S, rules: &'a mut [u8]) -> Result<Self, Error> {
-        let gate = Gate::new(clock.now(), export.policy()?, store)?;
-        Ok(Self { gate, export, clock, flash, rules, record: [0; RECORD_BYTES], unwritten: None })
+    /// `store` must be empty.
+    pub fn new<const RULE_BYTES: usize>(
+        export: Export<'a>,
+        clock: K,
+        flash: F,
+        store: S,
+        memory: &'a mut Memory<RULE_BYTES>,
+    ) -> Result<Self, Error> {
+        let Memory { policy, rules, record } = memory;
+        let policy = export.policy_in(policy)?;
+        let gate = Gate::new(clock.now(), policy, store)?;
+        Ok(Self { gate, policy, export, clock, flash, rules, record, unwritten: None })
     }
 
     /// Permits loopback, private and link-local addresses.
@@ -83,6 +116,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
 
     /// Sends what the gate permits now: robots.txt, the request, its redirects and retries. After
     /// [`Error::NotYet`], call again with the same `fetch`.
+    #[inline(never)]
     pub fn fetch<C: Connector>(
         &mut self,
         connector: &mut C,
@@ -156,13 +190,14 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         let mut response = Response::default();
         let (gate, clock, validators) = (&mut self.gate, &self.clock, &memo.validators);
         let to = if is_robots { Destination::Rules(self.rules) } else { Destination::Caller(on_body) };
-        let outcome = Exchange { gate, clock, link, url, validators, response: &mut response }
-            .run(connector, permit, to);
+        let outcome =
+            Exchange { gate, policy: self.policy, clock, link, url, validators, response: &mut response }
+                .run(connector, permit, to);
         fetch.robots_hop = None;
         self.save()?;
 
         let fetched = match outcome {
-            Outcome::Redirect(hop) => return self.follow(fetch, hop, response, is_robots).map(|()| None),
+            Outcome::Redirect(hop) => return self.follow(fetch, hop, &response, is_robots).map(|()| None),
             _ if is_robots => return Ok(None),
             Outcome::Later(_) => return Ok(None),
             Outcome::Failed(cause) => return Err(Error::Failed(cause)),
@@ -186,18 +221,20 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         &mut self,
         fetch: &mut Fetch<'_>,
         hop: Hop,
-        response: Response,
+        response: &Response,
         is_robots: bool,
     ) -> Result<(), Error> {
         if !response.has_location {
             self.gate.abandon(self.clock.now(), hop);
             return if is_robots { Ok(()) } else { Err(Error::BadUrl) };
         }
-        if is_robots {
-            (fetch.robots_link, fetch.robots_hop) = (response.location, Some(hop));
+        let (link, place) = if is_robots {
+            (&mut fetch.robots_link, &mut fetch.robots_hop)
         } else {
-            (fetch.link, fetch.hop) = (response.location, Some(hop));
-        }
+            (&mut fetch.link, &mut fetch.hop)
+        };
+        *place = Some(hop);
+        link.copy_from(&response.location);
         Ok(())
     }
 
@@ -247,7 +284,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     #[inline(never)]
     fn keeps(&self, owner: &str, conditional: bool) -> Keeps {
         let own = self.export.sites().find(|site| site.name == owner).and_then(|site| site.terms.limits);
-        let limits = own.as_ref().unwrap_or(&self.gate.policy().limits);
+        let limits = own.as_ref().unwrap_or(&self.policy.limits);
         Keeps {
             history: limits.needs_history(),
             validators: conditional || limits.conditional != Conditional::Optional,
@@ -259,9 +296,10 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     fn admit(&mut self, name: &str) -> Result<(), Error> {
         let site = self.export.sites().find(|site| site.name == name || site.terms.chain == name);
         let site = site.filter(|_| !name.is_empty()).ok_or(Error::UnknownSite)?;
+        let no_terms = &Terms::default();
+        let terms = if site.name == name { &site.terms } else { no_terms };
         let bring_in = |client: &mut Self| {
-            client.admit_one(site.terms.chain, &Terms::default())?;
-            if site.name == name { client.admit_one(name, &site.terms) } else { Ok(()) }
+            client.admit_one(site.terms.chain, no_terms).and_then(|()| client.admit_one(name, terms))
         };
         match bring_in(self) {
             Err(Error::Denied(Denial::StoreFull)) => self.tidy().and_then(|()| bring_in(self)),
@@ -297,7 +335,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
                     Err(error) => return Err(error),
                 }
             }
-            let record = self.gate.poll_save(self.clock.now(), &mut self.record);
+            let record = self.gate.poll_save(self.clock.now(), self.record);
             self.unwritten = record.map(|record| (Key::of(record.site), record.bytes.len(), record.ticket));
             if self.unwritten.is_none() {
                 return result;

@@ -3,8 +3,7 @@
 use core::net::SocketAddr;
 
 use embedded_io::Read;
-use heapless::String;
-use mannerly_core::robots::{Agent, Compiler};
+use mannerly_core::robots::Compiler;
 use mannerly_core::store::Store;
 use mannerly_core::{Ending, Flow, Gate, Outcome, Permit, Policy, Url};
 
@@ -13,8 +12,9 @@ use crate::link::Link;
 use crate::memo::Validators;
 use crate::{Body, Clock, Connector, Peer};
 
-pub(crate) struct Exchange<'a, K, S> {
-    pub gate: &'a mut Gate<S>,
+pub(crate) struct Exchange<'a, 'p, K, S> {
+    pub gate: &'a mut Gate<S, &'p Policy>,
+    pub policy: &'p Policy,
     pub clock: &'a K,
     pub link: &'a Link,
     pub url: Url<'a>,
@@ -28,14 +28,13 @@ pub(crate) enum Destination<'a> {
     Caller(&'a mut dyn FnMut(Body<'_>)),
 }
 
-impl<K: Clock, S: Store> Exchange<'_, K, S> {
+impl<K: Clock, S: Store> Exchange<'_, '_, K, S> {
+    #[inline(never)]
     pub fn run(mut self, connector: &mut impl Connector, mut permit: Permit, to: Destination<'_>) -> Outcome {
-        let names;
         let ending = match to {
             Destination::Caller(on_body) => self.talk(connector, &mut permit, on_body),
             Destination::Rules(buffer) => {
-                names = Names::of(self.gate.policy());
-                let mut compiler = Compiler::new(names.agent(), buffer);
+                let mut compiler = Compiler::new(self.policy.agent(), buffer);
                 let ending = self.talk(connector, &mut permit, &mut |body| {
                     if let Body::Piece(piece) = body {
                         compiler.push(piece);
@@ -67,7 +66,7 @@ impl<K: Clock, S: Store> Exchange<'_, K, S> {
         let get = Get {
             link: self.link,
             path: permit.path(&url),
-            user_agent: self.gate.policy().user_agent(),
+            user_agent: self.policy.user_agent(),
             validators: permit.is_conditional().then_some(self.validators),
         };
         let requested = Url::new(url.is_https(), url.host(), url.port(), get.path);
@@ -98,30 +97,5 @@ impl<K: Clock, S: Store> Exchange<'_, K, S> {
             permit.body(piece)
         });
         if read.is_ok() { Ending::Complete } else { Ending::Broken }
-    }
-}
-
-/// A copy of the bot's names: the compiler holds them while the gate, which owns the policy, changes.
-struct Names {
-    /// The present name, and then the former ones, each after a space.
-    all: String<194>,
-    present: usize,
-    both_groups: bool,
-}
-
-impl Names {
-    fn of(policy: &Policy) -> Self {
-        let mut all = String::new();
-        // A policy holds 64 and 128 bytes of names at most.
-        let _ = all.push_str(policy.name());
-        for name in policy.former_names() {
-            let _ = all.push_str(" ").and_then(|()| all.push_str(name));
-        }
-        Self { all, present: policy.name().len(), both_groups: policy.both_groups }
-    }
-
-    fn agent(&self) -> Agent<'_> {
-        let (name, former) = self.all.split_at_checked(self.present).unwrap_or_default();
-        Agent::new(name).former_names(former.get(1..).unwrap_or_default()).both_groups(self.both_groups)
     }
 }

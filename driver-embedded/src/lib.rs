@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use mannerly_core::{Kind, policy::Export, store::FixedStore};
-//! use mannerly_embedded::{Body, Client, Clock, Connector, Error, Fetch, Fetched, Flash};
+//! use mannerly_embedded::{Body, Client, Clock, Connector, Error, Fetch, Fetched, Flash, Memory};
 //!
 //! fn poll_feed(
 //!     exported_policy: &[u8],
@@ -14,8 +14,8 @@
 //!     sleep: impl Fn(u64),
 //! ) -> Result<Fetched, Error> {
 //!     let mut store = FixedStore::<4, 4, 8192>::new();
-//!     let mut rules = [0; 2048];
-//!     let mut client = Client::new(Export::parse(exported_policy)?, clock, flash, &mut store, &mut rules)?;
+//!     let mut memory = Memory::<2048>::new();
+//!     let mut client = Client::new(Export::parse(exported_policy)?, clock, flash, &mut store, &mut memory)?;
 //!     let mut fetch = Fetch::new("http://shop.example/feed.xml")?.kind(Kind::Feed);
 //!     loop {
 //!         let result = client.fetch(&mut network, &mut fetch, &mut |body| match body {
@@ -51,7 +51,7 @@ mod link;
 mod memo;
 
 pub use board::{Clock, Connector, Peer};
-pub use client::Client;
+pub use client::{Client, Memory};
 pub use error::Error;
 pub use fetch::{Body, Fetch, Fetched};
 pub use flash::Flash;

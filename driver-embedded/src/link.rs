@@ -19,6 +19,10 @@ impl Link {
         Url::parse(self.as_str())
     }
 
+    pub fn copy_from(&mut self, other: &Self) {
+        self.0.clone_from(&other.0);
+    }
+
     /// Resolves `reference` against `base` (RFC 3986, section 5.2). What servers read in different ways,
     /// a backslash or a control character, is refused.
     pub fn set(&mut self, base: Option<&Url<'_>>, reference: &[u8]) -> Option<()> {

@@ -26,6 +26,7 @@ impl Validators {
 }
 
 impl Memo {
+    #[inline(never)]
     pub fn load(flash: &mut impl Flash, key: Key) -> Result<Self, Error> {
         let mut value = Value::new();
         flash::load(flash, key, &mut value)?;

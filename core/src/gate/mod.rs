@@ -15,6 +15,7 @@ mod sites;
 mod standing;
 mod stops;
 
+use core::borrow::Borrow;
 use core::net::IpAddr;
 
 pub use runs::Run;
@@ -38,9 +39,11 @@ use crate::{RECORD_BYTES, Record, Ticket};
 ///   [`abandon`](Self::abandon);
 /// - **saving:** [`poll_save`](Self::poll_save), [`saved`](Self::saved), [`rest`](Self::rest);
 /// - **looking:** [`knows`](Self::knows), [`standing`](Self::standing), [`rules`](Self::rules).
+///
+/// Where the stack is small, the gate can borrow its store and its policy.
 #[derive(Debug)]
-pub struct Gate<S> {
-    policy: Policy,
+pub struct Gate<S, P = Policy> {
+    policy: P,
     store: S,
     shared: Shared,
 }
@@ -73,14 +76,15 @@ struct Turn<'a, S> {
     wall: Option<Wall>,
 }
 
-impl<S: Store> Gate<S> {
+impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
     /// A gate that grants nothing until the state that it depends on is saved. `store` must be empty.
     ///
     /// An earlier process may have sent a request a moment ago, so every gap starts at `now`.
-    pub fn new(now: Now, policy: Policy, store: S) -> Result<Self, policy::Error> {
-        policy.check()?;
+    pub fn new(now: Now, policy: P, store: S) -> Result<Self, policy::Error> {
+        let settings = policy.borrow();
+        settings.check()?;
         let mut shared = Shared {
-            calendar: policy.calendar().unwrap_or(Calendar::utc()),
+            calendar: settings.calendar().unwrap_or(Calendar::utc()),
             clock: WallWatch::default(),
             started_at: now.monotonic,
             global: Block::default(),
@@ -91,7 +95,7 @@ impl<S: Store> Gate<S> {
             allows_private: false,
         };
         shared.clock.read(now);
-        shared.global.rest(now.monotonic, pace::padded(policy.limits.interval_ms));
+        shared.global.rest(now.monotonic, pace::padded(settings.limits.interval_ms));
         Ok(Self { policy, store, shared })
     }
 
@@ -107,14 +111,14 @@ impl<S: Store> Gate<S> {
 
     /// The policy.
     pub fn policy(&self) -> &Policy {
-        &self.policy
+        self.policy.borrow()
     }
 
     #[inline]
     fn turn(&mut self, now: Now) -> Turn<'_, S> {
         let wall = self.shared.clock.read(now);
         Turn {
-            policy: &self.policy,
+            policy: self.policy.borrow(),
             store: &mut self.store,
             shared: &mut self.shared,
             now: now.monotonic,

@@ -1,7 +1,7 @@
 //! Sites coming into memory and leaving it.
 
 use super::Turn;
-use crate::policy::{Limits, Terms};
+use crate::policy::{self, Limits, Terms};
 use crate::store::{Flag, Handle, Part, Site, Store};
 use crate::{Cause, Denial, record, seal};
 
@@ -93,7 +93,7 @@ impl<'a, S: Store> Turn<'a, S> {
         'a: 'b,
     {
         if self.store.site(id).is(Flag::HasLimits) {
-            *own = decode_limits(self.store.part(id, Part::LIMITS));
+            *own = policy::take(&mut self.store.part(id, Part::LIMITS));
         }
         own.as_ref().unwrap_or(&self.policy.limits)
     }
@@ -187,8 +187,4 @@ impl<'a, S: Store> Turn<'a, S> {
         }
         self.store.retain_blocks(&mut |block| block.free_at > now);
     }
-}
-
-fn decode_limits(bytes: &[u8]) -> Option<Limits> {
-    postcard::take_from_bytes(bytes).ok().map(|(limits, _)| limits)
 }

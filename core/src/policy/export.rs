@@ -3,6 +3,9 @@
 //! The format is a version byte, the [`Policy`] in postcard, each [`ExportedSite`] in postcard, and
 //! a CRC-32C.
 
+use core::mem::MaybeUninit;
+
+use heapless::string::StringView;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Policy, Terms};
@@ -12,6 +15,7 @@ use crate::{Url, seal};
 const VERSION: u8 = 1;
 const SEAL: &str = "mannerly policy";
 const KEY: &str = "the exported policy";
+const DAMAGED: Error = Error { key: KEY, problem: "is damaged; export it again" };
 
 /// A checked view of the bytes that `mannerly policy export` writes.
 #[derive(Debug, Clone, Copy)]
@@ -38,16 +42,15 @@ pub struct ExportedSite<'a> {
 impl<'a> Export<'a> {
     /// Checks the bytes, and every setting in them.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let damaged = Error { key: KEY, problem: "is damaged; export it again" };
-        let (version, body) = seal::open(bytes, SEAL).ok_or(damaged)?;
+        let (version, body) = seal::open(bytes, SEAL).ok_or(DAMAGED)?;
         Error::unless(version == VERSION, KEY, "comes from a later release")?;
-        let (policy, sites) = postcard::take_from_bytes::<Policy>(body).map_err(|_| damaged)?;
+        let mut policy = Policy::blank();
+        let sites = decode(body, &mut policy).ok_or(DAMAGED)?;
         policy.check()?;
         let mut rest = sites;
         while !rest.is_empty() {
-            let site: ExportedSite<'_>;
-            (site, rest) = postcard::take_from_bytes(rest).map_err(|_| damaged)?;
-            site.terms.limits.map_or(Ok(()), |limits| limits.check_tightens(&policy.limits))?;
+            let site = take_site(&mut rest).ok_or(DAMAGED)?;
+            site.terms.limits.as_ref().map_or(Ok(()), |limits| limits.check_tightens(&policy.limits))?;
         }
         Ok(Self { policy: body, sites })
     }
@@ -64,24 +67,63 @@ impl<'a> Export<'a> {
 
     /// Decodes the policy.
     pub fn policy(&self) -> Result<Policy, Error> {
-        let decoded = postcard::take_from_bytes(self.policy);
-        decoded
-            .map(|(policy, _)| policy)
-            .map_err(|_| Error { key: KEY, problem: "is damaged; export it again" })
+        self.policy_in(&mut MaybeUninit::uninit()).cloned()
+    }
+
+    /// Decodes the policy where it is to stay, so that it need not cross the stack.
+    pub fn policy_in<'p>(&self, place: &'p mut MaybeUninit<Policy>) -> Result<&'p Policy, Error> {
+        let policy = place.write(Policy::blank());
+        decode(self.policy, policy).ok_or(DAMAGED)?;
+        Ok(policy)
     }
 
     /// The sites, among them those that only host another site's feed.
     pub fn sites(&self) -> impl Iterator<Item = ExportedSite<'a>> + use<'a> {
         let mut rest = self.sites;
-        core::iter::from_fn(move || {
-            let site;
-            (site, rest) = postcard::take_from_bytes(rest).ok()?;
-            Some(site)
-        })
+        core::iter::from_fn(move || take_site(&mut rest))
     }
 
     /// The exported site that a URL belongs to. It stands in for the public suffix list.
     pub fn site_of(&self, url: &Url<'_>) -> Option<ExportedSite<'a>> {
-        self.sites().filter(|site| url.is_within(site.name)).max_by_key(|site| site.name.len())
+        let mut found: Option<ExportedSite<'a>> = None;
+        for site in self.sites() {
+            if url.is_within(site.name)
+                && found.as_ref().is_none_or(|found| found.name.len() <= site.name.len())
+            {
+                found = Some(site);
+            }
+        }
+        found
     }
+}
+
+// These read what the derived code writes. The derived readers would put several copies of each value on
+// a microcontroller's stack.
+
+/// Fills a blank policy, and gives the bytes after it.
+fn decode<'a>(mut bytes: &'a [u8], policy: &mut Policy) -> Option<&'a [u8]> {
+    let Policy { name, user_agent, former_names, zone, never_hosts, excluded, .. } = policy;
+    let strings: [&mut StringView; 6] = [name, user_agent, former_names, zone, never_hosts, excluded];
+    for string in strings {
+        string.push_str(take(&mut bytes)?).ok()?;
+    }
+    policy.block_interval_ms = take(&mut bytes)?;
+    policy.one_at_a_time = take(&mut bytes)?;
+    policy.both_groups = take(&mut bytes)?;
+    policy.limits = take(&mut bytes)?;
+    Some(bytes)
+}
+
+fn take_site<'a>(bytes: &mut &'a [u8]) -> Option<ExportedSite<'a>> {
+    let (name, urls, feed) = (take(bytes)?, take(bytes)?, take(bytes)?);
+    let limits = if take(bytes)? { Some(take(bytes)?) } else { None };
+    let terms = Terms { limits, chain: take(bytes)?, listed: take(bytes)?, excluded: take(bytes)? };
+    Some(ExportedSite { name, urls, feed, terms })
+}
+
+pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
+    let mut reader = postcard::Deserializer::from_bytes(bytes);
+    let value = T::deserialize(&mut reader).ok();
+    *bytes = reader.finalize().ok()?;
+    value
 }

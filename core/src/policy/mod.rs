@@ -9,6 +9,7 @@ use core::fmt;
 use heapless::String;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use export::take;
 pub use export::{Export, ExportedSite};
 pub use limits::{Conditional, Kinds, Limits, Reaction};
 pub use window::{Round, Window, Windows};
@@ -42,19 +43,27 @@ impl Policy {
     /// A policy with [`Limits::default`]. `name` is the bot's robots.txt token, and must be a part of
     /// `user_agent`.
     pub fn new(name: &str, user_agent: &str) -> Result<Self, Error> {
-        let policy = Self {
-            name: text("bot.name", name)?,
-            user_agent: text("bot.user_agent", user_agent)?,
+        let mut policy = Self::blank();
+        policy.name = text("bot.name", name)?;
+        policy.user_agent = text("bot.user_agent", user_agent)?;
+        policy.zone = text("schedule.zone", "UTC0")?;
+        policy.check().map(|()| policy)
+    }
+
+    #[inline(always)]
+    fn blank() -> Self {
+        Self {
+            name: String::new(),
+            user_agent: String::new(),
             former_names: String::new(),
-            zone: text("schedule.zone", "UTC0")?,
+            zone: String::new(),
             never_hosts: String::new(),
             excluded: String::new(),
             block_interval_ms: 0,
             one_at_a_time: false,
             both_groups: false,
             limits: Limits::default(),
-        };
-        policy.check().map(|()| policy)
+        }
     }
 
     /// Sets the robots.txt tokens that the bot also answers to, separated by spaces.

@@ -117,10 +117,15 @@ impl<'a> Rules<'a> {
         self.bytes.first().is_some_and(|flags| flags & flag != 0)
     }
 
+    #[inline]
+    fn is_indexed(&self) -> bool {
+        !BARE_METAL && self.has(INDEXED)
+    }
+
     fn list(&self) -> &'a [u8] {
         let end = self.bytes.len().saturating_sub(if self.has(HAS_DELAY) { size_of::<u64>() } else { 0 });
         let body = self.bytes.get(1..end).unwrap_or_default();
-        if self.has(INDEXED) { Index::split(body).map_or(&[], |(_, list)| list) } else { body }
+        if self.is_indexed() { Index::split(body).map_or(&[], |(_, list)| list) } else { body }
     }
 
     fn check_normal(&self, path: &[u8]) -> Verdict<'a> {
@@ -134,7 +139,7 @@ impl<'a> Rules<'a> {
                 glob::matches(record.pattern, path)
             }
         };
-        let indexed = self.bytes.get(1..).filter(|_| self.has(INDEXED)).and_then(Index::split);
+        let indexed = self.bytes.get(1..).filter(|_| self.is_indexed()).and_then(Index::split);
         let Some((index, list)) = indexed else { return self.scan(&matches) };
         let mut best = Best::default();
         index.candidates(path, |offset| best.consider(list, offset, matches));
@@ -190,7 +195,7 @@ impl<'a> Rules<'a> {
         if denies_everything {
             flags |= DENIES_EVERYTHING;
         }
-        let plan = Plan::new(rule_count, room);
+        let plan = if BARE_METAL { None } else { Plan::new(rule_count, room) };
         let list_start = 1 + plan.map_or(0, |plan| plan.size());
         let mut end = list_start + list_len;
         shift(buffer, 0, list_start, list_len);

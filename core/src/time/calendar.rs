@@ -2,7 +2,7 @@
 
 use jiff_core::{Timestamp, tz::posix::TimeZone};
 
-use super::{DAY, MINUTE, SEND_ALLOWANCE};
+use super::{DAY, MINUTE, SEND_ALLOWANCE, WALL_CLOCK};
 use crate::policy::Window;
 
 #[derive(Debug)]
@@ -20,6 +20,9 @@ pub(crate) struct Opening {
 impl Calendar {
     /// `rule` is a POSIX TZ string.
     pub fn new(rule: &str) -> Option<Self> {
+        if WALL_CLOCK.is_none() {
+            return Some(Self::utc());
+        }
         TimeZone::parse(rule).ok().map(|zone| Self(Some(zone)))
     }
 

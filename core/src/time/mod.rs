@@ -28,6 +28,7 @@ impl Now {
     }
 
     /// Adds wall time that the driver trusts, in milliseconds since the Unix epoch.
+    #[cfg(feature = "wall-clock")]
     #[must_use]
     pub const fn with_wall(self, unix_ms: u64) -> Self {
         Self { wall: Some(unix_ms), ..self }
@@ -49,7 +50,19 @@ impl Now {
 pub(crate) struct Wall {
     pub earliest: u64,
     pub latest: u64,
+    _clock: WallClock,
 }
+
+/// Without the feature this has no values, so the compiler drops all code that needs a [`Wall`].
+#[cfg(feature = "wall-clock")]
+type WallClock = ();
+#[cfg(not(feature = "wall-clock"))]
+type WallClock = core::convert::Infallible;
+
+pub(crate) const WALL_CLOCK: Option<WallClock> = cfg_select! {
+    feature = "wall-clock" => Some(()),
+    _ => None,
+};
 
 /// Notices when wall time jumps against the monotonic clock.
 ///
@@ -66,7 +79,7 @@ pub(crate) struct WallWatch {
 impl WallWatch {
     #[inline]
     pub fn read(&mut self, now: Now) -> Option<Wall> {
-        let wall = now.wall?;
+        let (wall, _clock) = now.wall.zip(WALL_CLOCK)?;
         let offset = wall.wrapping_sub(now.monotonic) as i64;
         let (mut believed, last) = self.offsets.unwrap_or((offset, offset));
         // A crystal drifts by far less than 1/2048, and a real-time clock may tick whole seconds.
@@ -82,7 +95,7 @@ impl WallWatch {
         self.offsets = Some((believed, offset));
         self.read_at = now.monotonic;
         let other = now.monotonic.saturating_add_signed(believed);
-        Some(Wall { earliest: wall.min(other), latest: wall.max(other) })
+        Some(Wall { earliest: wall.min(other), latest: wall.max(other), _clock })
     }
 }
 

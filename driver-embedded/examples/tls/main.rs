@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use mannerly_core::Kind;
 use mannerly_core::policy::Export;
 use mannerly_core::store::FixedStore;
-use mannerly_embedded::{Body, Client, Error, Fetch};
+use mannerly_embedded::{Body, Client, Error, Fetch, Memory};
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -29,9 +29,9 @@ fn print_feed(policy: &str, state: &str, url: &str) -> Result<(), Box<dyn std::e
         Ok(wall) => connector::now().with_wall(wall.as_millis() as u64),
         Err(_) => connector::now(),
     };
-    let (mut store, mut rules) = (FixedStore::<4, 4, 32_768>::new(), [0; 8000]);
+    let (mut store, mut memory) = (FixedStore::<4, 4, 32_768>::new(), Memory::<8000>::new());
     let flash = flash::FileFlash::open(state)?;
-    let mut client = Client::new(Export::parse(&policy)?, clock, flash, &mut store, &mut rules)?;
+    let mut client = Client::new(Export::parse(&policy)?, clock, flash, &mut store, &mut memory)?;
     let mut network = connector::Linux::trusting(webpki_roots::TLS_SERVER_ROOTS.iter().cloned().collect())?;
 
     let (mut fetch, mut feed) = (Fetch::new(url)?.kind(Kind::Feed), Vec::new());

@@ -101,7 +101,8 @@ pub fn policy() -> &'static [u8] {
     let (start, end) = ((&raw const _policy_start).addr(), (&raw const _policy_end).addr());
     // SAFETY: the linker script sets this flash aside, and nothing writes to it.
     let partition = unsafe { core::slice::from_raw_parts(start as *const u8, end - start) };
-    let bytes = partition.split_first_chunk().and_then(|(length, rest)| rest.get(..usize::from_le_bytes(*length)));
+    let bytes =
+        partition.split_first_chunk().and_then(|(length, rest)| rest.get(..usize::from_le_bytes(*length)));
     bytes.unwrap_or_default()
 }
 
@@ -109,7 +110,8 @@ pub fn policy() -> &'static [u8] {
 pub fn stack_used() -> u32 {
     let (bottom, top) = ((&raw const _stack_end).addr(), (&raw const _stack_start).addr());
     // SAFETY: these are aligned words of RAM, and the search ends below any frame in use.
-    let is_painted = |at: &usize| unsafe { (*at as *const u32).read_volatile() } == cortex_m_rt::STACK_PAINT_VALUE;
+    let is_painted =
+        |at: &usize| unsafe { (*at as *const u32).read_volatile() } == cortex_m_rt::STACK_PAINT_VALUE;
     (top - (bottom..top).step_by(4).find(|at| !is_painted(at)).unwrap_or(top)) as u32
 }
 

@@ -14,7 +14,7 @@ use defmt_semihosting as _;
 use mannerly_core::policy::Export;
 use mannerly_core::store::FixedStore;
 use mannerly_core::{Command, Delay, Kind};
-use mannerly_embedded::{Body, Error, Fetch, Fetched};
+use mannerly_embedded::{Body, Error, Fetch, Fetched, Memory};
 
 use board::{Uptime, print, print_number};
 use flash::FileFlash;
@@ -34,14 +34,13 @@ type Client = mannerly_embedded::Client<'static, Uptime, FileFlash, &'static mut
 fn main() -> ! {
     // `entry` turns each of these into a reference that exists once.
     static mut STORE: Store = Store::new();
-    static mut RULES: [u8; RULE_BYTES] = [0; RULE_BYTES];
-    static mut CLIENT: MaybeUninit<Client> = MaybeUninit::uninit();
+    static mut MEMORY: Memory<RULE_BYTES> = Memory::new();
     static mut NETWORK_BUFFERS: network::Buffers = network::Buffers::new();
     static mut NETWORK: MaybeUninit<Network> = MaybeUninit::uninit();
 
     board::start();
     let export = check_policy();
-    let client = start_client(export, STORE, RULES, CLIENT);
+    let client = &mut start_client(export, STORE, MEMORY);
     let network = Network::start(NETWORK_BUFFERS, NETWORK);
     let mut checksums = [0; SITES];
     loop {
@@ -59,7 +58,7 @@ fn main() -> ! {
     }
 }
 
-// These three are kept out of line, so that their large temporaries do not stay on the stack.
+// These four are kept out of line, so that their large temporaries do not stay on the stack.
 #[inline(never)]
 fn check_policy() -> Export<'static> {
     Export::parse(board::policy()).unwrap_or_else(|error| board::halt(&[error.key, " ", error.problem]))
@@ -69,17 +68,15 @@ fn check_policy() -> Export<'static> {
 fn start_client(
     export: Export<'static>,
     store: &'static mut Store,
-    rules: &'static mut [u8],
-    place: &'static mut MaybeUninit<Client>,
-) -> &'static mut Client {
+    memory: &'static mut Memory<RULE_BYTES>,
+) -> Client {
     if nth_feed(export, 0).is_none() || nth_feed(export, SITES).is_some() {
         board::halt(&["the policy needs 1 to 16 sites with a feed"]);
     }
     let flash = FileFlash::open().unwrap_or_else(|| board::halt(&["state.flash cannot be opened"]));
-    let Ok(client) = Client::new(export, Uptime, flash, store, rules) else {
+    let Ok(mut client) = Client::new(export, Uptime, flash, store, memory) else {
         board::halt(&["the policy cannot be used"])
     };
-    let client = place.write(client);
     // QEMU's network is a private one. Take this out for a real board.
     client.danger_allow_private();
     client
@@ -90,9 +87,20 @@ fn nth_feed(export: Export<'static>, nth: usize) -> Option<(&'static str, &'stat
     export.sites().map(|site| (site.name, site.feed)).filter(|(_, feed)| !feed.is_empty()).nth(nth)
 }
 
+#[inline(never)]
+fn feed_request(site: &'static str, feed: &str) -> Result<Fetch<'static>, Error> {
+    Ok(Fetch::new(feed)?.owner(site).kind(Kind::Feed).conditional())
+}
+
 /// Makes the site's run if it is due, and says when to look again.
 #[inline(never)]
-fn visit(client: &mut Client, network: &mut Network, site: &'static str, feed: &str, checksum: &mut u32) -> u64 {
+fn visit(
+    client: &mut Client,
+    network: &mut Network,
+    site: &'static str,
+    feed: &str,
+    checksum: &mut u32,
+) -> u64 {
     let began = client.begin_run(site);
     let news = match began.and_then(|_| poll(client, network, site, feed, checksum)) {
         Ok(news) => news,
@@ -116,18 +124,20 @@ fn poll(
     feed: &str,
     checksum: &mut u32,
 ) -> Result<&'static str, Error> {
-    let mut fetch = Fetch::new(feed)?.owner(site).kind(Kind::Feed).conditional();
+    let mut fetch = feed_request(site, feed);
+    let fetch = fetch.as_mut().map_err(|error| *error)?;
     // A server without validators sends the same feed again, which only its contents show.
     let (earlier, mut hash) = (*checksum, 0);
     loop {
-    let mut on_body = |body: Body<'_>| match body {
-        Body::Start => hash = 0x811c_9dc5_u32,
-        Body::Piece(piece) => {
-            hash = piece.iter().fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x100_0193));
-        }
-        Body::Complete => *checksum = hash,
-    };
-        return match client.fetch(network, &mut fetch, &mut on_body) {
+        let mut on_body = |body: Body<'_>| match body {
+            Body::Start => hash = 0x811c_9dc5_u32,
+            Body::Piece(piece) => {
+                hash =
+                    piece.iter().fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x100_0193));
+            }
+            Body::Complete => *checksum = hash,
+        };
+        return match client.fetch(network, fetch, &mut on_body) {
             Ok(Fetched::Body) if *checksum != earlier => Ok("changed"),
             Ok(Fetched::Body | Fetched::Unchanged) => Ok("unchanged"),
             Ok(Fetched::Gone) => Ok("gone"),

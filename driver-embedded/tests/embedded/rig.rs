@@ -8,7 +8,7 @@ use embedded_io::{ErrorKind, ErrorType, Read, Write};
 use mannerly_core::policy::Export;
 use mannerly_core::store::FixedStore;
 use mannerly_core::{Kind, Now};
-use mannerly_embedded::{Body, Client, Clock, Connector, Error, Fetch, Fetched, Flash, Peer};
+use mannerly_embedded::{Body, Client, Clock, Connector, Error, Fetch, Fetched, Flash, Memory, Peer};
 use mannerly_std::PolicyFile;
 use mannerly_tests::Workdir;
 
@@ -166,7 +166,8 @@ impl<'a, F: Flash> Rig<'a, F> {
     pub fn on(flash: F, policy: &'a [u8], answer: impl FnMut(&Seen) -> Vec<u8> + 'static) -> Self {
         let time = Time::default();
         let export = Export::parse(policy).unwrap();
-        let mut client = Client::new(export, time.clone(), flash, Store::new(), vec![0; 512].leak()).unwrap();
+        let memory = Box::leak(Box::<Memory<512>>::default());
+        let mut client = Client::new(export, time.clone(), flash, Store::new(), memory).unwrap();
         // The address that every name has is one for documentation, and nothing is dialled.
         client.danger_allow_private();
         let servers = Servers {

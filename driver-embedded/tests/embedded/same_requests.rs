@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use mannerly_core::Kind;
 use mannerly_core::policy::Export;
-use mannerly_embedded::{Client, Fetch, Fetched};
+use mannerly_embedded::{Client, Fetch, Fetched, Memory};
 use mannerly_std::{Options, PolicyFile};
 use mannerly_tests::{Hit, Reply, Shop, Workdir};
 
@@ -38,8 +38,7 @@ fn scripted_shop() -> Shop {
 }
 
 fn policy(shop: &Shop) -> PolicyFile {
-    PolicyFile::parse(&Workdir::policy("feeds", &format!("[[site]]\nurl = '{}'", shop.url("/feed"))))
-        .unwrap()
+    PolicyFile::parse(&Workdir::policy("feeds", &format!("[[site]]\nurl = '{}'", shop.url("/feed")))).unwrap()
 }
 
 /// The body that each path gave, if any.
@@ -58,9 +57,9 @@ fn with_std(shop: &Shop) -> Vec<Option<Vec<u8>>> {
 }
 
 fn with_embedded(shop: &Shop) -> Vec<Option<Vec<u8>>> {
-    let (bytes, mut rules) = (policy(shop).export(0), [0; 256]);
+    let (bytes, mut memory) = (policy(shop).export(0), Memory::<256>::new());
     let (export, flash) = (Export::parse(&bytes).unwrap(), MockFlash::<4>::erased(8192));
-    let mut client = Client::new(export, connector::now, flash, Store::new(), &mut rules).unwrap();
+    let mut client = Client::new(export, connector::now, flash, Store::new(), &mut memory).unwrap();
     client.danger_allow_private();
     let mut network = Linux::trusting(rustls::RootCertStore::empty()).unwrap();
     let fetch = |path| {

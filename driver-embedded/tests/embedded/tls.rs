@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use mannerly_core::policy::Export;
 use mannerly_core::{Denial, Kind};
-use mannerly_embedded::{Client, Error, Fetch, Fetched};
+use mannerly_embedded::{Client, Error, Fetch, Fetched, Memory};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned};
@@ -56,8 +56,9 @@ fn serve(params: &CertificateParams, issuer: &Authority) -> (String, mpsc::Recei
 fn fetch(url: &str, trusted: &Authority) -> Result<(Fetched, Vec<u8>), Error> {
     let mut roots = RootCertStore::empty();
     roots.add(trusted.der().clone()).unwrap();
-    let (policy, mut rules, flash) = (export("feeds", "", &[url]), [0; 256], MockFlash::<4>::erased(8192));
-    let mut client = Client::new(Export::parse(&policy)?, connector::now, flash, Store::new(), &mut rules)?;
+    let (policy, mut memory, flash) =
+        (export("feeds", "", &[url]), Memory::<256>::new(), MockFlash::<4>::erased(8192));
+    let mut client = Client::new(Export::parse(&policy)?, connector::now, flash, Store::new(), &mut memory)?;
     client.danger_allow_private();
     let sleep = |ms| std::thread::sleep(Duration::from_millis(ms));
     fetch_through(&mut client, &mut Linux::trusting(roots).unwrap(), Fetch::new(url)?.kind(Kind::Feed), sleep)

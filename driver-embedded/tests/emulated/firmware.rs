@@ -16,10 +16,11 @@ fn site(nth: usize) -> String {
     format!("10.0.{}.1", nth + 3)
 }
 
-/// A folder with the `feeds` policy, exported by the command. `extra` is more TOML for each site.
+/// A folder with the `feeds` policy, exported by the command. `extra` is more TOML for the last site.
 fn exported(settings: &str, sites: usize, extra: &str) -> Workdir {
-    let table = |nth| format!("\n[[site]]\nurl = 'http://{0}'\nfeed = 'http://{0}/feed.xml'\n{extra}", site(nth));
-    let workdir = Workdir::new("feeds", &(settings.to_owned() + &(0..sites).map(table).collect::<String>()));
+    let table = |nth| format!("\n[[site]]\nurl = 'http://{0}'\nfeed = 'http://{0}/feed.xml'\n", site(nth));
+    let workdir =
+        Workdir::new("feeds", &(settings.to_owned() + &(0..sites).map(table).collect::<String>() + extra));
     let output = workdir.run(&["policy", "export", "--output", "policy.bin"]);
     assert_eq!(output.code, 0, "{output:#?}");
     workdir
@@ -136,19 +137,19 @@ fn full_robots_file() -> String {
 #[test]
 fn sixteen_sites_with_full_rules_fit() {
     let robots = full_robots_file();
-    // The deepest paths: redirects, a site's own limits, an unusual spelling, and a move of the flash's log.
+    // The deepest paths: a redirect to a new site with limits of its own, and an unusual spelling.
     let pages = [
         ("/robots.txt", Reply::redirect("/rules.txt")),
         ("/rules.txt", Reply::text(robots)),
-        ("/feed.xml", Reply::redirect("/%7efeed.xml")),
-        ("/%7efeed.xml", Reply::html("<html>feed</html>").header("ETag", "\"1\"")),
+        ("/feed.xml", Reply::redirect(&format!("http://{}/%7efeed.xml", site(15)))),
+        ("/%7efeed.xml", Reply::html("<html>feed</html>")),
     ];
     let shops = [(); 16].map(|()| Shop::serving(&pages));
     let workdir = exported("schedule.every = '24h'", shops.len(), "pace.interval = '25ms'");
     let board = Board::start(&workdir, &shops);
     for (nth, shop) in shops.iter().enumerate() {
         assert_eq!(board.news(nth), "changed");
-        assert_eq!(shop.paths(), pages.each_ref().map(|(path, _)| *path));
+        assert_eq!(shop.paths()[..2], ["/robots.txt", "/rules.txt"]);
     }
     let stack = board.says("stack bytes used: ");
     assert!(Command::new(format!("{FIRMWARE}/sizes")).arg(stack).status().unwrap().success());

@@ -112,7 +112,10 @@ pub struct Connection<'a> {
 
 impl Connection<'_> {
     fn wait(&mut self, is_ready: fn(&Socket<'_>) -> bool) -> Result<&mut Socket<'static>, ErrorKind> {
-        self.network.wait(self.deadline_ms, is_ready).then(|| self.network.socket()).ok_or(ErrorKind::TimedOut)
+        self.network
+            .wait(self.deadline_ms, is_ready)
+            .then(|| self.network.socket())
+            .ok_or(ErrorKind::TimedOut)
     }
 }
 
