@@ -61,6 +61,12 @@ enum Command {
     Correct(commands::correct::Args),
     /// Remove an offer from every output
     Remove(commands::correct::RemoveArgs),
+    /// Print the stored response that a price came from
+    Evidence(commands::evidence::Args),
+    /// Export the stored responses
+    Export(commands::export::Args),
+    /// Serve the operator's console
+    Serve(commands::serve::Args),
     /// Show the policy in force, print its path register, or export it for a device
     Policy(commands::policy::Args),
     /// Say whether the clock is trusted, or trust it again
@@ -100,6 +106,9 @@ impl Cli {
             Command::Exclude(args) => commands::exclude::run(args),
             Command::Correct(args) => commands::correct::run(args),
             Command::Remove(args) => commands::correct::remove(args),
+            Command::Evidence(args) => commands::evidence::run(args),
+            Command::Export(args) => commands::export::run(args),
+            Command::Serve(args) => commands::serve::run(args),
             Command::Policy(args) => commands::policy::run(args),
             Command::Clock(args) => commands::clock::run(args),
             Command::Page(args) => crate::page::run(args),

@@ -1,6 +1,7 @@
 //! What the operator sees and does, shared by the commands and the console. It takes no crawl lock,
 //! so all of it works during a crawl.
 
+pub mod bodies;
 pub mod entries;
 pub mod offers;
 pub mod review;

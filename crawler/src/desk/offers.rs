@@ -24,7 +24,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn read(row: OfferRow) -> anyhow::Result<Self> {
+    pub fn read(row: OfferRow) -> anyhow::Result<Self> {
         let merge = || {
             let Some(correction) = &row.correction else { return serde_json::from_str(&row.facts) };
             let mut facts: Map<String, Value> = serde_json::from_str(&row.facts)?;

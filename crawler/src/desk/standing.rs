@@ -66,11 +66,17 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// Such as `300` or `2 GB`.
+    pub fn figure(&self, number: u64) -> String {
+        if self.unit == "bytes" { words::size(number) } else { number.to_string() }
+    }
+
+    /// Such as `300 pages` or `2 GB`.
     pub fn amount(&self, number: u64) -> String {
         if self.unit == "bytes" {
             words::size(number)
         } else {
-            words::count(number, &self.unit[..self.unit.len() - 1])
+            words::count(number, self.unit.trim_end_matches('s'))
         }
     }
 

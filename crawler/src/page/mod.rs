@@ -15,6 +15,7 @@ use mannerly_std::PolicyFile;
 use crate::cli::PolicyArgs;
 use sentences::{SECTIONS, Sentence, Writer};
 use texts::Texts;
+pub use texts::{LANGUAGES, language};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -14,6 +14,13 @@ pub const LANGUAGES: [(&str, &str); 6] = [
     ("es", include_str!("texts/es.ftl")),
 ];
 
+/// The entry of [`LANGUAGES`] for a tag, which may carry a region, as in `de-AT` or `nb_NO`.
+pub fn language(tag: &str) -> Option<(&'static str, &'static str)> {
+    let code = tag.split(['-', '_']).next().unwrap_or_default().to_lowercase();
+    let code = if code == "no" { "nb" } else { &code };
+    LANGUAGES.into_iter().find(|(known, _)| *known == code)
+}
+
 pub struct Texts {
     pub lang: &'static str,
     bundle: FluentBundle<FluentResource>,
@@ -21,11 +28,8 @@ pub struct Texts {
 }
 
 impl Texts {
-    /// `lang` may carry a region, as in `de-AT` or `nb_NO`.
     pub fn new(lang: &str, bot_name: &str) -> anyhow::Result<Self> {
-        let code = lang.split(['-', '_']).next().unwrap_or_default().to_lowercase();
-        let code = if code == "no" { "nb" } else { &code };
-        let (lang, source) = LANGUAGES.into_iter().find(|(known, _)| *known == code).ok_or_else(|| {
+        let (lang, source) = language(lang).ok_or_else(|| {
             let known = LANGUAGES.map(|(known, _)| known).join(", ");
             Usage(format!("the page has no language {lang:?}; choose one of {known}"))
         })?;

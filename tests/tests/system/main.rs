@@ -1,4 +1,5 @@
 //! Whole-system tests: the real client and command against shops on loopback.
 
 mod client;
+mod operator;
 mod stores;

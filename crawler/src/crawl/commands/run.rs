@@ -5,7 +5,10 @@ use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use clap::ArgGroup;
+
 use super::setup::Setup;
+use crate::console::{self, ConsoleArgs};
 use crate::crawl::{Progress, signals};
 use crate::output::note;
 
@@ -18,15 +21,27 @@ const LOOK_AGAIN: Duration = Duration::from_mins(1);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  mannerly run
+  mannerly run --serve
   mannerly run --sites shops.csv --database postgres://crawler@db.example/prices")]
+#[command(group = ArgGroup::new("listeners").args(["listen", "allow_host", "owners"]).multiple(true).requires("serve"))]
 pub struct Args {
     #[command(flatten)]
     setup: Setup,
+    /// Serve the operator's console too
+    #[arg(long, help_heading = "Console")]
+    serve: bool,
+    #[command(flatten)]
+    console: ConsoleArgs,
 }
 
-pub fn run(Args { setup }: Args) -> anyhow::Result<ExitCode> {
+pub fn run(Args { setup, serve, console }: Args) -> anyhow::Result<ExitCode> {
+    if serve {
+        console.check()?;
+    }
     let (crawl, chosen) = setup.open()?;
+    if serve {
+        console::spawn(&console, setup.data.open()?, Some(crawl.policy().clone()))?;
+    }
     let due: HashMap<String, Instant> = chosen.into_iter().map(|site| (site, Instant::now())).collect();
     let due = Mutex::new(due);
     let due = || due.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,0 +1,125 @@
+//! `mannerly export`.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use uuid::Uuid;
+
+use crate::cli;
+use crate::desk::{self, DeskArgs, bodies, words};
+use crate::output::{binary_sink, note, one_line};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    what: What,
+}
+
+#[derive(clap::Subcommand)]
+enum What {
+    /// Write the stored responses as WARC 1.1
+    Warc(WarcArgs),
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly export warc -o responses.warc.gz
+  mannerly export warc shop.example > shop.warc")]
+struct WarcArgs {
+    /// A domain, an IP address or any URL of the site; all sites if left out
+    site: Option<String>,
+    /// The file to write, compressed if it ends in .gz; standard output if left out
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    desk: DeskArgs,
+}
+
+pub fn run(Args { what: What::Warc(args) }: Args) -> anyhow::Result<ExitCode> {
+    let site = cli::optional_site(args.site.as_deref())?;
+    let database = args.desk.data.open()?;
+    let gzip = args
+        .output
+        .as_ref()
+        .and_then(|path| path.extension())
+        .is_some_and(|end| end.eq_ignore_ascii_case("gz"));
+    let mut warc = Warc { out: binary_sink(args.output.as_deref())?, gzip };
+    let info =
+        concat!("software: mannerly/", env!("CARGO_PKG_VERSION"), "\r\nformat: WARC File Format 1.1\r\n");
+    warc.record(
+        "warcinfo",
+        desk::now(),
+        &[("Content-Type", "application/warc-fields")],
+        info.len() as u64,
+        info.as_bytes(),
+    )?;
+
+    let (mut after, mut written, mut exit) = (0, 0, ExitCode::SUCCESS);
+    loop {
+        let page = database.responses_after(site.as_deref(), after)?;
+        let Some(last) = page.last() else { break };
+        after = last.receipt.id;
+        for response in page {
+            let (body, length) = match bodies::verified(&database, &response) {
+                Ok(body) => body,
+                Err(error) => {
+                    note(format_args!("error: {}", one_line(&error)));
+                    exit = ExitCode::FAILURE;
+                    continue;
+                }
+            };
+            let fields = [
+                ("WARC-Target-URI", response.receipt.url.as_str()),
+                ("WARC-IP-Address", &response.receipt.address),
+                ("WARC-Payload-Digest", &format!("sha256:{}", response.hash)),
+                ("Content-Type", "application/http; msgtype=response"),
+            ];
+            let head = response.head.as_bytes();
+            warc.record(
+                "response",
+                response.receipt.sent_at,
+                &fields,
+                head.len() as u64 + length,
+                head.chain(body),
+            )?;
+            written += 1;
+        }
+    }
+    warc.out.flush()?;
+    note(format_args!("Exported {}.", words::count(written, "response")));
+    Ok(exit)
+}
+
+struct Warc<W> {
+    out: W,
+    gzip: bool,
+}
+
+impl<W: Write> Warc<W> {
+    fn record(
+        &mut self,
+        kind: &str,
+        at: u64,
+        fields: &[(&str, &str)],
+        length: u64,
+        block: impl Read,
+    ) -> io::Result<()> {
+        let (id, date) = (Uuid::new_v4().urn(), words::time(at));
+        let fields: String = fields.iter().flat_map(|(name, value)| [name, ": ", value, "\r\n"]).collect();
+        let head = format!(
+            "WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <{id}>\r\nWARC-Date: {date}\r\n{fields}\
+             Content-Length: {length}\r\n\r\n"
+        );
+        let mut record = head.as_bytes().chain(block).chain(&b"\r\n\r\n"[..]);
+        if !self.gzip {
+            return io::copy(&mut record, &mut self.out).map(drop);
+        }
+        // A gzip member for each record, so that an index can point into the file (WARC 1.1, annex D).
+        let mut member = GzEncoder::new(&mut self.out, Compression::default());
+        io::copy(&mut record, &mut member)?;
+        member.try_finish()
+    }
+}

@@ -1,0 +1,132 @@
+//! What the console's buttons do.
+
+use std::sync::PoisonError;
+
+use axum::Form;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::response::Redirect;
+use mannerly_store::catalog::operator::ExclusionKind;
+use serde::Deserialize;
+use url::form_urlencoded::byte_serialize;
+
+use super::Shared;
+use super::view::Problem;
+use crate::cli;
+use crate::desk::{self, Desk, entries};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Release,
+    Accept,
+    Dismiss,
+    OptOut,
+    OptIn,
+    Exclude,
+    Include,
+    Correct,
+    Remove,
+    Undo,
+}
+
+/// The fields of all forms.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Fields {
+    key: String,
+    site: String,
+    /// The holds that the operator saw.
+    hold: Option<u32>,
+    chain_hold: Option<u32>,
+    message: u64,
+    erase: bool,
+    kind: String,
+    offer: String,
+    field: String,
+    value: String,
+    reason: String,
+}
+
+pub async fn carry_out(
+    State(console): Shared,
+    Path(action): Path<Action>,
+    Form(fields): Form<Fields>,
+) -> Result<Redirect, Problem> {
+    if !console.guard.is_form_key(&fields.key) {
+        let advice = "This form is out of date, so nothing was done. Go back, reload the page and try again.";
+        return Err(Problem::new(StatusCode::FORBIDDEN, advice));
+    }
+    console
+        .work(move |console| {
+            let (notice, next) = act(&console.desk, action, &fields)?;
+            *console.notice.lock().unwrap_or_else(PoisonError::into_inner) = Some(notice);
+            Ok(Redirect::to(&next))
+        })
+        .await
+}
+
+/// Gives what was done, and the page to show next.
+fn act(desk: &Desk, action: Action, form: &Fields) -> Result<(String, String), Problem> {
+    let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
+    let offer_page = format!("/offers/{}", encoded(&form.offer));
+    let site_page = |site: &str| format!("/site?name={}", encoded(site));
+    Ok(match action {
+        Action::Release => {
+            let status = desk.status(&form.site)?;
+            if !status.is_held() || (status.hold, status.chain_hold) != (form.hold, form.chain_hold) {
+                let advice =
+                    "This hold has changed since the page was shown. Reload the queue and review it again.";
+                return Err(Problem::new(StatusCode::CONFLICT, advice));
+            }
+            desk.release(&status)?;
+            (format!("Released {}.", form.site), "/review".into())
+        }
+        Action::Accept | Action::Dismiss => {
+            (desk.answer(form.message, matches!(action, Action::Accept))?, "/review".into())
+        }
+        Action::OptOut => {
+            let site = cli::site(&form.site)?;
+            desk.database.opt_out(&site, desk::now())?;
+            let erased = form.erase.then(|| desk.database.erase_site(&site)).transpose()?;
+            let offers = if erased.is_some() { "erased" } else { "withdrawn" };
+            (
+                format!("{site} has opted out. It gets no requests, and its offers are {offers}."),
+                site_page(&site),
+            )
+        }
+        Action::OptIn => {
+            let site = cli::site(&form.site)?;
+            desk.database.opt_in(&site)?;
+            (format!("{site} has opted in again."), site_page(&site))
+        }
+        Action::Exclude | Action::Include => {
+            let site = cli::site(&form.site)?;
+            let kind = if form.kind == "product" { ExclusionKind::Product } else { ExclusionKind::Path };
+            let exclusion = entries::exclusion(&site, kind, &form.value, Some(&form.reason))?;
+            let state = if matches!(action, Action::Exclude) {
+                desk.database.exclude(&exclusion).map(|()| "excluded")?
+            } else {
+                desk.database.lift_exclusion(&site, kind, &exclusion.value).map(|_| "no longer excluded")?
+            };
+            (format!("The {} {} of {site} is {state}.", kind.name(), exclusion.value), "/exclusions".into())
+        }
+        Action::Correct => {
+            desk.correct(&form.offer, &[(&form.field, &form.value)], Some(&form.reason))?;
+            ("Corrected. Later crawls leave this as it is.".into(), offer_page)
+        }
+        Action::Remove => {
+            desk.remove(&form.offer, Some(&form.reason))?;
+            ("Removed from every output.".into(), offer_page)
+        }
+        Action::Undo => {
+            desk.undo(&form.offer)?;
+            let next = if desk.database.offer_by_key(&form.offer)?.is_some() {
+                offer_page
+            } else {
+                "/exclusions".into()
+            };
+            ("The offer is as the shop has it again.".into(), next)
+        }
+    })
+}

@@ -1,0 +1,138 @@
+//! The operator's console, and the separate listener for shop owners.
+
+mod actions;
+mod chart;
+mod guard;
+mod listener;
+mod metrics;
+mod offers;
+mod owners;
+mod sites;
+mod view;
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+
+use axum::extract::DefaultBodyLimit;
+use axum::http::{StatusCode, header};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use mannerly_std::PolicyFile;
+use mannerly_store::Database;
+
+use crate::cli::Usage;
+use crate::desk::Desk;
+use crate::output::note;
+use guard::Guard;
+use view::Problem;
+
+/// The largest form that either listener reads.
+const FORM_BYTES: usize = 32 << 10;
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Console")]
+pub struct ConsoleArgs {
+    /// Where the console listens; any address but loopback needs a token
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:8080")]
+    listen: SocketAddr,
+    /// A secret of at least 16 characters to sign in with
+    #[arg(long, env = "MANNERLY_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// A host name that the console answers to, besides localhost and IP addresses; repeatable
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// Also serve the bot's page and the shop owners' form, and nothing else, on this address
+    #[arg(long, value_name = "IP:PORT")]
+    owners: Option<SocketAddr>,
+}
+
+struct Console {
+    desk: Desk,
+    guard: Guard,
+    /// What the last action did, for the page that follows it.
+    notice: Mutex<Option<String>>,
+}
+
+type Shared = axum::extract::State<Arc<Console>>;
+
+impl ConsoleArgs {
+    /// Refuses a wrong call before anything is opened.
+    pub fn check(&self) -> Result<(), Usage> {
+        let advice = "set MANNERLY_TOKEN or --token to a secret of at least 16 characters";
+        match &self.token {
+            Some(token) if token.trim().chars().count() < 16 => {
+                Err(Usage(format!("the token is too short; {advice}")))
+            }
+            None if !self.listen.ip().is_loopback() => {
+                Err(Usage(format!("other machines could reach {}; {advice}", self.listen)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Starts the listeners, which serve until the process ends, and gives the console's thread.
+pub fn spawn(
+    args: &ConsoleArgs,
+    database: Database,
+    policy: Option<PolicyFile>,
+) -> anyhow::Result<JoinHandle<()>> {
+    args.check()?;
+    if let Some(address) = args.owners {
+        let advice = "--owners serves the bot's page, which needs the policy; name it with --policy";
+        let policy = policy.clone().ok_or_else(|| Usage(advice.into()))?;
+        let (address, _) = listener::start(address, "--owners", owners::routes(database.clone(), policy)?)?;
+        note(format_args!("Shop owners' page: http://{address}/"));
+    }
+    let guard = Guard::new(args.token.as_deref(), &args.allow_host);
+    let console = Arc::new(Console { desk: Desk { database, policy }, guard, notice: Mutex::default() });
+    let (address, thread) = listener::start(args.listen, "--listen", routes(console))?;
+    note(format_args!("Console: http://{address}/"));
+    Ok(thread)
+}
+
+fn routes(console: Arc<Console>) -> Router {
+    let file =
+        |content_type, text| get(move || async move { ([(header::CONTENT_TYPE, content_type)], text) });
+    Router::new()
+        .route("/", get(sites::list))
+        .route("/site", get(sites::one))
+        .route("/review", get(sites::review))
+        .route("/exclusions", get(sites::exclusions))
+        .route("/offers", get(offers::search))
+        .route("/offers/{id}", get(offers::one))
+        .route("/evidence/{receipt}", get(offers::evidence))
+        .route("/metrics", get(metrics::render))
+        .route("/actions/{action}", post(actions::carry_out))
+        .fallback(|| async { Problem::new(StatusCode::NOT_FOUND, "There is no such page.") })
+        .layer(middleware::from_fn_with_state(console.clone(), guard::require_token))
+        .route("/sign-in", post(guard::sign_in))
+        .route(
+            "/style.css",
+            file("text/css; charset=utf-8", include_str!("../../templates/console/style.css")),
+        )
+        .route("/icon.svg", file("image/svg+xml", include_str!("../../templates/console/icon.svg")))
+        .layer(DefaultBodyLimit::max(FORM_BYTES))
+        .layer(middleware::from_fn_with_state(console.clone(), guard::check_origin))
+        .layer(middleware::map_response(|response| async { listener::seal(response, guard::CONTENT_POLICY) }))
+        .with_state(console)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_address_but_loopback_needs_a_long_token() {
+        let is_accepted = |listen: &str, token: Option<&str>| {
+            let (listen, token) = (listen.parse().unwrap(), token.map(str::to_owned));
+            ConsoleArgs { listen, token, allow_host: Vec::new(), owners: None }.check().is_ok()
+        };
+        assert!(is_accepted("127.0.0.1:1", None) && is_accepted("[::1]:1", None));
+        for listen in ["0.0.0.0:1", "[::]:1"] {
+            assert!(!is_accepted(listen, None) && !is_accepted(listen, Some("short")));
+            assert!(is_accepted(listen, Some("sixteen-letters!")));
+        }
+    }
+}
