@@ -2,6 +2,9 @@
 
 use url::{Host, Url};
 
+/// The limit of DNS, with a final dot. It also bounds the keys that a journal is given.
+const LONGEST_HOST: usize = 254;
+
 /// The site of a URL, a host name or an IP address: its registrable domain by the public suffix list,
 /// or the address itself. `None` if the text is none of those.
 ///
@@ -24,7 +27,9 @@ pub fn site_of(text: &str) -> Option<String> {
 pub(crate) fn parse_url(text: &str, base: Option<&Url>) -> Option<Url> {
     let mut url = Url::options().base_url(base).parse(text).ok()?;
     url.set_fragment(None);
-    if let Some(host) = url.host_str()?.strip_suffix('.').map(str::to_owned) {
+    if let Some(host) =
+        url.host_str().filter(|host| host.len() <= LONGEST_HOST)?.strip_suffix('.').map(str::to_owned)
+    {
         url.set_host(Some(&host)).ok()?;
     }
     (matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none())

@@ -10,6 +10,7 @@ mod progress;
 pub mod read;
 mod retention;
 mod signals;
+mod turns;
 mod visit;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,7 +18,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use mannerly_std::policy::SiteEntry;
-use mannerly_std::{Client, Options, PolicyFile};
+use mannerly_std::{Client, Options, PolicyFile, Task};
 use mannerly_store::Database;
 
 use crate::desk::now;
@@ -60,7 +61,11 @@ impl Crawl {
         next_visit: NextVisit<'a>,
     ) -> Result<()> {
         self.retention.sweep(&self.database)?;
-        self.client.run(threads, sites.map(|site| Visit::new(self, site, progress, next_visit)));
+        self.run(threads, sites.map(|site| Visit::new(self, site, progress, next_visit)))
+    }
+
+    fn run(&self, threads: usize, tasks: impl Iterator<Item: Task> + Send) -> Result<()> {
+        self.client.run(threads, tasks);
         let rested = self.client.keeper().rest();
         if let Some(failure) = self.failure.lock().unwrap_or_else(PoisonError::into_inner).take() {
             return Err(failure).context("the crawl stopped");

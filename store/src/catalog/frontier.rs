@@ -10,6 +10,9 @@ use crate::{Database, Error};
 /// The roles that are visited only in a run that comes upon them.
 pub(super) const FOUND_ANEW: &str = "('feed', 'sitemap', 'stores', 'store', 'data', 'lead')";
 
+/// A longer address is left out: with its site's name it would not fit an index of PostgreSQL.
+const LONGEST_URL: usize = 2400;
+
 /// Why an address is in the frontier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -243,7 +246,9 @@ pub(super) fn add(
             OR (pages.role = 'linked' AND excluded.role <> 'linked')
             OR (pages.role = excluded.role AND excluded.rank < pages.rank AND excluded.depth <= pages.depth)";
     let mut best = None;
-    for (position, Found { url, role, depth, rank }) in (position..).zip(found) {
+    for (position, Found { url, role, depth, rank }) in
+        (position..).zip(found.iter().filter(|found| found.url.len() <= LONGEST_URL))
+    {
         let (url, role) = (url.as_str(), role.name());
         if sql.execute(ADD, params![at.site, url, role, *depth, *rank, parent, at.run, position])? > 0 {
             best = Some(best.unwrap_or(u32::MAX).min(*rank));

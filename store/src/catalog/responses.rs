@@ -76,7 +76,7 @@ impl Database {
     /// Deletes the responses that were stored before a time, those of sites that opted out if
     /// `of_opted_out`, and the bodies that no response needs.
     pub fn delete_responses(&self, before: u64, of_opted_out: bool) -> Result<()> {
-        self.write(|sql| {
+        self.write_synced(|sql| {
             sql.execute("DELETE FROM responses WHERE stored_at < $1", params![before])?;
             if of_opted_out {
                 sql.execute(

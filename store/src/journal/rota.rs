@@ -89,13 +89,4 @@ impl Rota {
         self.database
             .transact(Mode::Single, |sql| sql.execute(&text, params![self.list, site, wait]).map(drop))
     }
-
-    /// The time until some site's turn comes.
-    pub fn next_turn(&self) -> Result<Duration> {
-        let text = format!("SELECT GREATEST(0, MIN(due_at) - {START}) FROM turns WHERE list = $1");
-        let wait = self
-            .database
-            .transact(Mode::Single, |sql| sql.query_one(&text, params![self.list], |row| row.get(0)))?;
-        Ok(Duration::from_millis(wait.unwrap_or(0)))
-    }
 }

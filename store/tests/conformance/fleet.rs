@@ -150,7 +150,6 @@ fn postgres_a_rota_gives_each_due_site_to_one_worker() {
     claimed.sort();
     assert_eq!(claimed, ["a", "b"]);
     assert!(other.claim(9).unwrap().is_empty());
-    assert!(other.next_turn().unwrap() <= Duration::from_secs(30), "an unfinished claim runs out");
     assert_eq!(rota(&["d"]).claim(9).unwrap(), ["d"], "another list has its own turns");
 
     drop(holder);

@@ -2,6 +2,7 @@
 //!
 //! `.ci/postgres` starts a server and runs the ignored tests.
 
+mod catalog;
 mod fleet;
 mod folder;
 mod journal;

@@ -1,6 +1,6 @@
 //! `mannerly run`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use clap::ArgGroup;
 
 use super::setup::Setup;
 use crate::console::{self, ConsoleArgs};
-use crate::crawl::{Progress, signals};
+use crate::crawl::{Crawl, Progress, signals};
 use crate::output::note;
 
 /// A policy without an interval must not make this a busy loop.
@@ -42,6 +42,18 @@ pub fn run(Args { setup, serve, console }: Args) -> anyhow::Result<ExitCode> {
     if serve {
         console::spawn(&console, setup.data.open()?, Some(crawl.policy().clone()))?;
     }
+    let threads = setup.threads.into();
+    match crawl.database.rota(crawl.policy(), chosen.iter().map(String::as_str))? {
+        Some(rota) => {
+            crawl.take_turns(&rota, threads, |wait| wait.unwrap_or(LOOK_AGAIN).max(SHORTEST_SLEEP))?
+        }
+        None => run_alone(&crawl, chosen, threads)?,
+    }
+    note("Stopped. The next start resumes any run that was under way.");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run_alone(crawl: &Crawl, chosen: HashSet<String>, threads: usize) -> anyhow::Result<()> {
     let due: HashMap<String, Instant> = chosen.into_iter().map(|site| (site, Instant::now())).collect();
     let due = Mutex::new(due);
     let due = || due.lock().unwrap_or_else(PoisonError::into_inner);
@@ -54,13 +66,12 @@ pub fn run(Args { setup, serve, console }: Args) -> anyhow::Result<ExitCode> {
     while !crawl.is_stopped() {
         let is_due = |site: &str| due().get(site).is_some_and(|time| *time <= Instant::now());
         let sites = crawl.policy().sites().filter(|site| is_due(&site.name));
-        let passed = crawl.pass(sites, setup.threads.into(), &progress, &next_visit);
+        let passed = crawl.pass(sites, threads, &progress, &next_visit);
         progress.summarise();
         passed?;
         let next = due().values().min().copied().unwrap_or_else(Instant::now);
         signals::sleep(next.saturating_duration_since(Instant::now()).max(SHORTEST_SLEEP));
         progress = Progress::terse();
     }
-    note("Stopped. The next start resumes any run that was under way.");
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

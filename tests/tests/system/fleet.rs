@@ -1,0 +1,235 @@
+//! Several workers on one PostgreSQL database, which `.ci/postgres` starts.
+
+use std::collections::BTreeSet;
+use std::net::Ipv4Addr;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use mannerly_tests::{Hit, Output, Reply, Shop, Workdir, shortest_gap, wait_until};
+use serde_json::Value;
+
+const GAP: Duration = Duration::from_millis(150);
+const PRODUCTS: usize = 20;
+const SMALL_BUDGET: usize = 18;
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; .ci/postgres sets it"))
+}
+
+fn succeed(command: &mut Command) -> String {
+    let output = Output::from(command.output().unwrap());
+    assert_eq!(output.code, 0, "{command:?}: {output:#?}");
+    output.stdout
+}
+
+/// A folder with a policy, whose commands use a new database with a lease of two seconds.
+struct Fleet {
+    workdir: Workdir,
+    url: String,
+}
+
+impl Fleet {
+    fn new(name: &str, preset: &str, policy: &str) -> Self {
+        let (server, name) = (variable("MANNERLY_TEST_POSTGRES"), format!("{name}_{}", std::process::id()));
+        succeed(
+            Command::new("psql").arg(format!("{server}/postgres")).arg(format!("-cCREATE DATABASE {name}")),
+        );
+        Self { workdir: Workdir::new(preset, policy), url: format!("{server}/{name}?lease=2") }
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.workdir.command(args);
+        command.env("MANNERLY_DATABASE", &self.url);
+        command
+    }
+
+    fn run(&self, args: &[&str]) -> String {
+        succeed(&mut self.command(args))
+    }
+
+    fn json(&self, args: &[&str]) -> Vec<Value> {
+        let lines = self.run(&[args, &["--format", "jsonl"]].concat());
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    fn worker(&self, command: &str, shops: &[Shop]) -> Worker {
+        let mut command = self.command(&[command, "--allow-private"]);
+        Worker(command.args(shops.iter().map(|shop| shop.url("/"))).spawn().unwrap())
+    }
+}
+
+struct Worker(Child);
+
+impl Worker {
+    fn signal(&self, name: &str) {
+        succeed(Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.0.id())));
+    }
+
+    fn ends_well(&mut self) {
+        wait_until("a worker ends", || self.0.try_wait().unwrap().is_some());
+        assert!(self.0.wait().unwrap().success());
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+fn pages(shop: &Shop) -> usize {
+    shop.paths().iter().filter(|path| path.starts_with("/p/")).count()
+}
+
+fn all_hits(shops: &[Shop]) -> Vec<Hit> {
+    shops.iter().flat_map(Shop::hits).collect()
+}
+
+/// Waits until each of these shops has served this many more pages.
+fn wait_for_pages(what: &str, shops: &[Shop], more: usize) {
+    let before: Vec<_> = shops.iter().map(pages).collect();
+    wait_until(what, || shops.iter().zip(&before).all(|(shop, before)| pages(shop) >= before + more));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_four_workers_stay_polite_through_a_kill_a_freeze_and_a_restart() {
+    let apart = || Shop::with_products(PRODUCTS, |_| None);
+    let in_one_block = |host| {
+        Shop::start_at(Ipv4Addr::new(127, 200, 9, host), |hit| match hit.path.as_str() {
+            "/sitemap.xml" => Reply::sitemap((0..8).map(|n| hit.url(&format!("/p/{n}")))),
+            "/robots.txt" => Reply::status(404),
+            path => Reply::product(&path.replace("/p/", "Product "), "9.90"),
+        })
+    };
+    let shops = [apart(), apart(), in_one_block(1), in_one_block(2), apart(), apart(), apart()];
+    let (neighbours, over_budget) = (&shops[2..4], &shops[0]);
+    // A page whose answer a worker lost is read in the next run. The first shop has only one run.
+    let policy = format!(
+        r#"pace = {{ interval = "150ms", block_interval = "150ms" }}
+        schedule = {{ every = "1s" }}
+        response = {{ page_deadline = "3s", download_deadline = "3s" }}
+        revisit = {{ after = "0s", per_day = "none" }}
+        [[site]]
+        url = "{}"
+        schedule = {{ every = "12h" }}
+        budget = {{ pages = {SMALL_BUDGET} }}"#,
+        over_budget.url("/")
+    );
+    let fleet = Fleet::new("upheaval", "rotation", &policy);
+
+    // The two that will suffer start first, on an empty database, so that they have sites to lose.
+    let (killed, frozen) = (fleet.worker("run", &shops[..3]), fleet.worker("run", &shops[3..6]));
+    wait_until("both have begun", || shops[..6].iter().all(|shop| !shop.hits().is_empty()));
+    let others = [(); 2].map(|()| fleet.worker("run", &shops));
+    wait_until("they are under way", || [0, 1, 4, 5].iter().all(|at| pages(&shops[*at]) >= 3));
+    drop(killed);
+    frozen.signal("STOP");
+    wait_for_pages("the frozen worker's sites are taken over", &shops[4..6], 3);
+    frozen.signal("CONT");
+    wait_for_pages("the crawl goes on", &shops[4..6], 3);
+    succeed(Command::new("bash").arg("-c").arg(variable("MANNERLY_TEST_POSTGRES_RESTART")));
+    wait_for_pages("the crawl goes on after the restart", &shops[1..], 1);
+    let expected = [0, PRODUCTS, 8, 8, PRODUCTS, PRODUCTS, PRODUCTS];
+    wait_until("every page was read", || shops.iter().zip(expected).all(|(shop, all)| pages(shop) >= all));
+    let stored = || {
+        let mut offers = fleet.json(&["offers", "--history"]);
+        offers.retain(|offer| offer["site"] != over_budget.site());
+        offers
+    };
+    wait_until("every product is stored", || {
+        std::thread::sleep(GAP);
+        stored().len() >= expected.iter().sum()
+    });
+    for mut worker in others.into_iter().chain([frozen]) {
+        worker.signal("TERM");
+        worker.ends_well();
+    }
+
+    for shop in &shops {
+        assert!(shop.shortest_gap() >= GAP, "{}: {:?}", shop.site(), shop.shortest_gap());
+    }
+    assert!(shortest_gap(all_hits(neighbours)) >= GAP);
+    assert!(pages(over_budget) <= SMALL_BUDGET);
+    let prices = stored();
+    let products: BTreeSet<_> = prices.iter().map(|price| price["id"].to_string()).collect();
+    assert_eq!([prices.len(), products.len()], [expected.iter().sum::<usize>(); 2]);
+    assert!(fleet.json(&["receipts"]).len() >= all_hits(&shops).len());
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_the_global_pace_holds_across_workers() {
+    let shops = [(); 2].map(|()| Shop::with_products(5, |_| None));
+    let fleet = Fleet::new("pace", "rotation", r#"pace = { interval = "150ms", one_at_a_time = true }"#);
+    for mut worker in [fleet.worker("crawl", &shops[..1]), fleet.worker("crawl", &shops[1..])] {
+        worker.ends_well();
+    }
+    assert_eq!(fleet.json(&["offers"]).len(), 10);
+    assert!(shortest_gap(all_hits(&shops)) >= GAP);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_a_running_worker_hears_an_opt_out_and_keeps_another_policy_out() {
+    let shops = [Shop::with_products(250, |_| None)];
+    let fleet = Fleet::new("orders", "rotation", r#"pace = { interval = "150ms" }"#);
+    let mut worker = fleet.worker("crawl", &shops);
+    wait_for_pages("it is under way", &shops, 1);
+
+    fleet.workdir.set_policy("rotation", r#"pace = { interval = "10ms" }"#);
+    let refused =
+        Output::from(fleet.command(&["crawl", "--allow-private", &shops[0].url("/")]).output().unwrap());
+    assert!(refused.code != 0 && refused.stderr.contains("pace.interval"), "{refused:#?}");
+
+    fleet.run(&["opt-out", &shops[0].site()]);
+    let at_the_order = shops[0].hits().len();
+    worker.ends_well();
+    assert!(shops[0].hits().len() <= at_the_order + 1, "only a request that was already granted may follow");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_every_command_gives_what_it_gives_on_the_folder_that_was_copied() {
+    let shop = Shop::with_products(3, |_| None);
+    let (site, home) = (shop.site(), shop.url("/"));
+    let fleet = Fleet::new("commands", "rotation", "keep.responses = \"30d\"\nrevisit.after = \"0s\"");
+    fleet.workdir.crawl(&[&home]);
+    assert!(fleet.run(&["copy"]).contains("3  offers"));
+    assert!(Output::from(fleet.command(&["copy"]).output().unwrap()).stderr.contains("empty database"));
+
+    let offers = fleet.json(&["offers"]);
+    let (first, second) = (offers[0]["id"].as_str().unwrap(), offers[1]["id"].as_str().unwrap());
+    let on_folder = |args: &[&str]| succeed(&mut fleet.workdir.command(args));
+    let reports: [&[&str]; _] = [
+        &["offers"],
+        &["offers", "--history"],
+        &["offers", "--search", "product", &site],
+        &["receipts"],
+        &["compare"],
+        &["review"],
+    ];
+    for report in reports {
+        assert_eq!(fleet.run(report), on_folder(report), "{report:?}");
+    }
+    let orders: [&[&str]; _] = [
+        &["status"],
+        &["review", &site],
+        &["reextract"],
+        &["clock", "--reset"],
+        &["correct", first, "price=1.25"],
+        &["remove", second],
+        &["exclude", &site, "--path", "/p/2"],
+        &["opt-out", &site],
+        &["opt-in", &site],
+        &["crawl", "--allow-private", &home],
+        &["opt-out", &site, "--erase"],
+    ];
+    let shown = |offers: Vec<Value>| {
+        offers.iter().map(|offer| [&offer["id"], &offer["price"]].map(Value::clone)).collect::<Vec<_>>()
+    };
+    for order in orders {
+        let _ = (fleet.run(order), on_folder(order));
+        assert_eq!(shown(fleet.json(&["offers"])), shown(fleet.workdir.json(&["offers"])), "{order:?}");
+    }
+}
