@@ -22,6 +22,10 @@ pub struct Line<'a> {
 }
 
 pub fn parse(line: &str) -> Option<Line<'_>> {
+    // Servers escape a carriage return, so one inside means several lines that must not pass as one.
+    if line.trim_end().contains('\r') {
+        return None;
+    }
     let (head, rest) = line.split_once(" [")?;
     let mut words = head.trim_start_matches('\u{feff}').split_ascii_whitespace();
     let (first, second) = (words.next()?, words.next()?);

@@ -214,6 +214,7 @@ fn disorder_gzip_and_damage_are_no_breach() {
     assert_eq!(tally.gaps_in_proof[1], "anything across 1 jump back in time, from line 7 on");
     assert!(audit_fully("rotation", "", None, &zipped[..zipped.len() - 9]).is_err());
     assert!(audit_fully("rotation", "", None, b"this is no log").is_err());
+    assert!(audit_fully("rotation", "", None, visit(0, 2, 0).replace('\n', "\r").as_bytes()).is_err());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Whole-system tests: the real client and command against shops on loopback.
 
+mod audit;
 mod client;
 mod fleet;
 mod operator;
