@@ -63,11 +63,12 @@ impl<'a, S: Store> Turn<'a, S> {
 
     pub(super) fn set_terms(&mut self, id: u32, terms: &Terms<'_>) -> Result<(), Denial> {
         let mut buffer = [0; LIMITS_BYTES];
-        let limits =
-            match terms.limits.as_ref().filter(|limits| limits.check_tightens(&self.policy.limits).is_ok()) {
-                Some(limits) => &*postcard::to_slice(limits, &mut buffer).map_err(|_| Denial::StoreFull)?,
-                None => &[],
-            };
+        let own = terms.limits.as_ref().filter(|limits| limits.check_tightens(&self.policy.limits).is_ok());
+        let limits = match own {
+            Some(limits) => &*postcard::to_slice(limits, &mut buffer).map_err(|_| Denial::StoreFull)?,
+            None => &[],
+        };
+        let listed = if own.unwrap_or(&self.policy.limits).listed_only { terms.listed } else { "" };
         let site = self.store.site_mut(id);
         site.set(Flag::Incomplete, true);
         site.set(Flag::HasLimits, !limits.is_empty());
@@ -76,7 +77,7 @@ impl<'a, S: Store> Turn<'a, S> {
         let parts = [
             (Part::LIMITS, limits),
             (Part::CHAIN, terms.chain.as_bytes()),
-            (Part::LISTED, terms.listed.as_bytes()),
+            (Part::LISTED, listed.as_bytes()),
             (Part::EXCLUDED, terms.excluded.as_bytes()),
         ];
         for (part, bytes) in parts {

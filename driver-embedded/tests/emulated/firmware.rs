@@ -148,7 +148,7 @@ fn sixteen_sites_with_full_rules_fit() {
     let workdir = exported("schedule.every = '24h'", shops.len(), "pace.interval = '25ms'");
     let board = Board::start(&workdir, &shops);
     for (nth, shop) in shops.iter().enumerate() {
-        assert_eq!(board.news(nth), "changed");
+        assert_eq!(board.news(nth), "changed", "shop {nth} saw {:?}", shop.paths());
         assert_eq!(shop.paths()[..2], ["/robots.txt", "/rules.txt"]);
     }
     let stack = board.says("stack bytes used: ");
