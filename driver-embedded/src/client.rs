@@ -248,7 +248,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     ) -> Result<Permit, Error> {
         let (mut admitted, mut tidied) = (false, false);
         loop {
-            match self.gate.ask(self.clock.now(), &request) {
+            match self.decide(&request) {
                 Decision::Go(permit) | Decision::Robots(permit) => return Ok(permit),
                 Decision::Resolve => request = request.address(resolve().ok_or(Error::Unresolved)?),
                 Decision::Save => self.save()?,
@@ -275,7 +275,12 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         }
     }
 
-    // Kept out of line, like the next two, so that a decoded site is not on the stack during a request.
+    // These four are kept out of line, so that their large frames are never on the stack together.
+    #[inline(never)]
+    fn decide(&mut self, request: &Request<'_>) -> Decision {
+        self.gate.ask(self.clock.now(), request)
+    }
+
     #[inline(never)]
     fn site_of(&self, url: &Url<'_>) -> Result<&'a str, Error> {
         self.export.site_of(url).map(|site| site.name).ok_or(Error::UnknownSite)
