@@ -2,6 +2,9 @@
 
 mod audit;
 mod client;
+mod crashes;
 mod fleet;
+mod limits;
+mod nginx;
 mod operator;
 mod stores;
