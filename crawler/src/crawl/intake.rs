@@ -204,6 +204,7 @@ impl Intake<'_, '_> {
         }
         if directives.noindex {
             self.crawl.database.forget_page(self.at.site, &page.url)?;
+            self.crawl.retention.sweep_soon();
             self.meter.skipped("marked noindex");
             return Ok(Taken::Dropped);
         }

@@ -1,6 +1,7 @@
 //! How long responses are kept, and how much room they may take.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use mannerly_std::Response;
@@ -11,24 +12,42 @@ use mannerly_store::catalog::responses::Packed;
 use super::{millis, now};
 use crate::desk::words;
 
+const SWEEP_EVERY: Duration = Duration::from_hours(1);
+
 pub struct Retention {
     keep: Keep,
     needs_response: bool,
     cap: u64,
     used: AtomicU64,
+    swept_at: AtomicU64,
 }
 
 impl Retention {
     pub fn new(job: &Job) -> Self {
-        Self { keep: job.responses, needs_response: job.needs_response, cap: job.disk_cap, used: 0.into() }
+        Self {
+            keep: job.responses,
+            needs_response: job.needs_response,
+            cap: job.disk_cap,
+            used: 0.into(),
+            swept_at: 0.into(),
+        }
     }
 
     pub fn keeps_responses(&self) -> bool {
         self.keep != Keep::No
     }
 
-    /// Deletes what may no longer be kept.
+    /// Makes the next sweep take place, because a body has lost its response.
+    pub fn sweep_soon(&self) {
+        self.swept_at.store(0, Relaxed);
+    }
+
+    /// Deletes what may no longer be kept. That reads whole tables, so it is done once an hour.
     pub fn sweep(&self, database: &Database) -> Result<()> {
+        if now().abs_diff(self.swept_at.load(Relaxed)) < millis(SWEEP_EVERY) {
+            return Ok(());
+        }
+        self.swept_at.store(now(), Relaxed);
         match self.keep {
             Keep::For(time) => database.delete_responses(now().saturating_sub(millis(time)), false)?,
             Keep::UntilOptOut => database.delete_responses(0, true)?,

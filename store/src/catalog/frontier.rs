@@ -7,6 +7,7 @@ use mannerly_std::Validators;
 use crate::sql::{Result, Row, Sql, params};
 use crate::{Database, Error};
 
+const DAY_MS: u64 = 86_400_000;
 /// The roles that are visited only in a run that comes upon them.
 pub(super) const FOUND_ANEW: &str = "('feed', 'sitemap', 'stores', 'store', 'data', 'lead')";
 
@@ -121,6 +122,10 @@ pub enum Miss {
     Gone,
     /// What it holds now is unknown.
     Failed,
+    /// It could not be asked for now, and keeps its turn.
+    Postponed,
+    /// It was requested lately, perhaps by a redirect from another address.
+    TooSoon,
     /// It may not be requested in any run.
     Barred,
 }
@@ -263,12 +268,19 @@ fn save_miss(sql: &mut Sql<'_>, at: SiteRun<'_>, now: u64, page: &Page, miss: Mi
     let result = match miss {
         Miss::Unchanged => "unchanged",
         Miss::Gone => "gone",
-        Miss::Failed => "failed",
+        Miss::Failed | Miss::Postponed | Miss::TooSoon => "failed",
         Miss::Barred => "barred",
     };
+    // A page goes to the back of the queue, unless its own recent visit has put it there already.
+    let moves_if_read_before = match miss {
+        Miss::Postponed => 0,
+        Miss::TooSoon => now.saturating_sub(DAY_MS),
+        _ => now,
+    };
     sql.execute(
-        "UPDATE pages SET visited_run = $3, read_at = $4, result = $5 WHERE site = $1 AND url = $2",
-        params![site, url, run, now, result],
+        "UPDATE pages SET visited_run = $3, read_at = CASE WHEN read_at < $6 THEN $4 ELSE read_at END, result = $5
+         WHERE site = $1 AND url = $2",
+        params![site, url, run, now, result, moves_if_read_before],
     )?;
     if miss == Miss::Gone {
         sql.execute(

@@ -3,8 +3,11 @@
 mod audit;
 mod client;
 mod crashes;
+mod crawling;
+mod discovering;
 mod fleet;
 mod limits;
 mod nginx;
 mod operator;
+mod presets;
 mod stores;

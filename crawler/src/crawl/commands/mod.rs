@@ -5,3 +5,4 @@ pub mod extract;
 pub mod reextract;
 pub mod run;
 mod setup;
+pub mod thumbnails;

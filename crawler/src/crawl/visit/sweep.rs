@@ -309,9 +309,8 @@ impl<'a> Sweep<'a> {
                 | Denial::Robots
                 | Denial::RobotsOverflow,
             ) => Miss::Barred,
-            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon | Denial::TooManyRedirects) => {
-                Miss::Failed
-            }
+            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon) => Miss::TooSoon,
+            Error::Denied(Denial::TooManyRedirects) => Miss::Failed,
             Error::Failed { cause: Cause::Cancelled, .. } => return Ok(Some(Move::Break(Error::Stopped))),
             Error::Failed { status, .. } => {
                 // A place without a feed may answer with any client error.
@@ -331,7 +330,9 @@ impl<'a> Sweep<'a> {
             Error::NotYet { .. } if is_on_site(&page.url, self.at.site) || is_vital => {
                 return Ok(Some(Move::Break(error)));
             }
-            Error::NotYet { .. } | Error::Denied(_) | Error::Resolve(_) if self.may_go_on()? => Miss::Failed,
+            Error::NotYet { .. } | Error::Denied(_) | Error::Resolve(_) if self.may_go_on()? => {
+                Miss::Postponed
+            }
             _ => return Ok(Some(Move::Break(error))),
         };
         match error {
