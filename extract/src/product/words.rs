@@ -60,8 +60,12 @@ pub(super) struct Trigrams(HashSet<[char; 3]>);
 
 impl Trigrams {
     pub fn new(text: &str) -> Self {
-        let letters: Vec<char> =
+        let mut letters: Vec<char> =
             text.chars().take(300).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+        // A name such as `K2` must still match itself.
+        if (1..3).contains(&letters.len()) {
+            letters.resize(3, ' ');
+        }
         Self(letters.array_windows().copied().collect())
     }
 
