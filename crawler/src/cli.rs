@@ -63,7 +63,7 @@ enum Command {
     Remove(commands::correct::RemoveArgs),
     /// Print the stored response that a price came from
     Evidence(commands::evidence::Args),
-    /// Export the stored responses
+    /// Export the stored responses or thumbnails
     Export(commands::export::Args),
     /// Serve the operator's console
     Serve(commands::serve::Args),

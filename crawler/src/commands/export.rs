@@ -1,14 +1,18 @@
 //! `mannerly export`.
 
+use std::fs;
 use std::io::{self, Read, Write};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use uuid::Uuid;
 
 use crate::cli;
+use crate::desk::offers::Search;
 use crate::desk::{self, DeskArgs, bodies, words};
 use crate::output::{binary_sink, note, one_line};
 
@@ -22,6 +26,21 @@ pub struct Args {
 enum What {
     /// Write the stored responses as WARC 1.1
     Warc(WarcArgs),
+    /// Write each current offer's thumbnail as ID.jpg
+    Thumbnails(ThumbnailArgs),
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  mannerly export thumbnails -o pictures")]
+struct ThumbnailArgs {
+    /// A domain, an IP address or any URL of the site; all sites if left out
+    site: Option<String>,
+    /// The folder to write to
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    desk: DeskArgs,
 }
 
 #[derive(clap::Args)]
@@ -38,7 +57,31 @@ struct WarcArgs {
     desk: DeskArgs,
 }
 
-pub fn run(Args { what: What::Warc(args) }: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    match args.what {
+        What::Warc(args) => write_warc(args),
+        What::Thumbnails(args) => write_thumbnails(args),
+    }
+}
+
+fn write_thumbnails(args: ThumbnailArgs) -> anyhow::Result<ExitCode> {
+    let site = cli::optional_site(args.site.as_deref())?;
+    let desk = args.desk.open()?;
+    let failure = || format!("cannot write to the folder {}", args.output.display());
+    fs::create_dir_all(&args.output).with_context(failure)?;
+    let mut written = 0;
+    desk.shelf()?.visit(&Search { site: site.as_deref(), ..Search::default() }, |entry| {
+        if let Some(jpeg) = desk.thumbnail(&entry)? {
+            fs::write(args.output.join(entry.row.key + ".jpg"), jpeg).with_context(failure)?;
+            written += 1;
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    note(format_args!("Exported {}.", words::count(written, "thumbnail")));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_warc(args: WarcArgs) -> anyhow::Result<ExitCode> {
     let site = cli::optional_site(args.site.as_deref())?;
     let database = args.desk.data.open()?;
     let gzip = args

@@ -44,6 +44,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         note(desk.answer(id, args.accept.is_some())?);
     } else if let Some(site) = site {
         let status = desk.status(&site)?;
+        // Before anything is printed, because a closed pipe ends the command as a success.
+        if args.release {
+            desk.release(&status)?;
+        }
         match args.format.format {
             Format::Table => print_case(&desk, &status)?,
             format => {
@@ -53,7 +57,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if !status.is_held() {
             note(format_args!("{site} is not held."));
         } else if args.release {
-            desk.release(&status)?;
             note_release(&desk.status(&site)?);
         } else {
             note(format_args!("To lift the hold, run `mannerly review {site} --release`."));

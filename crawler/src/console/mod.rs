@@ -102,6 +102,7 @@ fn routes(console: Arc<Console>) -> Router {
         .route("/exclusions", get(sites::exclusions))
         .route("/offers", get(offers::search))
         .route("/offers/{id}", get(offers::one))
+        .route("/offers/{id}/thumbnail", get(offers::thumbnail))
         .route("/evidence/{receipt}", get(offers::evidence))
         .route("/metrics", get(metrics::render))
         .route("/actions/{action}", post(actions::carry_out))

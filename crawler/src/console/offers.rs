@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 
 use askama::Template;
 use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use mannerly_store::catalog::reports::{PriceRow, Receipt, ResponseRow};
 use serde::Deserialize;
 
@@ -53,7 +54,7 @@ fn price(entry: &Entry) -> String {
 }
 
 fn availability(entry: &Entry) -> String {
-    label(&output::text(&serde_json::json!(entry.offer.availability)))
+    entry.offer.availability.map_or("–".into(), |stock| label(&output::text(&serde_json::json!(stock))))
 }
 
 pub async fn search(State(console): Shared, Query(filter): Query<Filter>) -> Page {
@@ -85,6 +86,7 @@ struct Offer {
     entry: Entry,
     why_not_current: Option<&'static str>,
     link: Option<String>,
+    has_thumbnail: bool,
     facts: Vec<(String, String)>,
     chart: Option<PriceChart>,
     prices: Vec<PriceRow>,
@@ -108,6 +110,7 @@ pub async fn one(State(console): Shared, Path(id): Path<String>) -> Page {
                 frame: console.frame("/offers")?,
                 why_not_current: shelf.why_not_current(&entry),
                 link: web_link(entry.offer.url.as_deref().unwrap_or(&entry.row.page)),
+                has_thumbnail: desk.thumbnail(&entry)?.is_some(),
                 facts: shown.map(|fact| (label(fact), output::text(&all[*fact]).into_owned())).collect(),
                 chart: PriceChart::new(&prices, entry.row.seen_at),
                 elsewhere: gtin.map(|gtin| shelf.compare(&gtin)).transpose()?.unwrap_or_default(),
@@ -116,6 +119,13 @@ pub async fn one(State(console): Shared, Path(id): Path<String>) -> Page {
             })
         })
         .await
+}
+
+/// The crawler encoded this picture itself, so it holds none of the shop's bytes.
+pub async fn thumbnail(State(console): Shared, Path(id): Path<String>) -> Result<impl IntoResponse, Problem> {
+    let jpeg = console.work(move |console| Ok(console.desk.thumbnail(&console.desk.entry(&id)?)?)).await?;
+    let jpeg = jpeg.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "This offer has no thumbnail."))?;
+    Ok(([(header::CONTENT_TYPE, "image/jpeg")], jpeg))
 }
 
 #[derive(Template)]

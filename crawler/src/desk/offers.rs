@@ -83,6 +83,11 @@ impl Desk {
         })
     }
 
+    pub fn thumbnail(&self, entry: &Entry) -> anyhow::Result<Option<Vec<u8>>> {
+        let Some(image) = &entry.offer.image_url else { return Ok(None) };
+        Ok(self.database.thumbnail(&entry.row.site, image)?)
+    }
+
     /// The entry with this id, whether or not it is shown.
     pub fn entry(&self, id: &str) -> anyhow::Result<Entry> {
         Entry::read(self.database.offer_by_key(&id.trim().to_lowercase())?.ok_or_else(|| {

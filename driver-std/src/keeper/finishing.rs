@@ -34,6 +34,8 @@ impl Keeper {
         errand: &mut Errand,
         mut end: End,
     ) -> Result<Option<Outcome>, Error> {
+        // Read before the gap starts, or the receipts would show a shorter one than was kept.
+        let ended_at = unix_ms();
         let is_robots = exchange.is_robots();
         let Exchange { permit, url, receipt, mut seen, .. } = exchange;
         let has_rules = is_robots && matches!((&end, seen.status), (End::Complete, Some(200..300)));
@@ -78,7 +80,7 @@ impl Keeper {
         };
         let evidence = failed.then(|| seen.evidence(&detail));
         let answer = Answered {
-            unix_ms: unix_ms(),
+            unix_ms: ended_at,
             status: seen.status,
             bytes: seen.wire,
             outcome: name,

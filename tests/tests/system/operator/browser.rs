@@ -189,6 +189,7 @@ fn an_operator_and_a_shop_owner_do_their_work_in_a_browser() {
     browser.look("evidence");
 
     browser.follow("kitchen.example", "The gap before each request");
+    browser.element("//span[starts-with(., 'shortest')]");
     browser.look("site");
     browser.follow("Opt out", "kitchen.example has opted out");
     assert!(dir.json(&["offers", "kitchen.example"]).is_empty());

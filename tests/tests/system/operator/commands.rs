@@ -87,6 +87,10 @@ fn a_shops_text_stays_text_and_reading_needs_no_policy() {
     let receipts = dir.json(&["receipts", &shop.url("/any/page")]);
     let urls: Vec<_> = shop.paths().iter().map(|path| shop.url(path)).collect();
     assert_eq!(receipts.iter().map(|receipt| receipt["url"].as_str().unwrap()).collect::<Vec<_>>(), urls);
+    for pair in receipts.windows(2) {
+        let time = |time: &serde_json::Value| time.as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+        assert!(time(&pair[1]["time"]).duration_since(time(&pair[0]["ended"])).as_millis() >= 20, "{pair:?}");
+    }
     let offer = dir.json(&["offers"]).remove(0);
     assert_eq!(
         receipts.iter().find(|receipt| receipt["id"] == offer["receipt"]).unwrap()["url"],

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use mannerly_tests::{Shop, Workdir};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use mannerly_tests::{Reply, Shop, Workdir};
 
 use super::{GTIN, column, ok, shop_selling};
 
@@ -74,4 +75,31 @@ fn evidence_and_warc_hold_the_body_as_served() {
     }
     let target = format!("WARC-Target-URI: {}\r\n", shop.url("/p/0"));
     assert_eq!(records.iter().find(|(head, _)| head.contains(&target)).unwrap().1, response);
+}
+
+#[test]
+fn a_thumbnail_is_exported_and_shown_until_its_site_opts_out() {
+    let pixel =
+        "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
+    let page = r#"<script type="application/ld+json">{"@type": "Product", "name": "Pen", "image": "/pen.png",
+        "offers": {"@type": "Offer", "price": "2.00", "priceCurrency": "EUR"}}</script>"#;
+    let shop = Shop::with_products(1, move |hit| match &*hit.path {
+        "/p/0" => Some(Reply::html(page)),
+        "/pen.png" => Some(Reply::ok("image/png", BASE64_STANDARD.decode(pixel).unwrap())),
+        _ => None,
+    });
+    let dir = Workdir::new("rotation", "");
+    dir.crawl(&[&shop.url("/")]);
+    let id = column(&dir, &["offers"], "id").remove(0);
+    ok(&dir, &["export", "thumbnails", "-o", "before"]);
+    let jpeg = std::fs::read(dir.path().join(format!("before/{id}.jpg"))).unwrap();
+    assert!(jpeg.starts_with(b"\xff\xd8"));
+    let server = super::Server::start(&dir, &["serve"]);
+    let shown = || super::agent().get(format!("{}/offers/{id}/thumbnail", server.console)).call().unwrap();
+    assert_eq!(shown().body_mut().read_to_vec().unwrap(), jpeg);
+
+    ok(&dir, &["opt-out", &shop.site()]);
+    ok(&dir, &["export", "thumbnails", "-o", "after"]);
+    assert_eq!(dir.path().join("after").read_dir().unwrap().count(), 0);
+    assert!(shown().status().is_client_error());
 }
