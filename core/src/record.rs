@@ -113,8 +113,12 @@ pub(crate) fn read<'a>(
     let downtime =
         wall.filter(|_| record.saved_at > 0).map_or(0, |wall| wall.earliest.saturating_sub(saved_at));
     let after = |left: u64| now.saturating_add(left.saturating_sub(downtime));
+    // No time would ever pass for such a record while its site is out of memory.
+    let needs_date = wall.is_some_and(|wall| record.saved_at == 0 || record.saved_at > wall.latest);
     let site = Site {
-        flags: u16::from(record.flags) | Flag::Recorded as u16,
+        flags: u16::from(record.flags)
+            | Flag::Recorded as u16
+            | if needs_date { Flag::Unsaved as u16 } else { 0 },
         run: record.run,
         round: record.round,
         opening: record.opening,

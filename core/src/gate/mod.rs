@@ -117,6 +117,9 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
     #[inline]
     fn turn(&mut self, now: Now) -> Turn<'_, S> {
         let wall = self.shared.clock.read(now);
+        if let Some(wall) = wall {
+            self.shared.calendar.turn_to(wall.earliest);
+        }
         Turn {
             policy: self.policy.borrow(),
             store: &mut self.store,

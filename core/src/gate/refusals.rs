@@ -190,8 +190,9 @@ impl<S: Store> Turn<'_, S> {
             return;
         }
         let incident = Incident::new(Cause::NoAnswer);
-        if self.store.site(id).is(Flag::RunUnanchored) {
-            self.store.site_mut(id).anchor_run(self.now, limits);
+        let site = self.store.site_mut(id);
+        if site.is(Flag::RunUnanchored) {
+            site.anchor_run_without_answer(self.now, limits);
         }
         if limits.any_error_holds {
             self.hold_with_chain(id, incident, limits);

@@ -39,6 +39,13 @@ impl Site {
         }
     }
 
+    /// The same after a first request that may never have arrived. If the run goes on, its next answer
+    /// settles the matter. A window's run is known by its opening, and cannot be put off again and again.
+    pub(super) fn anchor_run_without_answer(&mut self, now: u64, limits: &Limits) {
+        self.anchor_run(now, limits);
+        self.set(Flag::RunUnanchored, self.is(Flag::RunOpen) && self.opening == 0);
+    }
+
     /// Lets a later window make good a round that was held before its first page.
     pub(super) fn put_off_round(&mut self, now: u64) {
         if self.is_full_round() && self.is(Flag::RunOpen) && self.pages == 0 {
@@ -113,6 +120,10 @@ impl<S: Store> Turn<'_, S> {
     fn next_in_windows(&self, site: &Site, windows: &[Window], from: u64) -> Result<(u64, Due), Refusal> {
         let wall = self.wall.ok_or(Denial::NoClock)?;
         let calendar = &self.shared.calendar;
+        let is_open = |window: &Window| calendar.is_plainly_open(*window, site.opening, wall);
+        if site.is(Flag::RunOpen) && from == self.now && windows.iter().any(is_open) {
+            return Ok((from, Due::Continue));
+        }
         let unix = |at: u64| wall.earliest.saturating_add(at.saturating_sub(self.now));
         let candidates = windows.iter().filter_map(|window| {
             let round = window.round();

@@ -55,7 +55,9 @@ impl<'a, S: Store> Turn<'a, S> {
             site.anchor_run(self.now, limits);
         } else if site.is(Flag::RunUnanchored) && site.requests > 0 {
             // The run's first request may have gone out at any time before the crash.
-            site.anchor_run(self.now, limits);
+            site.anchor_run_without_answer(self.now, limits);
+            self.changed(id);
+        } else if site.is(Flag::Unsaved) {
             self.changed(id);
         }
         Ok(())

@@ -74,10 +74,10 @@ impl<S: Store> Turn<'_, S> {
     pub(super) fn check_other_target(&self, target: u32) -> Result<(), Denial> {
         self.check_stops(target)?;
         let site = self.store.site(target);
-        if let Some(chain) =
-            self.chain(target)?.map(|chain| self.store.site(chain)).filter(|chain| chain.is(Flag::Held))
-        {
-            return Err(Denial::ChainHeld(chain.cause()));
+        match self.chain(target)?.map(|chain| self.store.site(chain)) {
+            Some(chain) if chain.is(Flag::Held) => return Err(Denial::ChainHeld(chain.cause())),
+            Some(chain) if self.now < chain.paused_until => return Err(Denial::RunStopped(chain.cause())),
+            _ => {}
         }
         // A site that stopped its own run hears nothing on another's behalf until the next is due.
         if site.is(Flag::RunStopped) && self.now < site.due_at {

@@ -88,6 +88,21 @@ fn without_trusted_time_downtime_counts_as_zero_and_uptime_counts() {
 }
 
 #[test]
+fn a_record_without_a_date_or_from_the_future_is_dated_again() {
+    for clock_error in [None, Some(400 * DAY as i64)] {
+        let mut bot = Crawler::new(rotation());
+        bot.clock_error = clock_error;
+        assert_eq!(bot.get_with("a.cz/1", status(403)), failed(Cause::Forbidden));
+        bot.clock_error = Some(0);
+        for days_left in [30, 20, 10] {
+            bot.crash(10 * DAY);
+            assert_eq!(bot.delay("a.cz/2").1, days_left * DAY / SECOND);
+            bot.save();
+        }
+    }
+}
+
+#[test]
 fn a_damaged_record_holds_the_site_and_never_starts_it_afresh() {
     let mut bot = Crawler::new(plain());
     assert_eq!((bot.get("a.dk/1"), bot.get("b.dk/1")), (USABLE, USABLE));

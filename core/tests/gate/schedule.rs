@@ -39,6 +39,22 @@ fn a_run_counts_from_its_first_request_however_late_that_is() {
 }
 
 #[test]
+fn a_run_whose_first_request_was_lost_counts_from_its_first_answer() {
+    for crashes in [false, true] {
+        let mut bot = Crawler::new(plain());
+        drop(bot.permit("a.no/1").unwrap());
+        if crashes {
+            bot.crash(0);
+        }
+        bot.sleep(MINUTE);
+        assert_eq!(bot.get("a.no/cart"), Err(Denial::ExcludedPath));
+        bot.sleep(HOUR);
+        assert_eq!(bot.get("a.no/1"), USABLE);
+        assert_next(&mut bot, Round::Full, "2026-01-05 20:01+01");
+    }
+}
+
+#[test]
 fn no_request_starts_after_its_window_closes() {
     let mut bot = Crawler::at("2026-01-06 05:59+01", nights());
     bot.sleep(40 * SECOND);

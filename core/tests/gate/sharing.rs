@@ -96,6 +96,7 @@ fn an_early_review_does_not_resume_the_chains_round() {
         bot.sleep_until("2026-01-05 07:30+01");
         assert!(bot.ask(&format!("{site}/2")).is_err());
     }
+    assert_eq!(bot.get_with("c.no/1", redirect("b.no/2")), Err(Denial::RunStopped(Cause::BadStatus)));
     assert_eq!(bot.get("b.no/2"), USABLE);
     bot.assert_time("2026-01-12 06:00+01");
 }
