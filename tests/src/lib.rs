@@ -2,6 +2,7 @@
 
 mod reply;
 mod shop;
+pub mod sim;
 mod workdir;
 
 pub use reply::Reply;
