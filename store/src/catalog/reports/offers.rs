@@ -57,12 +57,10 @@ impl Database {
 
     /// The offers to which the shop or the operator gave this 14-digit GTIN.
     pub fn offers_by_gtin(&self, gtin: &str) -> Result<Vec<OfferRow>> {
-        self.offers_where(
-            "(o.site, o.key) IN (
-                 SELECT site, key FROM offers WHERE gtin = $1
-                 UNION SELECT site, key FROM corrections WHERE gtin = $1)",
-            params![gtin],
-        )
+        // Two statements, because SQLite scans every offer for a union of the two.
+        let mut offers = self.offers_where("o.gtin = $1 AND c.gtin IS NULL", params![gtin])?;
+        offers.extend(self.offers_where("c.gtin = $1", params![gtin])?);
+        Ok(offers)
     }
 
     fn offers_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<OfferRow>> {
