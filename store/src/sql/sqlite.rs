@@ -144,3 +144,19 @@ fn explain(error: rusqlite::Error, path: &Path) -> Error {
         _ => Error::Query(error.to_string()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_is_named_and_loses_nothing_stored() {
+        let folder = tempfile::tempdir().unwrap();
+        let sqlite = Sqlite::open(&folder.path().join("test.db")).unwrap();
+        let run = |text: &str| sqlite.transact(Mode::Write, |sql| sql.execute(text, params![]));
+        run("CREATE TABLE things AS SELECT 'kept' AS thing").unwrap();
+        run("PRAGMA max_page_count = 4").unwrap();
+        assert!(matches!(run("INSERT INTO things VALUES (zeroblob(99999))"), Err(Error::DiskFull(_))));
+        assert_eq!(run("DELETE FROM things").unwrap(), 1);
+    }
+}

@@ -5,6 +5,7 @@
 mod catalog;
 mod fleet;
 mod folder;
+mod golden;
 mod journal;
 mod place;
 mod relay;

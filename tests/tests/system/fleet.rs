@@ -1,8 +1,9 @@
 //! Several workers on one PostgreSQL database, which `.ci/postgres` starts.
 
 use std::collections::BTreeSet;
-use std::net::Ipv4Addr;
-use std::process::{Child, Command};
+use std::io::{BufRead, BufReader, Write};
+use std::net::{Ipv4Addr, TcpStream};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use mannerly_tests::{Hit, Output, Reply, Shop, Workdir, shortest_gap, wait_until};
@@ -50,6 +51,20 @@ impl Fleet {
     fn json(&self, args: &[&str]) -> Vec<Value> {
         let lines = self.run(&[args, &["--format", "jsonl"]].concat());
         lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    fn console_pages(&self, paths: &[&str]) -> Vec<String> {
+        let mut serve = self.command(&["serve", "--listen", "127.0.0.1:0"]);
+        let mut console = Worker(serve.stderr(Stdio::piped()).spawn().unwrap());
+        let mut lines = BufReader::new(console.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+        let announcement = lines.find(|line| line.contains("http://")).unwrap();
+        let address = announcement.split('/').nth(2).unwrap();
+        let get = |path: &&str| {
+            let mut stream = TcpStream::connect(address).unwrap();
+            write!(stream, "GET {path} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n").unwrap();
+            std::io::read_to_string(stream).unwrap()
+        };
+        paths.iter().map(get).collect()
     }
 
     fn worker(&self, command: &str, shops: &[Shop]) -> Worker {
@@ -208,9 +223,15 @@ fn postgres_every_command_gives_what_it_gives_on_the_folder_that_was_copied() {
         &["receipts"],
         &["compare"],
         &["review"],
+        &["evidence", first],
     ];
     for report in reports {
         assert_eq!(fleet.run(report), on_folder(report), "{report:?}");
+    }
+    let warc = fleet.command(&["export", "warc"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&warc.stdout).contains("Product 2"), "{warc:?}");
+    for page in fleet.console_pages(&["/", "/offers", &format!("/site?name={site}")]) {
+        assert!(page.contains(" 200 OK") && page.contains(&site), "{page}");
     }
     let orders: [&[&str]; _] = [
         &["status"],
