@@ -110,3 +110,45 @@ fn a_crawl_over_https_is_polite_and_verifies_the_certificate() {
     assert!(nginx.log().is_empty() && misnamed.log().is_empty(), "a request went to an unverified server");
     nginx.assert_polite_crawl(&nginx.crawl(&trusting));
 }
+
+#[test]
+#[ignore = "needs nginx"]
+fn the_audit_passes_our_crawl_and_finds_each_breach_planted_in_its_log() {
+    let nginx = Nginx::shop("audited.example", false);
+    let workdir = nginx.crawl(&[]);
+    let log = fs::read_to_string(nginx.root.join("combined.log")).unwrap();
+    let robots = nginx.root.join("robots.txt");
+    let audit = |policy: &str, log: &str| -> Vec<(usize, String)> {
+        workdir.set_policy("rotation", policy);
+        fs::write(workdir.path().join("access.log"), log).unwrap();
+        let output =
+            workdir.run(&["audit", "access.log", "--format=csv", "--robots", robots.to_str().unwrap()]);
+        let rows = output.stdout.lines().skip(1).map(|row| row.split(',').collect::<Vec<_>>());
+        let found: Vec<_> = rows.map(|cells| (cells[0].parse().unwrap(), cells[3].to_owned())).collect();
+        assert_eq!(output.code, i32::from(!found.is_empty()), "{output:#?}");
+        assert!(output.stderr.starts_with(&format!("{} request", log.lines().count())), "{output:#?}");
+        found
+    };
+    let lines: Vec<_> = log.split_inclusive('\n').collect();
+    let last = lines.len();
+    let planted = |number: usize, old: &str, new: &str| {
+        let line = lines[number - 1].replacen(old, new, 1);
+        [&lines[..number - 1], &[line.as_str()], &lines[number..]].concat().concat()
+    };
+    let only = |number, breach: &str| [(number, breach.to_owned())];
+
+    assert_eq!(audit(&format!("budget.requests = {last}"), &log), []);
+    assert_eq!(audit("", &(log.clone() + lines[last - 1])), only(last + 1, "gap"));
+    assert_eq!(audit("", &planted(2, "GET", "POST")), only(2, "method"));
+    assert_eq!(audit("", &planted(3, "GET /", "GET /private/")), only(3, "robots"));
+    assert_eq!(audit("", &planted(3, "GET /", "GET /cart/")), only(3, "scope"));
+    let refusals = audit("", &planted(3, "\" 200 ", "\" 429 "));
+    assert_eq!(refusals, (4..=last).map(|number| (number, "refusal".to_owned())).collect::<Vec<_>>());
+    assert_eq!(audit(&format!("budget.requests = {}", last - 1), &log), only(last, "budget"));
+
+    // A Sunday, against a window on Monday.
+    let date = lines[last - 1].split(['[', ':']).nth(1).unwrap();
+    let sunday = lines[last - 1].replace(date, "04/Jan/2026");
+    let on_monday = "schedule.windows = [\"Mon 14:00-15:00\"]";
+    assert_eq!(audit(on_monday, &sunday), only(1, "hours"));
+}
