@@ -81,8 +81,6 @@ enum Command {
     Extract(crawl::commands::extract::Args),
     /// Read the offers again from stored pages, without fetching
     Reextract(crawl::commands::reextract::Args),
-    /// Write the current offers' thumbnails to a folder
-    Thumbnails(crawl::commands::thumbnails::Args),
     #[command(hide = true)]
     ReadPdf(crawl::read::pdf::Args),
     /// Check paths against a robots.txt file
@@ -118,7 +116,6 @@ impl Cli {
             Command::Copy(args) => commands::copy::run(args),
             Command::Extract(args) => crawl::commands::extract::run(args),
             Command::Reextract(args) => crawl::commands::reextract::run(args),
-            Command::Thumbnails(args) => crawl::commands::thumbnails::run(args),
             Command::ReadPdf(args) => crawl::read::pdf::run(args),
             Command::Robots(args) => commands::robots::run(args),
             Command::Completions(args) => commands::completions::run(args),

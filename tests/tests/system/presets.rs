@@ -166,7 +166,7 @@ fn rotation_makes_each_thumbnail_once_and_prefers_a_given_feed() {
     let (work, url) = (Workdir::new("rotation", REVISIT_AT_ONCE), shop.url("/"));
     assert_eq!(crawl(&work, &shop, &[&url]), ["/sitemap.xml", "/p/0", "/p/1", "/cup.gif", "/broken.gif"]);
     assert!(!crawl(&work, &shop, &[&url]).contains(&"/cup.gif".to_owned()));
-    assert_eq!(work.run(&["thumbnails", "out"]).code, 0);
+    assert_eq!(work.run(&["export", "thumbnails", "-o", "out"]).code, 0);
     let id = work.json(&["offers", "--search", "Cup"])[0]["id"].as_str().unwrap().to_owned();
     assert!(std::fs::read(work.path().join(format!("out/{id}.jpg"))).unwrap().starts_with(b"\xff\xd8"));
 

@@ -5,4 +5,3 @@ pub mod extract;
 pub mod reextract;
 pub mod run;
 mod setup;
-pub mod thumbnails;
