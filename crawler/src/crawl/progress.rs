@@ -167,6 +167,7 @@ impl Meter<'_> {
     }
 
     pub fn finish(&mut self, visited: bool, remarks: &str) {
+        self.line.iter().for_each(ProgressBar::finish_and_clear);
         let Self { progress, site, tally, .. } = self;
         if visited {
             progress

@@ -61,6 +61,24 @@ fn feeds_probes_once_within_its_budget_and_never_reads_a_product_page() {
 }
 
 #[test]
+fn feeds_probes_again_when_its_feed_is_gone_or_is_no_feed() {
+    for replacement in [Reply::status(404), Reply::html("<html><h1>Our new shop</h1>")] {
+        let (shop, set_day) = changing(move |day, hit| match (day, hit.path.as_str()) {
+            (0, "/feed.xml") => Reply::text("id\ttitle\tprice\n1\tOld\t1 EUR\n"),
+            (1, "/feed.xml") => replacement.clone(),
+            (1, "/google.xml") => Reply::text("id\ttitle\tprice\n2\tNew\t2 EUR\n"),
+            _ => Reply::status(404),
+        });
+        let work = Workdir::new("feeds", "");
+        for (day, offer) in [(0, "Old 1"), (1, "Old 1"), (1, "New 2")] {
+            set_day(day);
+            work.crawl(&[&shop.url("/")]);
+            assert_eq!(shelf(&work), [offer]);
+        }
+    }
+}
+
+#[test]
 fn feeds_asks_a_shopify_shop_for_its_currency_and_stops_at_a_repeated_page() {
     let shop = Shop::start(|hit| match hit.path.split('?').next().unwrap() {
         "/meta.json" => api(&json!({"currency": "DKK"})),

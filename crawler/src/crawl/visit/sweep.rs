@@ -232,10 +232,10 @@ impl<'a> Sweep<'a> {
             }
             Outcome::Gone => {
                 meter.tally.gone += 1;
-                if self.facts.found_feed.take_if(|feed| *feed == page.url).is_some() {
-                    self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
-                }
-                self.frontier.miss(page, Miss::Gone)?;
+                self.forget_if_found_feed(&page)?;
+                // A missing feed says nothing about its products.
+                let miss = if page.role == Role::Feed { Miss::Failed } else { Miss::Gone };
+                self.frontier.miss(page, miss)?;
             }
             _ => {
                 meter.tally.fetched += 1;
@@ -248,6 +248,14 @@ impl<'a> Sweep<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// A shop that has changed its platform is probed again in the next run.
+    fn forget_if_found_feed(&mut self, page: &Page) -> Result<()> {
+        if self.facts.found_feed.take_if(|feed| *feed == page.url).is_some() {
+            self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
+        }
+        Ok(())
     }
 
     fn currency_request(&mut self, page: &Page, response: &Response) -> Result<Option<Fetch>> {
@@ -278,6 +286,7 @@ impl<'a> Sweep<'a> {
             Taken::Dropped => self.frontier.miss(page, Miss::Gone),
             Taken::Unreadable(error) => {
                 meter.problem(&page.url, error);
+                self.forget_if_found_feed(&page)?;
                 self.frontier.miss(page, Miss::Failed)
             }
         }
