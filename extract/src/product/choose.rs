@@ -95,8 +95,6 @@ fn main_product(products: &[Product], page: &Page) -> Option<usize> {
         let (named, covered) = (best(&|title| name.share_in(title)), best(&|title| title.share_in(&name)));
         let (here, elsewhere) = (is_here(product, page), is_elsewhere(product, page));
         let is_alone = only_name == Some(&product.facts.name);
-        let is_identified =
-            product.facts.sku.is_some() || product.facts.gtin.is_some() || product.facts.model.is_some();
         let is_plausible = match product.role {
             Role::MainEntity => true,
             Role::Listed => here && named >= NAMED,
@@ -104,7 +102,7 @@ fn main_product(products: &[Product], page: &Page) -> Option<usize> {
             Role::Unstated if product.facts.name.is_none() => !elsewhere && products.len() == 1,
             Role::Unstated if is_alone && titles.is_empty() => true,
             Role::Unstated if is_alone && !elsewhere => {
-                named.max(covered) >= UNRELATED || (is_identified && !product.offers.is_empty())
+                named.max(covered) >= UNRELATED || !product.offers.is_empty()
             }
             Role::Unstated if is_alone => named >= 0.8 || (named >= NAMED && covered >= NAMED),
             Role::Unstated if elsewhere => named >= 0.95 && covered >= 0.8,
