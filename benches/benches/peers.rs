@@ -6,7 +6,7 @@ use std::path::Path;
 use mannerly_benches::report::Report;
 use mannerly_benches::robots::Field;
 use mannerly_benches::workload::Workload;
-use mannerly_benches::{decide, memory, page, robots, scaling};
+use mannerly_benches::{decide, memory, page, robots, scaling, threads};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut report = Report::from_args();
@@ -25,6 +25,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         decide::run(&field, &mut report);
     }
     scaling::run(&mut report);
+    if report.wants("threads") {
+        threads::run(&mut report)?;
+    }
     report.print_ratios();
     if writes_docs {
         page::write(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs"), &report, workload.source)?;

@@ -9,5 +9,6 @@ pub mod peers;
 pub mod report;
 pub mod robots;
 pub mod scaling;
+pub mod threads;
 pub mod timing;
 pub mod workload;

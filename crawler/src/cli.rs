@@ -85,6 +85,8 @@ enum Command {
     ReadPdf(crawl::read::pdf::Args),
     /// Check paths against a robots.txt file
     Robots(commands::robots::Args),
+    /// Measure how many decisions this machine makes in a second
+    Bench(crate::bench::Args),
     /// Print a completion script for a shell
     Completions(commands::completions::Args),
 }
@@ -118,6 +120,7 @@ impl Cli {
             Command::Reextract(args) => crawl::commands::reextract::run(args),
             Command::ReadPdf(args) => crawl::read::pdf::run(args),
             Command::Robots(args) => commands::robots::run(args),
+            Command::Bench(args) => crate::bench::run(args),
             Command::Completions(args) => commands::completions::run(args),
         }
     }

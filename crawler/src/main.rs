@@ -1,6 +1,7 @@
 //! The `mannerly` command.
 
 mod audit;
+mod bench;
 mod cli;
 mod commands;
 mod console;

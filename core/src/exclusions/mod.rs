@@ -10,14 +10,27 @@ use crate::Denial;
 use crate::policy::Limits;
 use crate::robots::BARE_METAL;
 
-/// Denies a path that a server could read as another one, and the excluded paths and queries.
-#[inline]
-pub(crate) fn check(path: &str, limits: &Limits) -> Result<(), Denial> {
-    let bytes = path.as_bytes();
-    let cleared = if BARE_METAL { None } else { glance::query_of_harmless(bytes) };
-    match cleared.map_or_else(|| check_up_to_query(bytes, limits), Ok)? {
-        [_, query @ ..] if query_acts(query, limits) => Err(Denial::ExcludedPath),
-        _ => Ok(()),
+/// A path and query, after the part of its check that needs no site's limits.
+#[derive(Clone, Copy)]
+pub(crate) struct Screened<'a> {
+    text: &'a [u8],
+    query_of_harmless: Option<&'a [u8]>,
+}
+
+impl<'a> Screened<'a> {
+    #[inline]
+    pub fn new(path: &'a str) -> Self {
+        let text = path.as_bytes();
+        Self { text, query_of_harmless: if BARE_METAL { None } else { glance::query_of_harmless(text) } }
+    }
+
+    /// Denies a path that a server could read as another one, and the excluded paths and queries.
+    #[inline]
+    pub fn check(self, limits: &Limits) -> Result<(), Denial> {
+        match self.query_of_harmless.map_or_else(|| check_up_to_query(self.text, limits), Ok)? {
+            [_, query @ ..] if query_acts(query, limits) => Err(Denial::ExcludedPath),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -3,9 +3,10 @@
 use super::Turn;
 use super::grant::Purpose;
 use super::sites::Parties;
+use crate::exclusions::Screened;
 use crate::request::is_host;
 use crate::store::Store;
-use crate::{Decision, Delay, Denial, Refusal, Request, Wait};
+use crate::{Decision, Delay, Denial, Refusal, Request, Wait, block_of};
 
 impl From<Wait> for Refusal {
     fn from(wait: Wait) -> Self {
@@ -16,9 +17,6 @@ impl From<Wait> for Refusal {
 impl<S: Store> Turn<'_, S> {
     #[inline]
     pub(super) fn ask(&mut self, request: &Request<'_>) -> Decision {
-        if let Some(address) = request.address {
-            self.store.prefetch_block(crate::block_of(address));
-        }
         let decision = match self.decide(request) {
             Ok(decision) => decision,
             Err(Refusal::Deny(Denial::NotAdmitted)) => Decision::Admit,
@@ -38,6 +36,9 @@ impl<S: Store> Turn<'_, S> {
 
     #[inline]
     fn decide(&mut self, request: &Request<'_>) -> Result<Decision, Refusal> {
+        // The path is looked over while the rows are on their way from memory.
+        self.store.prefetch(&request.url, request.address.map(block_of));
+        let path = Screened::new(request.url.path);
         // A known origin leads to its site, which spares a second lookup by name.
         let origin = self.store.find_origin(&request.url);
         let target = match origin {
@@ -58,7 +59,7 @@ impl<S: Store> Turn<'_, S> {
             self.expire_lost_permit(target, parties.target_limits);
             self.check_other_target(target)?;
         }
-        self.check_scope(request, owner, target, parties.owner_limits)?;
+        self.check_scope(request, path, owner, target, parties.owner_limits)?;
         let due = self.check_owner(owner, chain, parties.owner_limits, false)?;
         self.enter(owner, due, parties.owner_limits);
         // Only now, because a new run may have lifted it.

@@ -2,11 +2,12 @@
 
 use super::Turn;
 use crate::answer::names_media;
+use crate::exclusions::Screened;
 use crate::policy::Limits;
 use crate::request::{split_before, words};
 use crate::robots::pattern_matches;
 use crate::store::{Flag, Part, Store};
-use crate::{Denial, Kind, Request, Url, exclusions};
+use crate::{Denial, Kind, Request, Url};
 
 /// RFC 9309, section 2.3.1.2, asks for five; pages get no more.
 const MOST_REDIRECTS: u8 = 5;
@@ -16,6 +17,7 @@ impl<S: Store> Turn<'_, S> {
     pub(super) fn check_scope(
         &self,
         request: &Request<'_>,
+        path: Screened<'_>,
         owner: u32,
         target: u32,
         limits: &Limits,
@@ -27,7 +29,7 @@ impl<S: Store> Turn<'_, S> {
         deny_if(!limits.kinds.contains(Kind::Image) && names_media(url.path), Denial::KindNotPermitted)?;
         deny_if(request.depth > limits.depth, Denial::TooDeep)?;
         deny_if(self.policy.never_visits(request.site, url), Denial::NeverHost)?;
-        exclusions::check(url.path, limits)?;
+        path.check(limits)?;
         deny_if(self.policy.excluded().any(|pattern| pattern_matches(pattern, url.path)), Denial::Excluded)?;
         deny_if(self.excludes(target, url, true), Denial::Excluded)?;
         deny_if(owner != target && self.excludes(owner, url, false), Denial::Excluded)?;

@@ -78,10 +78,11 @@ pub trait Store {
 
     /// A block's row, which is added if it is not there.
     fn block(&mut self, key: u64) -> Result<&mut Block, Full>;
-    /// Says that a block's row may be wanted soon, so that a large store can start to fetch it.
-    fn prefetch_block(&self, _key: u64) {}
     /// Removes the blocks that `keep` rejects.
     fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool);
+
+    /// Says which rows are wanted next, so that a large store can start to fetch them from memory.
+    fn prefetch(&mut self, _url: &Url<'_>, _block: Option<u64>) {}
 }
 
 /// Forwards each method to the store that is borrowed.
@@ -104,7 +105,6 @@ impl<S: Store + ?Sized> Store for &mut S {
         fn find_origin(&self, url: &Url<'_>) -> Option<u32>;
         fn origin(&self, id: u32) -> &Origin;
         fn rules(&self, origin: u32) -> &[u8];
-        fn prefetch_block(&self, key: u64) -> ();
     }
     forward! {
         fn add_site(&mut self, name: &str) -> Result<u32, Full>;
@@ -117,5 +117,6 @@ impl<S: Store + ?Sized> Store for &mut S {
         fn set_rules(&mut self, origin: u32, bytes: &[u8]) -> Result<(), Full>;
         fn block(&mut self, key: u64) -> Result<&mut Block, Full>;
         fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool) -> ();
+        fn prefetch(&mut self, url: &Url<'_>, block: Option<u64>) -> ();
     }
 }

@@ -4,6 +4,7 @@
 //! one name serves the two: `www.shop.example` holds `shop.example`. That saves a trip to memory.
 
 use mannerly_core::store::{Origin, Part, Site};
+use prefetch_index::prefetch_index;
 
 use super::keys::Keys;
 use super::pool::{Name, Pool, Pooled};
@@ -16,6 +17,14 @@ pub(super) struct SiteRow {
     pub site: Site,
     /// Most sites have none.
     pub parts: Option<Box<[Pooled; Part::ALL.len()]>>,
+}
+
+impl SiteRow {
+    #[inline]
+    pub fn prefetch(&self) {
+        // The first 192 bytes, in steps of one cache line.
+        (0..3).for_each(|line| prefetch_index(std::slice::from_ref(&self.seat), line));
+    }
 }
 
 #[derive(Default)]
@@ -58,12 +67,12 @@ impl Hosts {
     }
 
     pub fn site_hash(&self, id: u32) -> u64 {
-        self.keys.hash(0, self.site_name(id))
+        self.keys.hash(self.site_name(id))
     }
 
-    pub fn origin_hash(&self, id: u32) -> u64 {
+    pub fn origin_hash(&self, id: u32) -> u32 {
         let row = self.origin(id);
-        self.keys.hash(row.port.into(), row.host.get(&self.pool))
+        self.keys.origin(row.https == Some(true), row.host.get(&self.pool), row.port)
     }
 
     /// Where the site's name starts in `host`, if that host can have the site's seat.

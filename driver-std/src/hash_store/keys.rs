@@ -2,36 +2,28 @@
 
 use std::hash::{BuildHasher, Hasher, RandomState};
 
-use foldhash::SharedSeed;
-use foldhash::fast::FoldHasher;
-
-/// Secret keys from the operating system, so that nobody can prepare names that collide. No hash and
-/// no table's order ever leaves the store.
-pub(super) struct Keys {
-    first: u64,
-    rest: SharedSeed,
-}
-
-impl Default for Keys {
-    fn default() -> Self {
-        let random = RandomState::new();
-        Self { first: random.hash_one(0), rest: SharedSeed::from_u64(random.hash_one(1)) }
-    }
-}
+/// SipHash with secret keys, so that nobody can prepare names or addresses that collide.
+#[derive(Default)]
+pub(super) struct Keys(RandomState);
 
 impl Keys {
     #[inline]
-    pub fn hash(&self, number: u64, bytes: &[u8]) -> u64 {
-        let mut hasher = FoldHasher::with_seed(self.first, &self.rest);
+    pub fn hash(&self, bytes: &[u8]) -> u64 {
+        let mut hasher = self.0.build_hasher();
         hasher.write(bytes);
-        hasher.write_u64(number);
         hasher.finish()
     }
 
+    /// Spreads one host's origins by their port and scheme, which spares hashing those.
     #[inline]
-    pub fn hash_number(&self, number: u64) -> u64 {
-        let mut hasher = FoldHasher::with_seed(self.first, &self.rest);
-        hasher.write_u64(number);
-        hasher.finish()
+    pub fn origin(&self, https: bool, host: &[u8], port: u16) -> u32 {
+        let hash = self.hash(host);
+        let variant = u32::from(port) << 1 | u32::from(https);
+        (hash as u32).wrapping_add(variant.wrapping_mul((hash >> 32) as u32 | 1))
+    }
+
+    #[inline]
+    pub fn block(&self, key: u64) -> u32 {
+        self.0.hash_one(key) as u32
     }
 }

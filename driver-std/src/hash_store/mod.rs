@@ -1,21 +1,21 @@
 //! The gate's tables on the heap.
 
+mod flat;
 mod hosts;
 mod keys;
 mod pool;
 mod table;
 
 use std::fmt;
-use std::hint::black_box;
 use std::mem::{replace, take};
 
-use hashbrown::HashTable;
 use mannerly_core::Url;
 use mannerly_core::store::{Block, Full, Origin, Part, Site, Store};
 
+use self::flat::{Flat, Slot};
 use self::hosts::{Hosts, OriginRow, SiteRow};
 use self::pool::Name;
-use self::table::{Index, likeliest};
+use self::table::Index;
 
 /// A [`Store`] that grows with its sites.
 ///
@@ -25,20 +25,67 @@ use self::table::{Index, likeliest};
 pub struct HashStore {
     hosts: Hosts,
     sites: Index,
-    origins: Index,
-    blocks: HashTable<BlockRow>,
+    origins: Flat<OriginSlot>,
+    blocks: Flat<BlockSlot>,
+    /// What the last `prefetch` found by hash alone, and the last block with its hash. They spare a
+    /// decision from hashing anything twice.
+    likely_origin: Option<u32>,
+    last_block: Option<(u64, u32)>,
 }
 
+#[derive(Clone, Copy, Default)]
+struct OriginSlot {
+    hash: u32,
+    /// The origin's id plus one.
+    link: u32,
+}
+
+#[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
-struct BlockRow {
-    key: u64,
+struct BlockSlot {
+    /// The key with its bits inverted. No address has a key of all ones.
+    not_key: u64,
     block: Block,
+}
+
+impl OriginSlot {
+    #[inline]
+    fn id(&self) -> u32 {
+        self.link - 1
+    }
+}
+
+impl Slot for OriginSlot {
+    #[inline]
+    fn is_vacant(&self) -> bool {
+        self.link == 0
+    }
+}
+
+impl Slot for BlockSlot {
+    #[inline]
+    fn is_vacant(&self) -> bool {
+        self.not_key == 0
+    }
 }
 
 impl HashStore {
     /// An empty store.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    #[inline]
+    fn hash_of(&self, url: &Url<'_>) -> u32 {
+        self.hosts.keys.origin(url.is_https(), url.host().as_bytes(), url.port())
+    }
+
+    #[inline]
+    fn hash_of_block(&mut self, key: u64) -> u32 {
+        match self.last_block {
+            Some((last, hash)) if last == key => hash,
+            _ => self.last_block.insert((key, self.hosts.keys.block(key))).1,
+        }
     }
 }
 
@@ -58,7 +105,7 @@ impl Store for HashStore {
     #[inline]
     fn find_site(&self, name: &str) -> Option<u32> {
         let name = name.as_bytes();
-        self.sites.find(self.hosts.keys.hash(0, name), |id| self.hosts.site_name(id) == name)
+        self.sites.find(self.hosts.keys.hash(name), |id| self.hosts.site_name(id) == name)
     }
 
     fn add_site(&mut self, name: &str) -> Result<u32, Full> {
@@ -113,22 +160,23 @@ impl Store for HashStore {
 
     #[inline]
     fn find_origin(&self, url: &Url<'_>) -> Option<u32> {
-        let host = url.host().as_bytes();
-        self.origins.find(self.hosts.keys.hash(url.port().into(), host), |id| {
-            if id.is_multiple_of(2) {
-                // The site is read next, so fetch it from memory together with its seat.
-                black_box(self.site(id / 2).clone());
-            }
-            let row = self.hosts.origin(id);
+        let is_wanted = |id: &u32| {
+            let row = self.hosts.origin(*id);
+            self.hosts.pool.prefetch(row.rules);
             (row.port, row.https) == (url.port(), Some(url.is_https()))
-                && row.host.get(&self.hosts.pool) == host
+                && row.host.get(&self.hosts.pool) == url.host().as_bytes()
+        };
+        self.likely_origin.filter(is_wanted).or_else(|| {
+            let hash = self.hash_of(url);
+            let found = self.origins.find(hash, |slot| slot.hash == hash && is_wanted(&slot.id()));
+            found.ok().map(|at| self.origins.get(at).id())
         })
     }
 
     fn add_origin(&mut self, url: &Url<'_>, site: u32) -> Result<u32, Full> {
         let hosts = &mut self.hosts;
         hosts.others.make_room()?;
-        self.origins.make_room(|id| hosts.origin_hash(id))?;
+        self.origins.make_room(|slot| slot.hash)?;
         let host = Name::new(url.host(), &mut hosts.pool)?;
         let row = OriginRow { host, port: url.port(), https: Some(url.is_https()), ..OriginRow::default() };
         let id = match hosts.seat_for(site, url.host()) {
@@ -139,13 +187,15 @@ impl Store for HashStore {
             }
             None => 2 * hosts.others.add(row) + 1,
         };
-        self.origins.insert(id, |id| hosts.origin_hash(id));
+        let hash = hosts.origin_hash(id);
+        self.origins.insert(hash, OriginSlot { hash, link: id + 1 });
         Ok(id)
     }
 
     fn remove_origin(&mut self, id: u32) {
         let hosts = &mut self.hosts;
-        if self.origins.remove(id, hosts.origin_hash(id)) {
+        if let Ok(at) = self.origins.find(hosts.origin_hash(id), |slot| slot.id() == id) {
+            self.origins.remove(at, |slot| slot.hash);
             let row = hosts.origin_mut(id);
             (row.origin, row.https) = (Origin::default(), None);
             let rules = take(&mut row.rules);
@@ -179,26 +229,34 @@ impl Store for HashStore {
     }
 
     #[inline]
-    fn prefetch_block(&self, key: u64) {
-        black_box(likeliest(&self.blocks, self.hosts.keys.hash_number(key)).map(|row| row.key));
-    }
-
-    #[inline]
     fn block(&mut self, key: u64) -> Result<&mut Block, Full> {
-        let hash = self.hosts.keys.hash_number(key);
-        let row = match self.blocks.find_entry(hash, |row| { row.key } == key) {
-            Ok(found) => found.into_mut(),
-            Err(absent) => {
-                let (blocks, rehash) =
-                    (absent.into_table(), |row: &BlockRow| self.hosts.keys.hash_number(row.key));
-                blocks.try_reserve(1, rehash).map_err(|_| Full)?;
-                blocks.insert_unique(hash, BlockRow { key, block: Block::default() }, rehash).into_mut()
+        let (hash, not_key) = (self.hash_of_block(key), !key);
+        let at = match self.blocks.find(hash, |slot| { slot.not_key } == not_key) {
+            Ok(at) => at,
+            Err(_) if not_key == 0 => return Err(Full),
+            Err(_) => {
+                self.blocks.make_room(|slot| self.hosts.keys.block(!slot.not_key))?;
+                self.blocks.insert(hash, BlockSlot { not_key, block: Block::default() })
             }
         };
-        Ok(&mut row.block)
+        Ok(&mut self.blocks.get_mut(at).block)
     }
 
     fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool) {
-        self.blocks.retain(|row| keep(&row.block));
+        self.blocks.retain(|slot| keep(&slot.block), |slot| self.hosts.keys.block(!slot.not_key));
+    }
+
+    #[inline]
+    fn prefetch(&mut self, url: &Url<'_>, block: Option<u64>) {
+        let hash = self.hash_of(url);
+        self.origins.prefetch(hash);
+        if let Some(hash) = block.map(|key| self.hash_of_block(key)) {
+            self.blocks.prefetch(hash);
+        }
+        let likely = self.origins.find(hash, |slot| slot.hash == hash);
+        self.likely_origin = likely.ok().map(|at| self.origins.get(at).id());
+        if let Some(seat) = self.likely_origin.filter(|id| id.is_multiple_of(2)) {
+            self.hosts.sites[seat / 2].prefetch();
+        }
     }
 }

@@ -1,27 +1,31 @@
 //! Byte strings that are kept once, however many rows hold them.
+//!
+//! They lie in one array, each behind its length and its number of holders, so that a row leads straight
+//! to its bytes. A released string's room goes to the next of about its size.
+
+use std::collections::BTreeMap;
 
 use mannerly_core::store::Full;
 
 use super::keys::Keys;
-use super::table::{Index, Rows};
+use super::table::Index;
 
 /// The longest name that lies in its row.
 const ROOM: usize = 27;
 
+/// Room is counted in these. A string's first holds its length and its number of holders.
+type Unit = [[u8; 4]; 2];
+
 #[derive(Default)]
 pub(super) struct Pool {
     keys: Keys,
-    strings: Rows<Counted>,
+    units: Vec<Unit>,
     index: Index,
+    /// Released strings, by their room.
+    vacant: BTreeMap<usize, Vec<u32>>,
 }
 
-#[derive(Default)]
-struct Counted {
-    bytes: Box<[u8]>,
-    holders: usize,
-}
-
-/// A hold on a string in the pool: its id plus one, or 0 for the empty string.
+/// A hold on a string in the pool: the unit where its bytes start, or 0 for the empty string.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Pooled(u32);
 
@@ -63,32 +67,90 @@ impl Pool {
 
     #[inline]
     pub fn get(&self, string: Pooled) -> &[u8] {
-        string.0.checked_sub(1).map_or(&[], |id| &self.strings[id].bytes)
+        read(&self.units, string.0)
+    }
+
+    /// Starts to fetch the beginning of a string from memory.
+    #[inline]
+    pub fn prefetch(&self, string: Pooled) {
+        const UNITS_PER_LINE: usize = 64 / size_of::<Unit>();
+        let header = string.0.saturating_sub(1) as usize;
+        (0..5).for_each(|line| prefetch_index::prefetch_index(&self.units, header + line * UNITS_PER_LINE));
     }
 
     pub fn hold(&mut self, bytes: &[u8]) -> Result<Pooled, Full> {
         if bytes.is_empty() {
             return Ok(Pooled::default());
         }
-        let id = match self.index.find(self.keys.hash(0, bytes), |id| *self.strings[id].bytes == *bytes) {
-            Some(id) => id,
-            None => {
-                self.strings.make_room()?;
-                self.index.make_room(|id| self.keys.hash(0, &self.strings[id].bytes))?;
-                let id = self.strings.add(Counted { bytes: bytes.into(), holders: 0 });
-                self.index.insert(id, |id| self.keys.hash(0, &self.strings[id].bytes));
-                id
-            }
-        };
-        self.strings[id].holders += 1;
-        Ok(Pooled(id + 1))
+        let known = self.index.find(self.keys.hash(bytes), |start| read(&self.units, start) == bytes);
+        let start = known.map_or_else(|| self.add(bytes), Ok)?;
+        let holders = &mut self.units[start as usize - 1][1];
+        *holders = u32::from_ne_bytes(*holders).checked_add(1).ok_or(Full)?.to_ne_bytes();
+        Ok(Pooled(start))
     }
 
-    pub fn release(&mut self, string: Pooled) {
-        let Some(id) = string.0.checked_sub(1) else { return };
-        self.strings[id].holders -= 1;
-        if self.strings[id].holders == 0 {
-            self.index.remove(id, self.keys.hash(0, &self.strings.remove(id).bytes));
+    fn add(&mut self, bytes: &[u8]) -> Result<u32, Full> {
+        let (length, room) = (u32::try_from(bytes.len()).map_err(|_| Full)?, room_for(bytes.len()));
+        self.index.make_room(|start| self.keys.hash(read(&self.units, start)))?;
+        let start = match self.vacant.get_mut(&room).and_then(Vec::pop) {
+            Some(start) => start,
+            None => {
+                let start = u32::try_from(self.units.len() + 1).map_err(|_| Full)?;
+                self.units.try_reserve(1 + room).map_err(|_| Full)?;
+                self.units.resize(start as usize + room, Unit::default());
+                start
+            }
+        };
+        let (before, own) = self.units.split_at_mut(start as usize);
+        before[start as usize - 1] = [length, 0].map(u32::to_ne_bytes);
+        own.as_flattened_mut().as_flattened_mut()[..bytes.len()].copy_from_slice(bytes);
+        self.index.insert(start, |start| self.keys.hash(read(&self.units, start)));
+        Ok(start)
+    }
+
+    pub fn release(&mut self, Pooled(start): Pooled) {
+        let Some(header) = start.checked_sub(1) else { return };
+        let holders = &mut self.units[header as usize][1];
+        *holders = (u32::from_ne_bytes(*holders) - 1).to_ne_bytes();
+        if *holders == [0; 4] {
+            let bytes = read(&self.units, start);
+            self.index.remove(start, self.keys.hash(bytes));
+            self.vacant.entry(room_for(bytes.len())).or_default().push(start);
         }
+    }
+}
+
+#[inline]
+fn read(units: &[Unit], start: u32) -> &[u8] {
+    match start.checked_sub(1).and_then(|header| units.get(header as usize..)) {
+        Some([[length, _], rest @ ..]) => {
+            &rest.as_flattened().as_flattened()[..u32::from_ne_bytes(*length) as usize]
+        }
+        _ => &[],
+    }
+}
+
+/// The units for a string, in one of four sizes for each doubling, so that released room finds a taker.
+fn room_for(length: usize) -> usize {
+    let units = length.div_ceil(size_of::<Unit>());
+    units.next_multiple_of((units.next_power_of_two() / 8).max(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Pool;
+
+    #[test]
+    fn released_room_is_used_again() {
+        let mut pool = Pool::default();
+        let mut fill_and_empty = |byte: u8| {
+            let held: Vec<_> = (1..300).map(|length| pool.hold(&vec![byte; length]).unwrap()).collect();
+            for (at, string) in held.into_iter().enumerate() {
+                assert_eq!(pool.get(string), vec![byte; at + 1]);
+                pool.release(string);
+            }
+            pool.units.len()
+        };
+        assert_eq!(fill_and_empty(1), fill_and_empty(2));
     }
 }

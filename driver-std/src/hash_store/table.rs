@@ -1,6 +1,5 @@
 //! Rows with lasting ids, and indexes that find those ids.
 
-use std::hint::black_box;
 use std::ops;
 
 use hashbrown::HashTable;
@@ -74,7 +73,6 @@ impl Index {
 
     #[inline]
     pub fn find(&self, hash: u64, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
-        black_box(likeliest(&self.0, hash).copied());
         self.0.find(hash, |id| is_wanted(*id)).copied()
     }
 
@@ -91,11 +89,4 @@ impl Index {
     pub fn remove(&mut self, id: u32, hash: u64) -> bool {
         self.0.find_entry(hash, |other| *other == id).map(|entry| entry.remove()).is_ok()
     }
-}
-
-/// The entry at which a search for `hash` starts. Reading it early fetches the entries and their tags
-/// from memory at once, where the search would wait for one after the other. A wrong guess costs only time.
-#[inline]
-pub(super) fn likeliest<T>(table: &HashTable<T>, hash: u64) -> Option<&T> {
-    table.get_bucket(hash as usize & table.num_buckets().wrapping_sub(1))
 }

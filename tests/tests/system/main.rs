@@ -1,6 +1,7 @@
 //! Whole-system tests: the real client and command against shops on loopback.
 
 mod audit;
+mod bench;
 mod client;
 mod crashes;
 mod crawling;

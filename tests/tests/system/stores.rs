@@ -71,7 +71,10 @@ impl Model {
                 parts[part] = bytes;
             }
             Change::AddOrRemoveOrigin(key) => match self.origins.remove(&key) {
-                Some((id, _)) => store.remove_origin(id),
+                Some((id, _)) => {
+                    with_url(key, |url| store.prefetch(url, None));
+                    store.remove_origin(id);
+                }
                 None => {
                     let site = self.sites.get(&key.0)?.0;
                     self.origins
@@ -169,7 +172,7 @@ fn blocks_stay_until_rejected(mut store: impl Store) {
         seen
     };
     for key in [0, 1, 1 << 63, 1, 0] {
-        store.prefetch_block(key);
+        store.prefetch(&Url::new(true, "shop.example", 443, "/"), Some(key));
         store.block(key).unwrap();
     }
     assert_eq!([count(&mut store, 3), count(&mut store, 1), count(&mut store, 1)], [3, 3, 1]);
