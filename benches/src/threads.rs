@@ -25,7 +25,7 @@ block_interval = "1ms"
 
 [revisit]
 after = "0s"
-per_day = 0
+per_day = "none"
 "#;
 
 /// Times by the wall clock, because waiting for the lock takes no CPU time.
