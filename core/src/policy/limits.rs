@@ -137,7 +137,7 @@ impl Limits {
     /// Whether [`exclude_checkout`](Self::exclude_checkout) or [`exclude_medical`](Self::exclude_medical)
     /// closes this path and query.
     pub fn excludes(&self, path: &str) -> bool {
-        crate::exclusions::check(path, self) == Err(crate::Denial::ExcludedPath)
+        crate::exclusions::Screened::new(path).check(self) == Err(crate::Denial::ExcludedPath)
     }
 
     /// Whether any rule reads a URL's [`History`](crate::History). If none does, a driver need not store it.
