@@ -198,7 +198,7 @@ impl World {
         // The first shops, one of each sort, outgrow the presets' page budgets.
         let products = match shop {
             0 | 1 => 320,
-            _ if shop % 16 == 0 => 40,
+            _ if shop.is_multiple_of(16) => 40,
             _ => rng.u32(4..12),
         };
         (0..products).for_each(|n| self.link(&page, format!("/ok/p/{n}"), |_| {}));
