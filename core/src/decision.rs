@@ -136,7 +136,7 @@ reasons! {
         Forbidden = "forbidden", "the site refused access";
         Challenge = "challenge", "the site sent a challenge page";
         ServerError = "server_error", "server errors";
-        NoAnswer = "no_answer", "no complete answer in time";
+        NoAnswer = "no_answer", "no complete answer";
         BadStatus = "bad_status", "an error status";
         Empty = "empty", "an empty page";
         WrongType = "wrong_type", "an unexpected content type";

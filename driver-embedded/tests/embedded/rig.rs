@@ -56,9 +56,11 @@ impl Seen {
     }
 }
 
+type Answer = Box<dyn FnMut(&Seen) -> Vec<u8>>;
+
 /// Plain TCP only.
 pub struct Servers {
-    answer: Box<dyn FnMut(&Seen) -> Vec<u8>>,
+    answer: Answer,
     time: Time,
     pub log: Vec<Seen>,
     pub read_bytes: usize,

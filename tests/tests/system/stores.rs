@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use mannerly_core::policy::Terms;
 use mannerly_core::robots::Rules;
 use mannerly_core::store::{FixedStore, Full, Origin, Part, Site, Store};
-use mannerly_core::{Decision, Denial, Ending, Gate, Head, Now, Policy, Request, Url};
+use mannerly_core::{Command, Decision, Denial, Ending, Gate, Head, Now, Policy, RECORD_BYTES, Request, Url};
 use mannerly_std::HashStore;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -226,4 +226,40 @@ fn a_full_store_keeps_what_it_had() {
     assert_eq!(store.set_rules(origin, &[0; 17]), Err(Full));
     assert_eq!(store.block(2).err(), Some(Full));
     assert_eq!((store.find_site("shop.example"), store.rules(origin)), (Some(site), &b"old rules"[..]));
+}
+
+#[test]
+fn memory_levels_off_over_a_hundred_thousand_sites() {
+    fn save(gate: &mut Gate<&mut HashStore>, now: Now) {
+        while let Some(ticket) = gate.poll_save(now, &mut [0; RECORD_BYTES]).map(|record| record.ticket) {
+            gate.saved(ticket);
+        }
+    }
+    let mut store = HashStore::new();
+    let mut gate = Gate::new(Now::new(0), Policy::new("TestBot", "TestBot/1").unwrap(), &mut store).unwrap();
+    let (mut now, mut pages) = (Now::new(0), 0);
+    for number in 0..100_000 {
+        let site = format!("shop-{number}.example");
+        let request = Request::new(&site, Url::new(true, &site, 443, "/")).address([192, 0, 2, 1].into());
+        gate.admit(now, &site, None, &Terms::default()).unwrap();
+        while pages == number {
+            match gate.ask(now, &request) {
+                Decision::Robots(mut permit) | Decision::Go(mut permit) => {
+                    pages += u32::from(!permit.is_robots());
+                    let _ = gate.head(now, &mut permit, &Head::new(404));
+                    gate.finish(now, permit, Ending::Complete);
+                }
+                Decision::Save => save(&mut gate, now),
+                Decision::Wait(wait) => now = Now::new(wait.until_ms),
+                other => panic!("{other:?}"),
+            }
+        }
+        gate.command(now, &site, Command::EndRun).unwrap();
+        save(&mut gate, now);
+        if number % 500 == 0 {
+            gate.tidy(now);
+        }
+    }
+    drop(gate);
+    assert!(store.site_ids() < 1100, "{} rows", store.site_ids());
 }
