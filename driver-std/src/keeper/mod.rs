@@ -196,7 +196,7 @@ impl Keeper {
     }
 
     fn chain_of(&self, site: &str) -> Option<String> {
-        self.file.site(site)?.chain.as_ref().map(|chain| format!("chain:{}", chain.to_lowercase()))
+        self.file.site(site)?.chain_record()
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {

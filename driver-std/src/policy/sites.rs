@@ -75,6 +75,11 @@ impl SiteTerms {
 }
 
 impl SiteEntry {
+    /// The name under which the site's chain is admitted and saved.
+    pub(crate) fn chain_record(&self) -> Option<String> {
+        self.chain.as_ref().map(|name| format!("chain:{}", name.to_lowercase()))
+    }
+
     pub(super) fn add_start(&mut self, url: &Url, widens: bool) {
         let text = patterns::with_fields(url.as_str());
         if ![false, true].iter().any(|widens| self.starts.contains(&(text.clone(), *widens))) {
@@ -112,11 +117,7 @@ impl SiteEntry {
         );
         SiteTerms {
             limits: self.limits.as_deref().cloned(),
-            chain: self
-                .chain
-                .as_ref()
-                .map(|name| format!("chain:{}", name.to_lowercase()))
-                .unwrap_or_default(),
+            chain: self.chain_record().unwrap_or_default(),
             listed: Vec::from_iter(listed).join("\n"),
             excluded: self
                 .exclude
