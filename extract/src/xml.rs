@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::format::{Allowance, Guarded, excerpt, read_error};
@@ -65,9 +66,13 @@ impl Element {
 
     /// All the text inside, trimmed, unless there is none.
     pub fn text(&self) -> Option<String> {
+        let trimmed = |text: &str| Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned);
+        if let [Node::Text(only)] = &self.content[..] {
+            return trimmed(only);
+        }
         let mut text = String::new();
         self.collect_text(&mut text);
-        Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+        trimmed(&text)
     }
 
     /// The page that an RSS item or Atom entry stands for.
@@ -209,9 +214,10 @@ impl<R: Read> Document<R> {
                 }
                 Event::Text(text) => tree.innermost().push_text(&text),
                 Event::CData(text) => tree.innermost().push_text(&text),
-                Event::GeneralRef(name) => {
-                    tree.innermost().push_text(&html::unescape(&format!("&{};", &*name)))
-                }
+                Event::GeneralRef(name) => match resolve_xml_entity(&name) {
+                    Some(character) => tree.innermost().push_text(character),
+                    None => tree.innermost().push_text(&html::unescape(&["&", &name, ";"].concat())),
+                },
                 Event::Eof => return Err(cut_short(&self.root)),
                 _ => {}
             }

@@ -17,10 +17,11 @@ impl Item<'_> {
         let regular_text = self.get("price").ok_or("it has no price")?;
         let regular = amount(regular_text)?;
         let sale = self.current_sale(context)?;
-        let stated = sale.into_iter().chain([regular_text]).find_map(currency_of);
+        let regular_currency = currency_of(regular_text);
+        let stated = sale.and_then(currency_of).or(regular_currency);
         let currency =
             stated.or_else(|| price::currency(self.get("currency")?)).or(context.currency.as_deref());
-        let comparable = currency_of(regular_text).is_none_or(|regular| Some(regular) == currency);
+        let comparable = regular_currency.is_none_or(|regular| Some(regular) == currency);
         let text = |name| self.get(name).map(str::to_owned);
         Ok(Offer {
             name: text("title"),

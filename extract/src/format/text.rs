@@ -53,10 +53,9 @@ fn label_after(text: &str, key: &str) -> Option<&'static Encoding> {
 
 /// A word or heading without case or separators: `Image Link` and `image_link` give `imagelink`.
 pub(crate) fn keyword(text: &str) -> String {
-    text.chars()
-        .filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-'))
-        .flat_map(char::to_lowercase)
-        .collect()
+    let mut word = text.to_lowercase();
+    word.retain(|c| !c.is_whitespace() && !matches!(c, '_' | '-'));
+    word
 }
 
 /// The beginning of a stranger's text, quoted and escaped for a message.
@@ -66,6 +65,9 @@ pub(crate) fn excerpt(text: &str) -> String {
 
 /// A name with single spaces in place of line breaks, tabs and other control characters.
 pub(crate) fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()) {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    line
 }

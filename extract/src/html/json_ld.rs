@@ -2,23 +2,20 @@
 
 use serde_json::Value;
 
-use super::{Tag, tags, unescape};
+use super::{Tag, tags_named, unescape};
 
 /// A parsed value takes many times the memory of its text.
 const MAX_BLOCK_BYTES: usize = 4 << 20;
 
 /// Every JSON-LD block of a page. One that is beyond repair, over 4 MiB or nested over 128 deep is left out.
 pub fn json_ld(text: &str) -> Vec<Value> {
-    tags(text).flat_map(|tag| json_ld_in(&tag)).collect()
+    tags_named(text, &["script"]).flat_map(|tag| json_ld_in(&tag)).collect()
 }
 
-/// The JSON-LD values in one tag: none unless it is such a script.
+/// The JSON-LD values in a script: none if it has another type.
 pub(crate) fn json_ld_in(tag: &Tag) -> Vec<Value> {
     let is_json_ld = |kind: &str| kind.to_ascii_lowercase().contains("ld+json");
-    if !tag.is("script")
-        || !tag.attribute("type").is_some_and(|kind| is_json_ld(&kind))
-        || tag.text.len() > MAX_BLOCK_BYTES
-    {
+    if !tag.attribute("type").is_some_and(|kind| is_json_ld(&kind)) || tag.text.len() > MAX_BLOCK_BYTES {
         return Vec::new();
     }
     if let Ok(value) = serde_json::from_str(tag.text) {

@@ -14,7 +14,8 @@ use scraper::{Html, HtmlTreeSink};
 
 pub use json_ld::json_ld;
 pub(crate) use json_ld::json_ld_in;
-pub use tags::{Tag, tags};
+pub(crate) use tags::{Names, tags_named};
+pub use tags::{Tag, Tags, tags};
 
 use crate::{Context, Error};
 
@@ -42,7 +43,7 @@ fn charset(content_type: &str) -> Option<&'static Encoding> {
 
 fn meta_charset(bytes: &[u8]) -> Option<&'static Encoding> {
     let head = UTF_8.decode_without_bom_handling(&bytes[..bytes.len().min(CHARSET_SEARCH_BYTES)]).0;
-    let mut metas = tags(&head).take_while(|tag| !tag.is("body")).filter(|tag| tag.is("meta"));
+    let mut metas = tags_named(&head, &["meta", "body"]).take_while(|tag| tag.is("meta"));
     let declared = metas.find_map(|meta| match meta.attribute("charset") {
         Some(label) => Encoding::for_label_no_replacement(label.as_bytes()),
         None => meta.attribute("http-equiv").and(charset(&meta.attribute("content")?)),

@@ -3,14 +3,19 @@
 //! Most pages need only a few scripts or links, and this costs a small fraction of a tree.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use memchr::{memchr, memmem};
+use memchr::memmem::Finder;
+use memchr::{memchr, memchr_iter, memrchr};
 
 /// Elements whose content is text, whatever it looks like.
 const RAW_TEXT: [&str; 4] = ["script", "style", "textarea", "title"];
 
+static COMMENT_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("-->"));
+static END_TAG: LazyLock<Finder> = LazyLock::new(|| Finder::new("</"));
+
 /// A start or end tag.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Tag<'a> {
     /// As written; an end tag's starts with `/`.
     pub name: &'a str,
@@ -54,28 +59,122 @@ impl<'a> Tag<'a> {
 }
 
 /// The tags of a page, outside its comments and scripts.
-pub fn tags(page: &str) -> impl Iterator<Item = Tag<'_>> {
-    let bytes = page.as_bytes();
-    let mut position = markup_start(bytes, 0);
-    std::iter::from_fn(move || {
-        while matches!(bytes.get(position + 1)?, b'!' | b'?') {
-            let closer: &[u8] = if bytes[position..].starts_with(b"<!--") { b"-->" } else { b">" };
-            let length = memmem::find(&bytes[position + 2..], closer);
-            position = length.map_or(bytes.len(), |length| markup_start(bytes, position + 2 + length));
-        }
-        let start = position + 1;
-        position = bytes.len();
+pub fn tags(page: &str) -> Tags<'_> {
+    Tags { page, position: markup_start(page.as_bytes(), 0) }
+}
+
+/// Those of [`tags`] that have one of these lower-case names, at a fraction of the cost.
+pub(crate) fn tags_named<'a>(page: &'a str, names: &[&str]) -> impl Iterator<Item = Tag<'a>> {
+    let (mut tags, names) = (tags(page), Names::new(names));
+    std::iter::from_fn(move || tags.next_named(&names))
+}
+
+/// A place among a page's tags.
+#[derive(Clone)]
+pub struct Tags<'a> {
+    page: &'a str,
+    /// The `<` of the next tag or comment, or the page's end.
+    position: usize,
+}
+
+impl<'a> Iterator for Tags<'a> {
+    type Item = Tag<'a>;
+
+    fn next(&mut self) -> Option<Tag<'a>> {
+        while self.skip_comment() {}
+        let (page, bytes) = (self.page, self.page.as_bytes());
+        let start = std::mem::replace(&mut self.position, bytes.len()) + 1;
         let is_name_end = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b'>' | b'/');
-        let name_end = start + 1 + bytes[start + 1..].iter().position(is_name_end)?;
+        let name_end = start + 1 + bytes.get(start + 1..)?.iter().position(is_name_end)?;
         let end = tag_end(bytes, name_end)?;
         let name = &page[start..name_end];
-        position = if RAW_TEXT.iter().any(|raw| raw.eq_ignore_ascii_case(name)) && bytes[end - 1] != b'/' {
-            raw_text_end(bytes, end + 1, name)
-        } else {
-            markup_start(bytes, end + 1)
+        let is_raw = RAW_TEXT.iter().any(|raw| raw.eq_ignore_ascii_case(name)) && bytes[end - 1] != b'/';
+        self.position =
+            if is_raw { raw_text_end(bytes, end + 1, name) } else { markup_start(bytes, end + 1) };
+        Some(Tag { name, attributes: &page[name_end..end], text: &page[end + 1..self.position] })
+    }
+}
+
+impl<'a> Tags<'a> {
+    /// The next tag with one of these names. Most of the others are never parsed.
+    pub(crate) fn next_named(&mut self, names: &Names) -> Option<Tag<'a>> {
+        loop {
+            let stop = self.position + names.first_stop(&self.page.as_bytes()[self.position..])?;
+            self.skip_towards(stop);
+            while self.position <= stop {
+                if !self.skip_comment()
+                    && let tag = self.next()?
+                    && names.wanted.iter().any(|name| tag.is(name))
+                {
+                    return Some(tag);
+                }
+            }
+        }
+    }
+
+    /// Jumps over ordinary tags and text to the last `>` before `stop`, unless that could be inside a
+    /// quoted value. It can be only if the last quote of one kind before it follows a `=`.
+    fn skip_towards(&mut self, stop: usize) {
+        let bytes = self.page.as_bytes();
+        let Some(length) = memrchr(b'>', &bytes[self.position..stop]) else { return };
+        let skipped = &bytes[self.position..self.position + length];
+        let is_open =
+            |quote| memrchr(quote, skipped).is_some_and(|at| skipped[..at].trim_ascii_end().ends_with(b"="));
+        if !is_open(b'"') && !is_open(b'\'') {
+            self.position = markup_start(bytes, self.position + length);
+        }
+    }
+
+    /// Passes a comment or declaration, if one is next.
+    fn skip_comment(&mut self) -> bool {
+        let bytes = self.page.as_bytes();
+        let inside = self.position + 2;
+        let length = match bytes[self.position..] {
+            [_, b'!', b'-', b'-', ..] => COMMENT_END.find(&bytes[inside..]),
+            [_, b'!' | b'?', ..] => memchr(b'>', &bytes[inside..]),
+            _ => return false,
         };
-        Some(Tag { name, attributes: &page[name_end..end], text: &page[end + 1..position] })
-    })
+        self.position = length.map_or(bytes.len(), |length| markup_start(bytes, inside + length));
+        true
+    }
+}
+
+/// The tags to look for, and those that change how the text after them is read.
+pub(crate) struct Names<'a> {
+    wanted: &'a [&'a str],
+    /// For each of the three bytes after a `<`: by its value, a bit for every name that it fits.
+    fits: [[u16; 256]; 3],
+}
+
+impl<'a> Names<'a> {
+    /// Each name is in lower case, with two characters or more.
+    pub fn new(wanted: &'a [&'a str]) -> Self {
+        let mut fits = [[0; 256]; 3];
+        for (index, name) in wanted.iter().chain(&RAW_TEXT).chain(&["!--"]).enumerate() {
+            let bit = 1 << (index % 16);
+            for (place, table) in fits.iter_mut().enumerate() {
+                match name.as_bytes().get(place) {
+                    Some(letter) => {
+                        table[usize::from(*letter)] |= bit;
+                        table[usize::from(letter.to_ascii_uppercase())] |= bit;
+                    }
+                    None => table.iter_mut().for_each(|names| *names |= bit),
+                }
+            }
+        }
+        Self { wanted, fits }
+    }
+
+    /// The first `<` that may open one of them or a comment.
+    fn first_stop(&self, bytes: &[u8]) -> Option<usize> {
+        let fits = |place: usize, byte: u8| self.fits[place][usize::from(byte)];
+        memchr_iter(b'<', bytes)
+            .find(|&at| matches!(bytes[at..], [_, a, b, c, ..] if fits(0, a) & fits(1, b) & fits(2, c) != 0))
+    }
+}
+
+fn starts_with_name(bytes: &[u8], name: &str) -> bool {
+    bytes.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name.as_bytes()))
 }
 
 /// The next `<` that opens a tag, comment or declaration.
@@ -109,11 +208,27 @@ fn tag_end(bytes: &[u8], mut at: usize) -> Option<usize> {
 }
 
 fn raw_text_end(bytes: &[u8], from: usize, name: &str) -> usize {
-    let closes = |&at: &usize| {
-        bytes.get(at + 1) == Some(&b'/')
-            && bytes
-                .get(at + 2..at + 2 + name.len())
-                .is_some_and(|next| next.eq_ignore_ascii_case(name.as_bytes()))
-    };
-    memchr::memchr_iter(b'<', &bytes[from..]).map(|offset| from + offset).find(closes).unwrap_or(bytes.len())
+    let mut end_tags = END_TAG.find_iter(&bytes[from..]).map(|offset| from + offset);
+    end_tags.find(|at| starts_with_name(&bytes[at + 2..], name)).unwrap_or(bytes.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const PIECES: &str = "<|>|</|<a href=|<p |\"|'|=| |x|é|/|<!--|-->|<!x|<?|<meta|<META a='|<metal>|<h1>|<script>|</script>|<Style>|</style|<title/>";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn skipping_finds_what_reading_every_tag_finds(pieces in prop::collection::vec(0..PIECES.split('|').count(), 0..24)) {
+            let page: String = pieces.into_iter().filter_map(|index| PIECES.split('|').nth(index)).collect();
+            let names = ["meta", "h1", "script"];
+            let every = tags(&page).filter(|tag| names.iter().any(|name| tag.is(name)));
+            prop_assert_eq!(tags_named(&page, &names).collect::<Vec<_>>(), every.collect::<Vec<_>>());
+        }
+    }
 }

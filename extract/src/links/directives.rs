@@ -20,7 +20,7 @@ pub fn robots_directives(bytes: &[u8], x_robots_tag: &[&str], bot_name: &str) ->
     }
     if !bytes.starts_with(b"%PDF-") {
         let page = html::decode(bytes, &Context::default());
-        for meta in html::tags(&page).filter(|tag| tag.is("meta")) {
+        for meta in html::tags_named(&page, &["meta"]) {
             let name = meta.attribute("name").or_else(|| meta.attribute("http-equiv")).unwrap_or_default();
             if ["robots", "x-robots-tag", bot_name].iter().any(|ours| name.trim().eq_ignore_ascii_case(ours))
             {

@@ -42,8 +42,8 @@ pub fn scan(bytes: &[u8], context: &Context) -> Links {
     let base = base(&page, context);
     let address = |tag: &Tag, name| without_fragment(resolve(base.as_ref(), &tag.attribute(name)?)?);
     let mut found = Links::default();
-    // The link whose text is being read, and what to call it if it has none.
-    let mut open: Option<(usize, String)> = None;
+    // The link whose text is being read, and its tag.
+    let mut open: Option<(usize, Tag)> = None;
     for tag in html::tags(&page) {
         if tag.is("a") || tag.is("/a") {
             close(open.take(), &mut found.links);
@@ -56,11 +56,7 @@ pub fn scan(bytes: &[u8], context: &Context) -> Links {
             None
         };
         if let Some(url) = url.filter(|_| found.links.len() < MAX_LINKS) {
-            let label = ["aria-label", "title", "alt"]
-                .iter()
-                .find_map(|name| tag.attribute(name))
-                .unwrap_or_default();
-            let link = Some((found.links.len(), label.into_owned()));
+            let link = Some((found.links.len(), tag));
             found.links.push(Link { url, text: String::new(), nofollow: has_rel(&tag, "nofollow") });
             if tag.is("a") { open = link } else { close(link, &mut found.links) }
         } else if tag.is("link") && has_rel(&tag, "canonical") {
@@ -88,9 +84,12 @@ pub fn scan(bytes: &[u8], context: &Context) -> Links {
     found
 }
 
-fn close(open: Option<(usize, String)>, links: &mut [Link]) {
-    let Some((index, label)) = open else { return };
-    let text = if links[index].text.is_empty() { &label } else { &links[index].text };
+fn close(open: Option<(usize, Tag)>, links: &mut [Link]) {
+    let Some((index, tag)) = open else { return };
+    let text = match links[index].text.as_str() {
+        "" => ["aria-label", "title", "alt"].iter().find_map(|name| tag.attribute(name)).unwrap_or_default(),
+        text => text.into(),
+    };
     links[index].text = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].trim().into();
 }
 
@@ -167,10 +166,8 @@ fn looks_like_address(text: &str) -> bool {
 
 /// The first `<base>` applies to the whole page, links before it included.
 fn base(page: &str, context: &Context) -> Option<Url> {
-    let has_base = ["<base", "<BASE", "<Base"].iter().any(|tag| page.contains(tag));
-    let href =
-        has_base.then(|| html::tags(page).filter(|tag| tag.is("base")).find_map(|tag| tag.attribute("href")));
-    href.flatten().and_then(|href| resolve(context.url.as_ref(), &href)).or_else(|| context.url.clone())
+    let href = html::tags_named(page, &["base"]).find_map(|tag| tag.attribute("href"));
+    href.and_then(|href| resolve(context.url.as_ref(), &href)).or_else(|| context.url.clone())
 }
 
 /// An HTTP or HTTPS address of a sane length, with no login in it.

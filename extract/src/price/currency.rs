@@ -1,11 +1,12 @@
 //! Currency codes, signs and words.
 
+/// In alphabetical order, each followed by a space.
 const ISO_4217: &str = "AED AFN ALL AMD AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP \
     BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS GIP GMD \
     GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR KMF KPW KRW KWD KYD KZT LAK \
     LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB \
     PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SYP SZL THB TJS \
-    TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG";
+    TMT TND TOP TRY TTD TWD TZS UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG ";
 
 /// The ISO 4217 code in a field meant for one: `EUR`, `eur` or `€`, but not `$` or `kr`.
 pub fn currency(text: &str) -> Option<&'static str> {
@@ -14,11 +15,10 @@ pub fn currency(text: &str) -> Option<&'static str> {
 }
 
 fn code(text: &str) -> Option<&'static str> {
-    if text.len() != 3 {
-        return None;
-    }
-    let start = (0..ISO_4217.len()).step_by(4).find(|&at| ISO_4217[at..at + 3] == *text)?;
-    Some(&ISO_4217[start..start + 3])
+    let [a, b, c] = *text.as_bytes() else { return None };
+    let (codes, _) = ISO_4217.as_bytes().as_chunks::<4>();
+    let index = codes.binary_search_by_key(&(a, b, c), |code| (code[0], code[1], code[2])).ok()?;
+    Some(&ISO_4217[4 * index..][..3])
 }
 
 /// `Some` if the word marks money, holding the currency if the word has only one.

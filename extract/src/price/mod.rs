@@ -99,9 +99,9 @@ fn mark_before(text: &str) -> Option<Option<&'static str>> {
         return Some(Some("USD"));
     }
     // The longest name first, so that `R$` is not `$`.
-    let starts: Vec<usize> = text.char_indices().rev().take(LONGEST_MARK).map(|(at, _)| at).collect();
-    starts.into_iter().rev().find_map(|at| {
-        let (rest, word) = text.split_at(at);
+    let start = text.char_indices().nth_back(LONGEST_MARK - 1).map_or(0, |(at, _)| at);
+    text[start..].char_indices().find_map(|(at, _)| {
+        let (rest, word) = text.split_at(start + at);
         let inside_word = word.starts_with(char::is_alphabetic) && rest.ends_with(char::is_alphabetic);
         (!inside_word).then(|| currency::mark(word))?
     })
@@ -110,9 +110,9 @@ fn mark_before(text: &str) -> Option<Option<&'static str>> {
 fn mark_after(text: &str) -> Option<Option<&'static str>> {
     let spaced = text.starts_with(char::is_whitespace);
     let text = text.trim_start();
-    let ends: Vec<usize> = text.char_indices().take(LONGEST_MARK).map(|(at, c)| at + c.len_utf8()).collect();
-    ends.into_iter().rev().find_map(|at| {
-        let (word, rest) = text.split_at(at);
+    let end = text.char_indices().nth(LONGEST_MARK).map_or(text.len(), |(at, _)| at);
+    text[..end].char_indices().rev().find_map(|(at, last)| {
+        let (word, rest) = text.split_at(at + last.len_utf8());
         let inside_word = word.ends_with(char::is_alphabetic) && rest.starts_with(char::is_alphabetic);
         // In `2 $5` the sign is the next number's.
         let opens_next = (spaced || word != "€")
@@ -191,5 +191,5 @@ fn amount(number: &str, dot_is_decimal: bool) -> Option<Decimal> {
     } else {
         whole.is_empty() || whole.starts_with('0') || whole.len() > 3 || (separator != ',' && dot_is_decimal)
     };
-    format!("0{}{}{fraction}", digits(whole), if is_decimal { "." } else { "" }).parse().ok()
+    ["0", &digits(whole), if is_decimal { "." } else { "" }, &fraction].concat().parse().ok()
 }

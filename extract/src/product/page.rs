@@ -8,7 +8,10 @@ use url::Url;
 use super::words::{Trigrams, tidy};
 use crate::{Context, html, links};
 
+const DESCRIBING_TAGS: [&str; 6] = ["script", "meta", "link", "base", "title", "h1"];
 const MAX_META_TAGS: usize = 500;
+/// A heading that is never closed ends here.
+const MAX_HEADING_TAGS: usize = 200;
 /// Two queries are compared pair by pair, so only this far.
 const MAX_PARAMETERS: usize = 16;
 
@@ -28,8 +31,8 @@ impl<'a> Page<'a> {
     pub fn scan(text: &'a str, context: &Context) -> Self {
         let mut page = Page { text, ..Page::default() };
         let (mut base, mut canonical, mut title, mut heading) = (None, None, None, None::<String>);
-        let mut in_heading = false;
-        for tag in html::tags(text) {
+        let (mut tags, names) = (html::tags(text), html::Names::new(&DESCRIBING_TAGS));
+        while let Some(tag) = tags.next_named(&names) {
             if tag.is("script") {
                 page.json_ld.extend(html::json_ld_in(&tag));
             } else if tag.is("meta") && page.meta.len() < MAX_META_TAGS {
@@ -41,11 +44,10 @@ impl<'a> Page<'a> {
                 base = tag.attribute("href");
             } else if tag.is("title") {
                 title.get_or_insert(tag.text);
-            } else if in_heading || (heading.is_none() && tag.is("h1")) {
-                in_heading = !tag.is("/h1");
-                if in_heading {
-                    heading.get_or_insert_default().push_str(tag.text);
-                }
+            } else if tag.is("h1") && heading.is_none() {
+                let inside = tags.clone().take_while(|tag| !tag.is("/h1")).take(MAX_HEADING_TAGS);
+                let shown = inside.filter(|tag| !tag.is("script") && !tag.is("style") && !tag.is("title"));
+                heading = Some([tag].into_iter().chain(shown).map(|tag| tag.text).collect());
             }
         }
         let resolve = |href: &str| links::resolve(context.url.as_ref(), href);
@@ -71,14 +73,18 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// Every non-empty value of a `<meta>` property.
-    pub fn metas(&self, name: &str) -> impl Iterator<Item = &str> {
-        let named = self.meta.iter().filter(move |(key, _)| key.eq_ignore_ascii_case(name));
+    /// Every non-empty value of the `<meta>` property whose name has these two parts.
+    pub fn metas(&self, prefix: &str, name: &str) -> impl Iterator<Item = &str> {
+        let named = self.meta.iter().filter(move |(key, _)| {
+            key.split_at_checked(prefix.len()).is_some_and(|(start, end)| {
+                end.eq_ignore_ascii_case(name) && start.eq_ignore_ascii_case(prefix)
+            })
+        });
         named.map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
     }
 
     pub fn meta(&self, name: &str) -> Option<&str> {
-        self.metas(name).next()
+        self.metas("", name).next()
     }
 
     pub fn calls_itself_a_product(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::format::one_line;
 use crate::html;
 
 /// No name or identifier is longer.
@@ -11,9 +12,7 @@ const MAX_TEXT_BYTES: usize = 1000;
 pub(super) fn tidy(text: &str) -> Option<String> {
     let text = text.trim_start();
     let text = html::unescape(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
-    let words: Vec<&str> =
-        text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()).collect();
-    let line = words.join(" ");
+    let line = one_line(&text);
     let is_missing = ["", "-", "null", "undefined", "n/a"].iter().any(|word| line.eq_ignore_ascii_case(word));
     (!is_missing && !line.starts_with("{{")).then_some(line)
 }

@@ -119,7 +119,7 @@ fn pick<'a>(scored: &[(f32, &'a Amount)]) -> Option<&'a Amount> {
 /// The text that names the product: the heading most like the page's title.
 fn heading(layout: &Layout, page: &Page, name: Option<&str>) -> Option<Range<usize>> {
     let titles =
-        [name, page.meta("og:title"), html::tags(page.text).find(|tag| tag.is("title")).map(|tag| tag.text)];
+        [name, page.meta("og:title"), html::tags_named(page.text, &["title"]).next().map(|tag| tag.text)];
     let titles: Vec<_> =
         titles.into_iter().flatten().filter_map(tidy).map(|title| Trigrams::new(&title)).collect();
     let has_text = |text_box: &&TextBox| {
