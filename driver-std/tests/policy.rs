@@ -159,7 +159,11 @@ fn an_unknown_key_gives_its_line_and_the_nearest_one() {
     let site = "[[site]]\nurl = \"https://shop.example\"\n";
     let cases = [
         ("[pace]\nintervall = \"2s\"".to_owned(), "line 4: pace.intervall", "pace.interval"),
-        ("[pace]\nrequests = 4".to_owned(), "line 4: pace.requests", "budget.requests"),
+        (
+            "[pace]\nrequests = 4".to_owned(),
+            "line 4: pace.requests",
+            "budget.requests, which goes under [budget]",
+        ),
         ("[Budget]\nBytes = 4".to_owned(), "line 4: Budget.Bytes", "budget.bytes"),
         ("[[sites]]\nurl = \"a.example\"".to_owned(), "line 3: sites", "site, written [[site]]"),
         (format!("{site}curency = \"EUR\""), "line 5: curency", "currency"),
@@ -309,4 +313,19 @@ fn a_file_names_itself_in_errors_and_anchors_its_site_lists() {
     assert!(PolicyFile::load(&path).unwrap_err().to_string().contains("bot.toml, line 3: pase"));
     std::fs::write(&path, b"\xff\xfep\0").unwrap();
     assert!(PolicyFile::load(&path).unwrap_err().to_string().contains("not UTF-8"));
+}
+
+#[test]
+fn a_slip_of_the_keyboard_is_told_with_its_fix() {
+    let cases = [
+        ("pace.interval = “2s”", "retype its quotes"),
+        (r#"site_lists = ["C:\Users\shops.csv"]"#, "single quotes"),
+        ("[pace]\n[pace]", "stands twice"),
+        ("[budget]\ninterval = '2s'", "pace.interval, which goes under [pace]"),
+        ("[[site]]\nurl = 'ftp://shop.example'", r#"not "ftp://shop.example""#),
+    ];
+    for (rest, advice) in cases {
+        assert!(error("feeds", rest).contains(advice), "{}", error("feeds", rest));
+    }
+    assert!(PolicyFile::parse(BOT).unwrap_err().to_string().starts_with("preset is missing"));
 }

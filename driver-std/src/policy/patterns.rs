@@ -37,7 +37,7 @@ pub(super) fn url(text: &str) -> Result<Url, String> {
     let url = parse_url(&if has_scheme { text.to_owned() } else { format!("https://{text}") }, None);
     let url = url.filter(|url| !text.starts_with('/') && !url.host_str().unwrap_or("*").contains(['*', '{']));
     let url = url.ok_or_else(|| {
-        format!("has {text:?}, which is not an address like https://shop.example (http or https, no login)")
+        format!(r#"must be a web address without a login, such as "https://shop.example", not {text:?}"#)
     })?;
     let undated = DATE_FIELDS.iter().fold(text.to_owned(), |text, field| text.replace(field, ""));
     if undated.split('?').next().is_some_and(|path| path.contains('{')) {

@@ -23,8 +23,13 @@ const SITE_EXAMPLE: &str = r#"
 
 pub(super) fn text(name: &str) -> Result<&'static str, PolicyError> {
     let found = NAMES.iter().zip(TEXTS).find(|(known, _)| known.eq_ignore_ascii_case(name));
-    let problem = || PolicyError::new("preset", format!("must be one of {}", NAMES.join(", ")));
-    found.map(|(_, text)| text).ok_or_else(problem)
+    let problem = || match (name, NAMES.join(", ")) {
+        ("", names) => {
+            format!(r#"is missing; begin the file with preset = "rotation", or another of {names}"#)
+        }
+        (_, names) => format!("must be one of {names}, not {name:?}"),
+    };
+    found.map(|(_, text)| text).ok_or_else(|| PolicyError::new("preset", problem()))
 }
 
 pub(super) fn template(

@@ -50,8 +50,22 @@ pub(super) fn document(text: &str) -> Result<DeTable<'_>, PolicyError> {
         let offset = error.span().map_or(0, |span| span.start);
         let start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
         let line: String = text[start..].lines().next().unwrap_or_default().trim().chars().take(60).collect();
-        PolicyError::new("", format!("`{line}` is not valid TOML: {}", error.message())).at(text, offset)
+        let (cause, advice) = (error.message(), advice(&line, error.message()));
+        PolicyError::new("", format!("`{line}` is not valid TOML: {cause}{advice}")).at(text, offset)
     })
+}
+
+/// For the slips that the parser's own words do not explain.
+fn advice(line: &str, cause: &str) -> &'static str {
+    if cause.contains("duplicate") {
+        "; it stands twice, so join the two"
+    } else if line.contains(['“', '”', '„', '‘', '’', '\u{a0}']) {
+        "; retype its quotes and spaces, because these are a word processor's"
+    } else if line.contains('\\') {
+        "; put text with a backslash in 'single quotes'"
+    } else {
+        ""
+    }
 }
 
 impl<'a> Pairs<'a> {
@@ -176,7 +190,12 @@ fn unknown(key: &str, others: &[&str]) -> String {
         near if TOP_KEYS.contains(&near) => {
             format!("is an unknown key; the nearest known key is {near}, which goes above the first table")
         }
-        near => format!("is an unknown key; the nearest known key is {near}"),
+        near => match (key.split_once('.'), near.split_once('.')) {
+            (Some((_, name)), Some((table, known))) if name == known => {
+                format!("is an unknown key; the nearest known key is {near}, which goes under [{table}]")
+            }
+            _ => format!("is an unknown key; the nearest known key is {near}"),
+        },
     }
 }
 

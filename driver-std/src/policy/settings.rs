@@ -185,7 +185,7 @@ impl Settings {
         let url = parse_url(&bot.url, None).filter(|_| bot.url.contains("://")).ok_or_else(|| {
             PolicyError::new(
                 "bot.url",
-                r#"must be your bot's public page, such as "https://example.org/bot""#,
+                r#"must be the whole address of your bot's public page, such as "https://example.org/bot""#,
             )
         })?;
         let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_graphic());
