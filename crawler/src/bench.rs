@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{bail, ensure};
 use mannerly_core::policy::Terms;
-use mannerly_core::robots::{self, Compiler, Rules};
+use mannerly_core::robots::Agent;
 use mannerly_core::{Decision, Denial, Ending, Gate, Head, Now, Outcome, Policy, Request, Url};
 use mannerly_std::HashStore;
 use serde_json::{Map, Value};
 
 use crate::cli::FormatArgs;
 use crate::output::{self, Rows};
+use crate::robots::Compiled;
 
 /// A small shop's file, of the median size.
 const ROBOTS_TXT: &str = "User-agent: *
@@ -38,9 +39,9 @@ const STRIDE: u64 = 2_654_435_761;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mannerly bench
-  mannerly bench --sites 1000000 --format json")]
+  mannerly bench --sites 1000000 --format jsonl")]
 pub struct Args {
-    /// How many sites to keep in memory, at about 350 bytes each
+    /// How many sites to keep in memory
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..=4_000_000))]
     sites: u32,
     #[command(flatten)]
@@ -86,10 +87,8 @@ impl Shops {
         // These are checked and charged as ever, but outlast the measurement.
         policy.limits.requests = u32::MAX;
         (policy.limits.every_ms, policy.limits.robots_max_age_ms) = (1 << 50, 1 << 50);
-        let mut buffer = vec![0; robots::buffer_size(ROBOTS_TXT.len())];
-        let mut compiler = Compiler::new(robots::Agent::new("BenchBot"), &mut buffer);
-        compiler.push(ROBOTS_TXT.as_bytes());
-        let rules: Rules<'_> = compiler.finish();
+        let compiled = Compiled::new(Agent::new("BenchBot"), ROBOTS_TXT.as_bytes());
+        let rules = compiled.rules();
 
         let mut gate = Gate::new(Now::new(0), policy, HashStore::new())?;
         gate.danger_without_saving();

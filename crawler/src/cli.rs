@@ -11,6 +11,7 @@ use mannerly_store::Database;
 use crate::commands;
 use crate::crawl;
 use crate::output::Format;
+use crate::site_lists;
 
 const USUAL_POLICY: &str = "mannerly.toml";
 
@@ -34,6 +35,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Crawl five sample shops on this machine, and show the offers and the kept promises
+    #[command(
+        after_help = "It needs no policy, reaches no other machine and keeps nothing.\n\nExample:\n  mannerly demo"
+    )]
     Demo(crate::demo::Args),
     /// Write a commented policy file
     Init(commands::init::Args),
@@ -139,7 +143,18 @@ impl PolicyArgs {
             let advice = "write one with `mannerly init`, or name another with --policy";
             return Err(Usage(format!("there is no policy file {}; {advice}", self.policy.display())).into());
         }
-        Ok(PolicyFile::load(&self.policy)?)
+        let file = PolicyFile::load(&self.policy)?;
+        for site in file.sites() {
+            crawl::read::selectors(site).map_err(|error| {
+                Usage(format!("{}: the selectors of {}: {error}", self.policy.display(), site.name))
+            })?;
+        }
+        Ok(file)
+    }
+
+    /// With the sites of its `site_lists`.
+    pub fn load_with_lists(&self) -> anyhow::Result<PolicyFile> {
+        Ok(site_lists::complete(self.load()?)?)
     }
 
     /// For a command that can do without. A file that was asked for by name must exist.
@@ -156,17 +171,22 @@ pub struct DataArgs {
     pub data: PathBuf,
     /// A PostgreSQL database that several workers share, in place of the data folder
     #[arg(long, value_name = "URL", env = "MANNERLY_DATABASE", hide_env_values = true)]
-    pub database: Option<String>,
+    database: Option<String>,
 }
 
 impl DataArgs {
+    /// An empty variable counts as unset.
+    pub fn url(&self) -> Option<&str> {
+        self.database.as_deref().filter(|url| !url.is_empty())
+    }
+
     /// Makes the data folder if it is new.
     pub fn create(&self) -> anyhow::Result<Database> {
-        Ok(self.database.as_deref().map_or_else(|| Database::open_folder(&self.data), Database::connect)?)
+        Ok(self.url().map_or_else(|| Database::open_folder(&self.data), Database::connect)?)
     }
 
     pub fn open(&self) -> anyhow::Result<Database> {
-        Ok(self.database.as_deref().map_or_else(|| Database::open_existing(&self.data), Database::connect)?)
+        Ok(self.url().map_or_else(|| Database::open_existing(&self.data), Database::connect)?)
     }
 }
 
@@ -175,6 +195,18 @@ pub struct FormatArgs {
     /// How to print the rows
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Table)]
     pub format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct SiteArgs {
+    /// A domain, an IP address or any URL of the site; all sites if left out
+    site: Option<String>,
+}
+
+impl SiteArgs {
+    pub fn name(&self) -> Result<Option<String>, Usage> {
+        optional_site(self.site.as_deref())
+    }
 }
 
 /// A wrong call, which exits with status 2.
@@ -199,4 +231,28 @@ pub fn site(text: &str) -> Result<String, Usage> {
 /// Reads a SITE argument that may be left out.
 pub fn optional_site(text: Option<&str>) -> Result<Option<String>, Usage> {
     text.map(site).transpose()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn check_examples(command: &clap::Command) {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let examples: Vec<_> = help.lines().filter(|line| line.starts_with("  ")).collect();
+        assert!(!examples.is_empty(), "{} has no example", command.get_name());
+        for example in examples {
+            let words = shlex::split(example).unwrap().into_iter().skip_while(|word| word != "mannerly");
+            let words = words.take_while(|word| !matches!(word.as_str(), "<" | ">"));
+            assert!(Cli::try_parse_from(words).is_ok(), "{example}");
+        }
+        command.get_subcommands().filter(|command| !command.is_hide_set()).for_each(check_examples);
+    }
+
+    #[test]
+    fn every_command_has_examples_that_it_accepts() {
+        check_examples(&Cli::command());
+    }
 }

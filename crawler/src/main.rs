@@ -8,8 +8,11 @@ mod console;
 mod crawl;
 mod demo;
 mod desk;
+mod input;
 mod output;
 mod page;
+mod robots;
+mod site_lists;
 
 use std::io;
 use std::process::ExitCode;
@@ -22,10 +25,15 @@ fn main() -> ExitCode {
 
 fn report(error: &anyhow::Error) -> ExitCode {
     // `mannerly offers | head` has done its job.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if output::is_closed_pipe(error) {
         return ExitCode::SUCCESS;
     }
-    output::note(format_args!("error: {}", output::one_line(error)));
+    // The store's own error, which has no code from the system, brings its advice along.
+    let is_full =
+        |error: &io::Error| error.kind() == io::ErrorKind::StorageFull && error.raw_os_error().is_some();
+    let advice =
+        if error.downcast_ref().is_some_and(is_full) { "; free some space, or write elsewhere" } else { "" };
+    output::note(format_args!("error: {}{advice}", output::one_line(error)));
     let is_wrong_call = error.is::<cli::Usage>() || error.is::<mannerly_std::PolicyError>();
     ExitCode::from(if is_wrong_call { 2 } else { 1 })
 }

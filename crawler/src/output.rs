@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::anyhow;
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
@@ -173,14 +173,18 @@ fn escape_for_terminal(json: String) -> String {
 /// A file, or else standard output, for bytes that are not text.
 pub fn binary_sink(path: Option<&Path>) -> anyhow::Result<BufWriter<Box<dyn Write>>> {
     Ok(BufWriter::new(match path {
-        Some(path) => {
-            Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?)
-        }
+        Some(path) => Box::new(File::create(path).map_err(|error| {
+            anyhow!("cannot write {}: {error}; name another file with -o", path.display())
+        })?),
         None if io::stdout().is_terminal() => {
             return Err(Usage("this is not text for a terminal; name a file with -o FILE".into()).into());
         }
         None => Box::new(io::stdout()),
     }))
+}
+
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Writes a line to standard error, which may be closed.

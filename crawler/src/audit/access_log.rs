@@ -30,7 +30,8 @@ pub fn parse(line: &str) -> Option<Line<'_>> {
     let mut words = head.trim_start_matches('\u{feff}').split_ascii_whitespace();
     let (first, second) = (words.next()?, words.next()?);
     // A user name may hold spaces, but then the ident field before it is `-`.
-    let has_host = second != "-" && words.count() >= 2;
+    // Behind a proxy the client may be a list, as in X-Forwarded-For.
+    let has_host = second != "-" && !first.ends_with(',') && words.count() >= 2;
     let (time, rest) = rest.split_once(']')?;
     let time = Timestamp::strptime("%d/%b/%Y:%H:%M:%S %z", time).or_else(|_| time.parse()).ok()?;
     let (request, rest) = quoted(rest)?;
@@ -41,7 +42,7 @@ pub fn parse(line: &str) -> Option<Line<'_>> {
     let mut request = request.split(' ');
     Some(Line {
         host: has_host.then_some(first),
-        client: if has_host { second } else { first },
+        client: if has_host { second } else { first }.trim_end_matches(','),
         unix_seconds: time.as_second(),
         method: request.next()?,
         target: unescape(request.next().unwrap_or_default()),

@@ -68,13 +68,17 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    pub fn push(&mut self, request: Request) -> anyhow::Result<()> {
+    pub fn concerns(&self, request: &Request) -> bool {
         let owner = request.receipt.as_ref().map(|receipt| &receipt.owner);
-        if self.only.as_ref().is_some_and(|only| *only != request.site && owner != Some(only)) {
+        self.only.as_ref().is_none_or(|only| *only == request.site || owner == Some(only))
+    }
+
+    pub fn push(&mut self, request: Request) -> anyhow::Result<()> {
+        if !self.concerns(&request) {
             return Ok(());
         }
         self.tally.requests += 1;
-        self.tally.has_receipts |= owner.is_some();
+        self.tally.has_receipts |= request.receipt.is_some();
         let newest = self.waiting.last_key_value().map_or(request.time, |((time, _), _)| *time);
         if request.time < self.judged_until.max(newest - LARGEST_DISORDER) {
             self.judge_until(i64::MAX)?;

@@ -6,8 +6,9 @@ mod access_log;
 mod auditor;
 mod gaps;
 mod hours;
-mod input;
 mod judge;
+mod lines;
+mod receipts;
 mod refusals;
 mod request;
 mod runs;
@@ -15,22 +16,22 @@ mod site;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use mannerly_core::robots::{self, Compiler, Rules};
 use mannerly_std::PolicyFile;
 use serde_json::json;
 
 use crate::cli::{self, DataArgs, FormatArgs, PolicyArgs};
 use crate::desk::words::{count, exact_time};
-use crate::output::{Format, Rows, note, plain, row};
+use crate::input;
+use crate::output::{Format, Rows, is_closed_pipe, note, plain, row};
+use crate::robots::Compiled;
 use auditor::{Auditor, Tally};
-use input::Subject;
 use judge::{Judge, RobotsFile};
+use lines::Subject;
 use request::{Breach, Place, Request};
 
 #[derive(clap::Args)]
@@ -62,10 +63,17 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let file = args.policy.load()?;
     let site = cli::optional_site(args.site.as_deref())?;
-    let host = args.site.as_deref().map(str::trim).and_then(input::host_of).or(site.clone());
-    let mut buffer = Vec::new();
-    let rules = args.robots.as_deref().map(|path| compile(path, &file, &mut buffer)).transpose()?;
-    let robots = rules.map(|rules| RobotsFile { rules, host: host.clone(), is_named: host.is_some() });
+    let host = args.site.as_deref().map(str::trim).and_then(lines::host_of).or(site.clone());
+    if [&args.log, &args.robots].iter().all(|path| path.as_deref().is_some_and(input::is_stdin)) {
+        return Err(cli::Usage("standard input holds the log, so give --robots a file".into()).into());
+    }
+    let compiled =
+        args.robots.as_deref().map(|path| Compiled::read(file.policy().agent(), path)).transpose()?;
+    let robots = compiled.as_ref().map(|compiled| RobotsFile {
+        rules: compiled.rules(),
+        host: host.clone(),
+        is_named: host.is_some(),
+    });
 
     let unit = if args.receipts { "receipt" } else { "line" };
     let mut rows = Rows::new(args.format.format, &[unit, "time", "site", "breach", "detail"]);
@@ -82,9 +90,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut auditor = Auditor::new(Judge::new(&file, robots)?, site, &mut report);
     let subject = Subject { bot_name: &file.bot().name, host: host.as_deref().unwrap_or_default() };
     let read = match &args.log {
-        None => input::read_database(&args.data.open()?, &mut auditor),
-        Some(path) => open(path)
-            .and_then(|log| input::read_file(log, &subject, &mut auditor))
+        None => receipts::read_database(&args.data.open()?, &mut auditor),
+        Some(path) => lines::read_file(input::open(path)?, &subject, &mut auditor)
             .with_context(|| format!("cannot audit {}", path.display())),
     };
     // What a damaged file showed before the damage still stands.
@@ -103,26 +110,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             _ => note(line),
         }
     }
+    if tally.requests == 0 && !args.receipts {
+        note(
+            "Lines are picked by the policy's bot.name in their User-Agent, and by --site; check those and the log.",
+        );
+    }
     Ok(if tally.breaches.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-}
-
-fn open(path: &Path) -> anyhow::Result<Box<dyn Read>> {
-    Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
-}
-
-fn compile<'a>(path: &Path, file: &'a PolicyFile, buffer: &'a mut Vec<u8>) -> anyhow::Result<Rules<'a>> {
-    let mut text = Vec::new();
-    File::open(path)
-        .and_then(|opened| opened.take(robots::MAX_BYTES as u64 + 1).read_to_end(&mut text))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    buffer.resize(robots::buffer_size(text.len()), 0);
-    let mut compiler = Compiler::new(file.policy().agent(), buffer);
-    compiler.push(&text);
-    Ok(compiler.finish())
 }
 
 fn summary(tally: &Tally, file: &PolicyFile, has_robots: bool) -> Vec<String> {

@@ -3,16 +3,16 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
-use mannerly_core::robots::Compiler;
 use mannerly_std::PolicyFile;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::access_log::{names, parse};
 use super::auditor::{Auditor, Tally};
-use super::input::{Subject, read_file};
 use super::judge::{Judge, RobotsFile};
+use super::lines::{Subject, read_file};
 use super::request::{Breach, Place, Request};
+use crate::robots::Compiled;
 
 /// Monday 2026-01-05 00:00 UTC, which is 01:00 in Stockholm and Oslo.
 const MONDAY: i64 = 1_767_571_200;
@@ -43,12 +43,9 @@ fn audit_fully(
 ) -> anyhow::Result<(Found, Tally)> {
     let bot = r#"bot = { name = "TestBot", url = "https://example.org", email = "b@example.org" }"#;
     let file = PolicyFile::parse(&format!("preset = {preset:?}\n{bot}\n{extra}"))?;
-    let mut buffer = vec![0; 4096];
-    let robots = robots.map(|text| {
-        let mut compiler = Compiler::new(file.policy().agent(), &mut buffer);
-        compiler.push(text.as_bytes());
-        RobotsFile { rules: compiler.finish(), host: None, is_named: false }
-    });
+    let compiled = robots.map(|text| Compiled::new(file.policy().agent(), text.as_bytes()));
+    let robots =
+        compiled.as_ref().map(|compiled| RobotsFile { rules: compiled.rules(), host: None, is_named: false });
     let mut found = Vec::new();
     let mut report = |request: &Request, breach: Breach| {
         let (Place::Line(number) | Place::Receipt(number)) = request.place;
@@ -213,8 +210,35 @@ fn disorder_gzip_and_damage_are_no_breach() {
     assert_eq!(tally.gaps_in_proof[0], "2 lines that could not be read, from line 2 on");
     assert_eq!(tally.gaps_in_proof[1], "anything across 1 jump back in time, from line 7 on");
     assert!(audit_fully("rotation", "", None, &zipped[..zipped.len() - 9]).is_err());
-    assert!(audit_fully("rotation", "", None, b"this is no log").is_err());
-    assert!(audit_fully("rotation", "", None, visit(0, 2, 0).replace('\n', "\r").as_bytes()).is_err());
+}
+
+#[test]
+fn a_log_from_powershell_or_behind_a_proxy_gives_the_same_breaches() {
+    let log = visit(0, 1, 1);
+    let wide: Vec<_> = format!("\u{feff}{log}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(audit_fully("rotation", "", None, &wide).unwrap().0, [(2, "gap")]);
+    let forwarded = log.replacen("192.0.2.7", "192.0.2.7, 10.0.0.1", 1);
+    assert_eq!(audit("rotation", "", &forwarded), [(2, "gap")]);
+}
+
+#[test]
+fn a_file_with_no_readable_line_is_refused_with_the_cause() {
+    let receipts = |time, status| {
+        format!(
+            "time,url,address,status,site,owner,run,kind\n{time},http://a.example/,192.0.2.1,{status},a,a,1,page\n"
+        )
+    };
+    let cases = [
+        ("this is no log".to_owned(), "line 1: it is not in the combined format"),
+        (visit(0, 2, 0).replace('\n', "\r"), "CR alone"),
+        (receipts("2026-01-05T00:00:00Z", "200").replace('\n', "\r"), "CR alone"),
+        (receipts("2026-01-05T00:00:00Z", "200.0"), "line 2: status"),
+        (receipts("05/01/2026 00:00", "200"), "line 2: its time"),
+    ];
+    for (file, cause) in cases {
+        let error = audit_fully("rotation", "", None, file.as_bytes()).err().unwrap().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 #[test]

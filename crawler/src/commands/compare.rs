@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use super::offers::{FACTS, PROVENANCE, fields};
+use super::offers::{PROVENANCE, fields};
 use crate::cli::{FormatArgs, Usage};
 use crate::desk::DeskArgs;
-use crate::desk::offers::padded_gtin;
+use crate::desk::offers::{FACTS, padded_gtin};
 use crate::output::{Format, Rows, note};
 
 #[derive(clap::Args)]

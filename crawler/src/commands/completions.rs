@@ -6,16 +6,22 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  mannerly completions bash > ~/.local/share/bash-completion/completions/mannerly")]
+#[command(after_help = "Examples:
+  mannerly completions bash > ~/.local/share/bash-completion/completions/mannerly
+  mannerly completions fish > ~/.config/fish/completions/mannerly.fish")]
 pub struct Args {
+    #[arg(ignore_case = true)]
     shell: clap_complete::Shell,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    // The generator would offer hidden commands too.
+    let all = crate::cli::Cli::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
+    let mut command = clap::Command::new("mannerly").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
     // The generator panics if a write fails, so it gets a buffer.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::cli::Cli::command(), "mannerly", &mut script);
+    clap_complete::generate(args.shell, &mut command, "mannerly", &mut script);
     io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }

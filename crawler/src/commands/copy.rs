@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use mannerly_store::Database;
 
 use crate::cli::{DataArgs, Usage};
+use crate::output::note;
 
 #[derive(clap::Args)]
 #[command(
@@ -20,16 +21,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let DataArgs { data, database } = args.data;
-    let url = database.ok_or_else(|| Usage("name the PostgreSQL database with --database URL".into()))?;
-    let tables = Database::open_existing(&data)?.copy_into(&Database::connect(&url)?)?;
+    let url =
+        args.data.url().ok_or_else(|| Usage("name the PostgreSQL database with --database URL".into()))?;
+    let tables = Database::open_existing(&args.data.data)?.copy_into(&Database::connect(url)?)?;
+    note("Copied. Crawl only with --database from now on: the folder no longer learns of any stop.");
     let mut out = io::stdout().lock();
     for (table, rows) in tables.iter().filter(|(_, rows)| *rows > 0) {
         writeln!(out, "{rows:>12}  {table}")?;
     }
-    writeln!(
-        out,
-        "Copied. Crawl only with --database from now on: the folder no longer learns of any stop."
-    )?;
     Ok(ExitCode::SUCCESS)
 }

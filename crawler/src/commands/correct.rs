@@ -9,12 +9,13 @@ use crate::desk::{Desk, DeskArgs, words};
 use crate::output::{Format, Rows, note, row};
 
 #[derive(clap::Args)]
+#[command(override_usage = "mannerly correct [OPTIONS] [ID <FIELD=VALUE...|--undo>]")]
 #[command(after_help = "A correction lasts until it is undone, whatever later crawls read.
 
 Examples:
   mannerly correct 3f9a1c07b2de price=129.00 availability=out_of_stock --reason 'shop wrote to us'
   mannerly correct 3f9a1c07b2de --undo
-  mannerly correct                         list corrections and removals")]
+  mannerly correct    # list corrections and removals")]
 pub struct Args {
     /// The offer's id, as `mannerly offers` prints it
     #[arg(requires = "what")]

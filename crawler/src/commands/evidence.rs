@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
+use crate::cli::Usage;
 use crate::desk::{DeskArgs, bodies, words};
 use crate::output::{note, plain};
 
@@ -32,6 +33,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(number) => number,
         None => desk.entry(&args.id.unwrap_or_default())?.row.receipt,
     };
+    if desk.database.receipt_by_id(number)?.is_none() {
+        return Err(Usage(format!("there is no receipt {number}; `mannerly receipts` lists them")).into());
+    }
     let response = desk.database.response_by_receipt(number)?.with_context(|| {
         format!("no response is stored for receipt {number}; the policy's keep.responses says how long they are kept")
     })?;

@@ -6,15 +6,15 @@ use mannerly_store::catalog::operator::ExclusionKind;
 use serde_json::json;
 
 use crate::cli::{self, FormatArgs, Usage};
-use crate::desk::{DeskArgs, entries, words};
+use crate::desk::{self, DeskArgs, entries, words};
 use crate::output::{Rows, note, row};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mannerly exclude shop.example --path /outlet/ --reason 'asked by email'
   mannerly exclude shop.example --product 4006381333931
-  mannerly exclude shop.example --path /outlet/ --remove
-  mannerly exclude                                          list them all")]
+  mannerly exclude shop.example --path /outlet/ --undo
+  mannerly exclude    # list them all")]
 pub struct Args {
     /// A domain, an IP address or any URL of the site
     site: Option<String>,
@@ -28,8 +28,8 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", requires = "what")]
     reason: Option<String>,
     /// End the exclusion
-    #[arg(long, visible_alias = "undo", requires = "what", conflicts_with = "reason")]
-    remove: bool,
+    #[arg(long, requires = "what", conflicts_with = "reason")]
+    undo: bool,
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
@@ -45,9 +45,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let exclusion = entries::exclusion(site, kind, value, args.reason.as_deref())?;
     let what = format!("{} {} of {site}", kind.name(), exclusion.value);
-    if !args.remove {
-        args.desk.database_for_orders()?.exclude(&exclusion)?;
+    if !args.undo {
+        let database = args.desk.database_for_orders()?;
+        database.exclude(&exclusion)?;
         note(format_args!("The {what} is excluded."));
+        desk::doubt(&database, site)?.into_iter().for_each(note);
     } else if args.desk.data.open()?.lift_exclusion(site, kind, &exclusion.value)? {
         note(format_args!("The {what} is no longer excluded."));
     } else {

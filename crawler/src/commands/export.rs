@@ -6,17 +6,20 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::anyhow;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use uuid::Uuid;
 
-use crate::cli;
+use crate::cli::SiteArgs;
 use crate::desk::offers::Search;
 use crate::desk::{self, DeskArgs, bodies, words};
 use crate::output::{binary_sink, note, one_line};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mannerly export warc -o responses.warc.gz
+  mannerly export thumbnails -o pictures")]
 pub struct Args {
     #[command(subcommand)]
     what: What,
@@ -34,8 +37,8 @@ enum What {
 #[command(after_help = "Example:
   mannerly export thumbnails -o pictures")]
 struct ThumbnailArgs {
-    /// A domain, an IP address or any URL of the site; all sites if left out
-    site: Option<String>,
+    #[command(flatten)]
+    site: SiteArgs,
     /// The folder to write to
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -48,8 +51,8 @@ struct ThumbnailArgs {
   mannerly export warc -o responses.warc.gz
   mannerly export warc shop.example > shop.warc")]
 struct WarcArgs {
-    /// A domain, an IP address or any URL of the site; all sites if left out
-    site: Option<String>,
+    #[command(flatten)]
+    site: SiteArgs,
     /// The file to write, compressed if it ends in .gz; standard output if left out
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -65,24 +68,29 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn write_thumbnails(args: ThumbnailArgs) -> anyhow::Result<ExitCode> {
-    let site = cli::optional_site(args.site.as_deref())?;
+    let site = args.site.name()?;
     let desk = args.desk.open()?;
-    let failure = || format!("cannot write to the folder {}", args.output.display());
-    fs::create_dir_all(&args.output).with_context(failure)?;
+    let failure =
+        |error| anyhow!("cannot write to {}: {error}; name another folder with -o", args.output.display());
+    fs::create_dir_all(&args.output).map_err(failure)?;
     let mut written = 0;
     desk.shelf()?.visit(&Search { site: site.as_deref(), ..Search::default() }, |entry| {
         if let Some(jpeg) = desk.thumbnail(&entry)? {
-            fs::write(args.output.join(entry.row.key + ".jpg"), jpeg).with_context(failure)?;
+            fs::write(args.output.join(entry.row.key + ".jpg"), jpeg).map_err(failure)?;
             written += 1;
         }
         Ok(ControlFlow::Continue(()))
     })?;
     note(format_args!("Exported {}.", words::count(written, "thumbnail")));
+    if written == 0 {
+        let usual = "A crawl makes them when the policy's find.thumbnails says so.";
+        desk::note_nothing(&desk.database, site.as_deref(), usual)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
 fn write_warc(args: WarcArgs) -> anyhow::Result<ExitCode> {
-    let site = cli::optional_site(args.site.as_deref())?;
+    let site = args.site.name()?;
     let database = args.desk.data.open()?;
     let gzip = args
         .output
@@ -133,6 +141,9 @@ fn write_warc(args: WarcArgs) -> anyhow::Result<ExitCode> {
     }
     warc.out.flush()?;
     note(format_args!("Exported {}.", words::count(written, "response")));
+    if written == 0 {
+        desk::note_nothing(&database, site.as_deref(), bodies::WHEN_STORED)?;
+    }
     Ok(exit)
 }
 

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::builder::PossibleValuesParser;
 use mannerly_std::PolicyFile;
 
-use crate::cli::PolicyArgs;
+use crate::cli::{PolicyArgs, Usage};
 use crate::output::note;
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
     /// The address of the bot's public page
     #[arg(long)]
     url: String,
-    /// Where shops can reach you
+    /// Where shops can reach you; the nightly preset needs it
     #[arg(long)]
     email: Option<String>,
     /// The promises to start from
@@ -32,14 +32,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let text =
-        PolicyFile::template(&args.preset.to_lowercase(), &args.name, &args.url, args.email.as_deref())?;
+    let text = PolicyFile::template(&args.preset, &args.name, &args.url, args.email.as_deref())
+        // The keys at fault came from the flags of the same names.
+        .map_err(|error| Usage(error.to_string().replacen("bot.", "--", 1)))?;
     let path = args.policy.policy.display();
     match File::create_new(&args.policy.policy).and_then(|mut file| file.write_all(text.as_bytes())) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             bail!("{path} already exists; edit it, or name another file with --policy")
         }
-        written => written.with_context(|| format!("cannot write {path}"))?,
+        Err(error) => bail!("cannot write {path}: {error}; name another file with --policy"),
+        Ok(()) => {}
     }
     note(format_args!(
         "Wrote {path}. Publish the output of `mannerly page` at {}, then run `mannerly crawl URL`.",

@@ -6,18 +6,18 @@ use std::process::ExitCode;
 use mannerly_extract::Offer;
 use serde_json::{Map, Value, json};
 
-use crate::cli::{self, FormatArgs};
-use crate::desk::offers::{Entry, Search};
-use crate::desk::{Desk, DeskArgs, words};
-use crate::output::{Format, Rows, note, row};
+use crate::cli::{FormatArgs, SiteArgs};
+use crate::desk::offers::{Entry, FACTS, Search};
+use crate::desk::{self, Desk, DeskArgs, words};
+use crate::output::{Format, Rows, row};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mannerly offers shop.example --search 'green tea'
   mannerly offers --history --format csv > prices.csv")]
 pub struct Args {
-    /// A domain, an IP address or any URL of the site; all sites if left out
-    site: Option<String>,
+    #[command(flatten)]
+    site: SiteArgs,
     /// Print each offer's first price and every change
     #[arg(long)]
     history: bool,
@@ -29,15 +29,6 @@ pub struct Args {
     #[command(flatten)]
     desk: DeskArgs,
 }
-
-/// Every field of an [`Offer`].
-#[rustfmt::skip]
-pub const FACTS: &[&str] = &[
-    "name", "price", "currency", "was_price", "sku", "gtin", "brand", "availability", "url", "source",
-    "item_id", "model", "condition", "vat_included", "shipping", "image_url", "from_price", "quantity",
-    "unit_price", "unit", "multi_buy", "percent_off", "member_price", "plus_deposit", "deposit",
-    "valid_from", "valid_to", "chain", "area", "reservations", "section",
-];
 
 /// The facts that fit on a terminal.
 #[rustfmt::skip]
@@ -54,7 +45,7 @@ const HISTORY: &[&str] =
     &["site", "id", "seen_at", "name", "price", "currency", "previous_price", "sku", "gtin", "url", "receipt"];
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let site = cli::optional_site(args.site.as_deref())?;
+    let site = args.site.name()?;
     let desk = args.desk.open()?;
     let columns = match args.format.format {
         _ if args.history => HISTORY.to_vec(),
@@ -73,10 +64,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Ok(ControlFlow::Continue(()))
     })?;
     if rows.finish()? == 0 {
-        note(match args.search {
+        let usual = match args.search {
             Some(_) => "No offer matches that search.",
             None => "No offers. `mannerly status` shows how each site stands.",
-        });
+        };
+        desk::note_nothing(&desk.database, site.as_deref(), usual)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -126,20 +118,5 @@ impl Printer {
     /// Gives their number.
     pub fn finish(self) -> anyhow::Result<usize> {
         Ok(self.0.finish()?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_fact_has_a_column() {
-        let offer = serde_json::to_value(Offer::default()).unwrap();
-        let mut columns = FACTS.to_vec();
-        columns.sort_unstable();
-        let mut fields: Vec<_> = offer.as_object().unwrap().keys().collect();
-        fields.sort_unstable();
-        assert_eq!(fields, columns);
     }
 }

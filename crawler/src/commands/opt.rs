@@ -40,6 +40,7 @@ pub fn opt_out(args: OutArgs) -> anyhow::Result<ExitCode> {
         "{site} is opted out since {}. It gets no requests, and its offers are withdrawn.",
         words::time(since)
     ));
+    desk::doubt(&database, &site)?.into_iter().for_each(note);
     if args.erase {
         let erased = database.erase_site(&site)?;
         let responses = words::count(erased.responses, "stored response");

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use mannerly_std::PolicyFile;
 use serde_json::json;
 
-use crate::cli::{self, FormatArgs, PolicyArgs, Usage};
+use crate::cli::{FormatArgs, PolicyArgs, SiteArgs, Usage};
 use crate::desk;
 use crate::output::{Format, Rows, binary_sink, note, plain, row};
 
@@ -24,20 +24,23 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Check the policy file, and print every setting in force
+    #[command(after_help = "Example:\n  mannerly policy show --policy other.toml")]
     Show {
         #[command(flatten)]
         policy: PolicyArgs,
     },
     /// Print the path patterns that each site permits and excludes
+    #[command(after_help = "Example:\n  mannerly policy register shop.example")]
     Register {
-        /// A domain, an IP address or any URL of the site; all sites if left out
-        site: Option<String>,
+        #[command(flatten)]
+        site: SiteArgs,
         #[command(flatten)]
         format: FormatArgs,
         #[command(flatten)]
         policy: PolicyArgs,
     },
     /// Write the policy as the bytes that the core reads on a device
+    #[command(after_help = "Example:\n  mannerly policy export -o policy.bin")]
     Export {
         /// The file to write; standard output if left out
         #[arg(short, long, value_name = "FILE")]
@@ -50,15 +53,15 @@ enum Action {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.action {
         Action::Show { policy } => {
-            for (key, value) in policy.load()?.settings() {
+            for (key, value) in policy.load_with_lists()?.settings() {
                 writeln!(io::stdout(), "{key} = {}", plain(&value))?;
             }
         }
         Action::Register { site, format, policy } => {
-            print_register(&policy.load()?, cli::optional_site(site.as_deref())?, format.format)?;
+            print_register(&policy.load_with_lists()?, site.name()?, format.format)?;
         }
         Action::Export { output, policy } => {
-            let bytes = policy.load()?.export(desk::now());
+            let bytes = policy.load_with_lists()?.export(desk::now());
             let mut out = binary_sink(output.as_deref())?;
             out.write_all(&bytes)?;
             out.flush()?;

@@ -5,17 +5,17 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::cli::{self, FormatArgs};
-use crate::desk::standing::{CHAIN_PREFIX, SiteStatus};
+use crate::cli::FormatArgs;
+use crate::desk::standing::{self, SiteStatus, State};
 use crate::desk::{Desk, DeskArgs, review, words};
 use crate::output::{Format, Rows, note, plain, plain_lines, row};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  mannerly review                           the whole queue
-  mannerly review shop.example              why it is held
+  mannerly review                           # the whole queue
+  mannerly review shop.example              # why it is held
   mannerly review shop.example --release
-  mannerly review --accept 3                a shop owner's message")]
+  mannerly review --accept 3                # a shop owner's message")]
 pub struct Args {
     /// A site, or a chain as chain:NAME; the whole queue if left out
     site: Option<String>,
@@ -23,10 +23,10 @@ pub struct Args {
     #[arg(long, requires = "site")]
     release: bool,
     /// Accept a message: the site opts out, the feed is used, or the report counts as dealt with
-    #[arg(long, value_name = "MESSAGE", conflicts_with_all = ["site", "dismiss"])]
+    #[arg(long, value_name = "NUMBER", conflicts_with_all = ["site", "dismiss"])]
     accept: Option<u64>,
     /// Dismiss a message, which resumes a site that it suspended
-    #[arg(long, value_name = "MESSAGE", conflicts_with = "site")]
+    #[arg(long, value_name = "NUMBER", conflicts_with = "site")]
     dismiss: Option<u64>,
     #[command(flatten)]
     format: FormatArgs,
@@ -35,15 +35,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let site = match args.site {
-        Some(chain) if chain.starts_with(CHAIN_PREFIX) => Some(chain),
-        site => cli::optional_site(site.as_deref())?,
-    };
-    let desk = args.desk.open()?;
+    let site = args.site.as_deref().map(standing::site_or_chain).transpose()?;
+    let desk = Desk { policy: args.desk.policy_with_lists()?, database: args.desk.data.open()? };
     if let Some(id) = args.accept.or(args.dismiss) {
         note(desk.answer(id, args.accept.is_some())?);
     } else if let Some(site) = site {
-        let status = desk.status(&site)?;
+        let status = desk.known_status(&site)?;
         // Before anything is printed, because a closed pipe ends the command as a success.
         if args.release {
             desk.release(&status)?;
@@ -54,7 +51,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 print_queue(&desk, &Vec::from_iter(status.is_held().then_some(&status)), Some(&site), format)?
             }
         }
-        if !status.is_held() {
+        if status.state == State::Suspended && !status.is_held() {
+            note("Answer the request to opt out with --accept or --dismiss, and the message's number.");
+        } else if !status.is_held() {
             note(format_args!("{site} is not held."));
         } else if args.release {
             note_release(&desk.status(&site)?);

@@ -1,22 +1,23 @@
 //! `mannerly robots`.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
-use mannerly_core::robots::{self, Agent, Compiler, Rules};
+use anyhow::ensure;
+use mannerly_core::robots::{Agent, Rules};
 
 use crate::cli::Usage;
-use crate::output::plain;
+use crate::input;
+use crate::output::{note, plain};
+use crate::robots::{Compiled, path_and_query};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mannerly robots robots.txt --agent ExampleBot /shoes 'https://shop.example/search?q=tea'
   mannerly robots robots.txt --agent ExampleBot < paths.txt")]
 pub struct Args {
-    /// A saved robots.txt
+    /// A saved robots.txt; - for standard input
     file: PathBuf,
     /// The bot's name
     #[arg(long, value_name = "NAME")]
@@ -36,17 +37,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.agent.trim().is_empty() {
         return Err(Usage("--agent is empty; give the bot's name, such as ExampleBot".into()).into());
     }
-    let mut file = Vec::new();
-    // One byte more tells the compiler that the last line was cut off.
-    File::open(&args.file)
-        .and_then(|opened| opened.take(robots::MAX_BYTES as u64 + 1).read_to_end(&mut file))
-        .with_context(|| format!("cannot read {}", args.file.display()))?;
+    if args.paths.is_empty() && input::is_stdin(&args.file) {
+        return Err(Usage("standard input holds robots.txt, so give the paths as arguments".into()).into());
+    }
     let former_names = args.former_name.join(" ");
     let agent = Agent::new(args.agent.trim()).former_names(&former_names).both_groups(args.both_groups);
-    let mut buffer = vec![0; robots::buffer_size(file.len())];
-    let mut compiler = Compiler::new(agent, &mut buffer);
-    compiler.push(&file);
-    let rules = compiler.finish();
+    let compiled = Compiled::read(agent, &args.file)?;
+    let rules = compiled.rules();
 
     let mut out = BufWriter::new(io::stdout().lock());
     for path in &args.paths {
@@ -56,9 +53,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let mut input = BufReader::new(io::stdin().lock());
         let mut line = Vec::new();
         while input.read_until(b'\n', &mut line)? > 0 {
+            ensure!(!line.contains(&0), "the paths are not UTF-8 text; save them as that");
             let text = String::from_utf8_lossy(&line);
-            let path = text.trim_start_matches('\u{feff}').trim_ascii();
-            if !path.is_empty() {
+            let paths = text.trim_start_matches('\u{feff}').split('\r').map(str::trim_ascii);
+            for path in paths.filter(|path| !path.is_empty()) {
                 judge(&rules, path, &mut out)?;
             }
             // Whoever writes one path at a time is waiting for its answer.
@@ -73,22 +71,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn judge(rules: &Rules<'_>, given: &str, out: &mut impl Write) -> io::Result<()> {
-    let verdict = rules.check(&path_and_query(given));
+    let path = path_and_query(given);
+    if !given.starts_with('/') && !given.contains("://") && given.contains('.') {
+        note(format_args!("warning: {given} is read as the path {path}; begin a URL with https://"));
+    }
+    let verdict = rules.check(&path);
     let word = if verdict.allowed() { "allow" } else { "deny" };
     match verdict.rule() {
         Some(rule) => writeln!(out, "{word}\t{}\t{rule}", plain(given)),
-        None => writeln!(out, "{word}\t{}\tno rule matches", plain(given)),
+        None => writeln!(out, "{word}\t{}\tno rule applies", plain(given)),
     }
-}
-
-/// What a request for this path or URL would carry, in the spelling given.
-pub fn path_and_query(given: &str) -> String {
-    let given = given.split('#').next().unwrap_or_default();
-    let path = match given.split_once("://") {
-        Some((scheme, rest)) if scheme.chars().all(|c| c.is_ascii_alphabetic()) => {
-            rest.find(['/', '?']).map_or("", |start| &rest[start..])
-        }
-        _ => given,
-    };
-    if path.starts_with('/') { path.to_owned() } else { format!("/{path}") }
 }

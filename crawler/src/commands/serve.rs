@@ -19,7 +19,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.console.check()?;
-    let policy = args.desk.policy.load_if_present()?;
+    let policy = args.desk.policy_with_lists()?;
     let database = if policy.is_some() { args.desk.database_for_orders()? } else { args.desk.data.open()? };
     let stopped = console::spawn(&args.console, database, policy)?.join();
     Ok(if stopped.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

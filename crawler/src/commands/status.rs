@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use serde_json::{Map, Value, json};
 
-use crate::cli::{self, FormatArgs};
+use crate::cli::{FormatArgs, SiteArgs};
 use crate::desk::standing::{SiteStatus, State};
 use crate::desk::{self, Desk, DeskArgs, words};
 use crate::output::{Format, Rows, note, row};
@@ -22,8 +22,8 @@ const ALL: &[&str] = &[
   mannerly status
   mannerly status shop.example --format jsonl")]
 pub struct Args {
-    /// A domain, an IP address or any URL of the site; all sites if left out
-    site: Option<String>,
+    #[command(flatten)]
+    site: SiteArgs,
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
@@ -31,8 +31,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let site = cli::optional_site(args.site.as_deref())?;
-    let policy = args.desk.policy.load_if_present()?;
+    let site = args.site.name()?;
+    let policy = args.desk.policy_with_lists()?;
     let scratch;
     let database = match args.desk.data.open() {
         // The policy's sites have a standing before the first crawl, and reading leaves no folder behind.
@@ -45,7 +45,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let desk = Desk { database, policy };
     let statuses = match &site {
-        Some(site) => vec![desk.status(site)?],
+        Some(site) => vec![desk.known_status(site)?],
         None => desk.statuses()?,
     };
     let mut exclusions = HashMap::<String, Vec<String>>::new();

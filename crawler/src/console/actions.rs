@@ -90,10 +90,10 @@ fn act(desk: &Desk, action: Action, form: &Fields) -> Result<(String, String), P
             desk.database.opt_out(&site, desk::now())?;
             let erased = form.erase.then(|| desk.database.erase_site(&site)).transpose()?;
             let offers = if erased.is_some() { "erased" } else { "withdrawn" };
-            (
-                format!("{site} has opted out. It gets no requests, and its offers are {offers}."),
-                site_page(&site),
-            )
+            let doubt = desk::doubt(&desk.database, &site)?.unwrap_or_default();
+            let notice =
+                format!("{site} has opted out. It gets no requests, and its offers are {offers}. {doubt}");
+            (notice, site_page(&site))
         }
         Action::OptIn => {
             let site = cli::site(&form.site)?;

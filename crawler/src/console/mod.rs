@@ -34,7 +34,7 @@ const FORM_BYTES: usize = 32 << 10;
 #[command(next_help_heading = "Console")]
 pub struct ConsoleArgs {
     /// Where the console listens; any address but loopback needs a token
-    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:8080")]
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:8080", value_parser = address)]
     listen: SocketAddr,
     /// A secret of at least 16 characters to sign in with
     #[arg(long, env = "MANNERLY_TOKEN", hide_env_values = true)]
@@ -43,8 +43,12 @@ pub struct ConsoleArgs {
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
     /// Also serve the bot's page and the shop owners' form, and nothing else, on this address
-    #[arg(long, value_name = "IP:PORT")]
+    #[arg(long, value_name = "IP:PORT", value_parser = address)]
     owners: Option<SocketAddr>,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.parse().map_err(|_| "write an IP address and a port, such as 127.0.0.1:8080")
 }
 
 struct Console {

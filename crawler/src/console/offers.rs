@@ -13,8 +13,7 @@ use serde::Deserialize;
 use super::Shared;
 use super::chart::PriceChart;
 use super::view::{Frame, Page, Problem, html, label, web_link};
-use crate::commands::offers::FACTS;
-use crate::desk::offers::{Entry, Search, padded_gtin};
+use crate::desk::offers::{Entry, FACTS, Search, padded_gtin};
 use crate::desk::{bodies, words};
 use crate::{cli, output};
 

@@ -1,7 +1,7 @@
 //! The shop owners' listener: the bot's page and its form. Anyone can reach it, so it reads nothing
 //! from the database, and the most that a message does by itself is to pause a site.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -43,8 +43,12 @@ pub fn routes(database: Database, policy: PolicyFile) -> anyhow::Result<Router> 
         pages.insert(lang, page::render(&policy, lang, Some(&format!("?lang={lang}")))?);
     }
     let rate = Mutex::new(Rate { since: Instant::now(), by_client: HashMap::new() });
-    Ok(Router::new()
-        .route("/", get(show).post(receive))
+    // A proxy may pass the page's public path on as it is.
+    let public = url::Url::parse(&policy.bot().url)?;
+    let paths = BTreeSet::from(["/", public.path()]).into_iter();
+    Ok(paths
+        .fold(Router::new().without_v07_checks(), |router, path| router.route(path, get(show).post(receive)))
+        .fallback((StatusCode::NOT_FOUND, "There is no such page.\n"))
         .layer(DefaultBodyLimit::max(FORM_BYTES))
         .layer(middleware::map_response(|response| async { listener::seal(response, CONTENT_POLICY) }))
         .with_state(Arc::new(Owners { database, policy, pages, rate })))

@@ -9,10 +9,10 @@ use serde::Deserialize;
 use super::Shared;
 use super::chart::GapChart;
 use super::view::{Frame, Page, html, label};
-use crate::cli;
 use crate::desk::review::{self, Evidence};
-use crate::desk::standing::{Budget, CHAIN_PREFIX, SiteStatus, State};
+use crate::desk::standing::{self, Budget, SiteStatus, State};
 use crate::desk::words;
+use crate::output;
 
 const SITES_PER_PAGE: usize = 100;
 const CASES_PER_PAGE: usize = 50;
@@ -40,7 +40,8 @@ struct Sites {
 
 /// The budget that will run out first.
 fn tightest(status: &SiteStatus) -> Option<&Budget> {
-    status.budgets.iter().min_by(|a, b| a.share_left().total_cmp(&b.share_left()))
+    let budgets = status.budgets.iter().filter(|_| status.state != State::OptedOut);
+    budgets.min_by(|a, b| a.share_left().total_cmp(&b.share_left()))
 }
 
 fn next_visit(status: &SiteStatus) -> String {
@@ -92,9 +93,8 @@ pub async fn one(Extract(console): Shared, Query(filter): Query<Filter>) -> Page
     console
         .work(move |console| {
             let desk = &console.desk;
-            let site =
-                if filter.name.starts_with(CHAIN_PREFIX) { filter.name } else { cli::site(&filter.name)? };
-            let status = desk.status(&site)?;
+            let site = standing::site_or_chain(&filter.name)?;
+            let status = desk.known_status(&site)?;
             let receipts = desk.database.latest_receipts(&site, REQUESTS_SHOWN)?;
             // A gap is the receiving site's, so requests to a CDN are not in the chart.
             let received: Vec<_> = receipts.iter().rev().filter(|receipt| receipt.site == site).collect();
@@ -161,6 +161,15 @@ struct Exclusions {
     opt_outs: Vec<(String, u64)>,
     exclusions: Vec<Exclusion>,
     corrections: Vec<Correction>,
+}
+
+/// A correction's facts in words.
+fn changes(facts: &str) -> String {
+    let facts: serde_json::Map<_, _> = serde_json::from_str(facts).unwrap_or_default();
+    let change = |(fact, value): (&String, &serde_json::Value)| {
+        format!("{}: {}", label(fact), if value.is_null() { "unknown".into() } else { output::text(value) })
+    };
+    facts.iter().map(change).collect::<Vec<_>>().join(", ")
 }
 
 pub async fn exclusions(Extract(console): Shared) -> Page {

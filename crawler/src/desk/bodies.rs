@@ -8,6 +8,7 @@ use mannerly_store::catalog::reports::ResponseRow;
 use mannerly_store::catalog::responses::checksum;
 use tempfile::SpooledTempFile;
 
+pub const WHEN_STORED: &str = "A crawl stores responses when the policy's keep.responses says so.";
 const IN_MEMORY: usize = 1 << 20;
 
 /// A response's body and its length. Evidence is given only if it is what was served.

@@ -1,11 +1,12 @@
 //! Exclusions and corrections, checked as the operator types them.
 
-use mannerly_extract::Offer;
+use mannerly_extract::{Offer, gtin, price};
 use mannerly_store::catalog::operator::{Correction, Exclusion, ExclusionKind};
+use mannerly_store::catalog::reports::OfferRow;
 use serde_json::{Map, Value};
 use url::{Position, Url};
 
-use super::offers::padded_gtin;
+use super::offers::{FACTS, padded_gtin};
 use super::{Desk, now};
 use crate::cli::Usage;
 
@@ -56,28 +57,22 @@ impl Desk {
             let value = fact(&field, text.trim())?;
             facts.insert(field, value);
         }
-        let gtin = facts.get("gtin").and_then(Value::as_str).and_then(padded_gtin);
-        let (facts, reason) = (Some(Value::from(facts).to_string()), given(reason));
-        Ok(self.database.correct(&Correction {
-            site: row.site,
-            key: row.key,
-            facts,
-            gtin,
-            since: now(),
-            reason,
-        })?)
+        self.overrule(row, Some(facts.into()), reason)
     }
 
     pub fn remove(&self, id: &str, reason: Option<&str>) -> anyhow::Result<()> {
-        let row = self.entry(id)?.row;
-        let (facts, gtin, reason) = (None, None, given(reason));
+        self.overrule(self.entry(id)?.row, None, reason)
+    }
+
+    /// Without facts, the offer is removed.
+    fn overrule(&self, row: OfferRow, facts: Option<Value>, reason: Option<&str>) -> anyhow::Result<()> {
         Ok(self.database.correct(&Correction {
             site: row.site,
             key: row.key,
-            facts,
-            gtin,
+            gtin: facts.as_ref().and_then(|facts| facts["gtin"].as_str()).and_then(padded_gtin),
+            facts: facts.map(|facts| facts.to_string()),
             since: now(),
-            reason,
+            reason: given(reason),
         })?)
     }
 
@@ -94,19 +89,14 @@ impl Desk {
 
 /// A typed value as an [`Offer`] stores it.
 fn fact(field: &str, text: &str) -> Result<Value, Usage> {
-    if !crate::commands::offers::FACTS.contains(&field) {
-        let known = crate::commands::offers::FACTS.join(", ");
+    if !FACTS.contains(&field) {
+        let known = FACTS.join(", ");
         return Err(Usage(format!("an offer has no field {field:?}; use one of {known}")));
     }
     let (value, example) = match field {
         _ if text.is_empty() => return Ok(Value::Null),
-        "gtin" => {
-            (mannerly_extract::gtin::parse(text).map(Value::from), "8 to 14 digits with a right check digit")
-        }
-        "currency" => {
-            let is_code = text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_alphabetic());
-            (is_code.then(|| text.to_uppercase().into()), "a code such as EUR")
-        }
+        "gtin" => (gtin::parse(text).map(Value::from), "8 to 14 digits with a right check digit"),
+        "currency" => (price::currency(text).map(Value::from), "an ISO 4217 code such as EUR"),
         "price" | "was_price" | "shipping" | "unit_price" | "percent_off" | "member_price" | "deposit" => {
             (amount(text).map(Value::from), "a number such as 1299.50, without thousands separators")
         }

@@ -4,6 +4,7 @@
 pub mod bodies;
 pub mod entries;
 pub mod offers;
+pub mod receipts;
 pub mod review;
 pub mod standing;
 pub mod words;
@@ -13,6 +14,7 @@ use mannerly_store::Database;
 
 use crate::cli::{DataArgs, PolicyArgs};
 use crate::output::note;
+use crate::site_lists;
 
 pub struct Desk {
     pub database: Database,
@@ -35,6 +37,11 @@ impl DeskArgs {
         Ok(Desk { policy: self.policy.load_if_present()?, database: self.data.open()? })
     }
 
+    /// For a command that shows every site, also those of the policy's lists.
+    pub fn policy_with_lists(&self) -> anyhow::Result<Option<PolicyFile>> {
+        Ok(self.policy.load_if_present()?.map(site_lists::complete).transpose()?)
+    }
+
     /// For orders that may come before the first crawl. It says so, in case the folder was mistyped.
     pub fn database_for_orders(&self) -> anyhow::Result<Database> {
         match self.data.open() {
@@ -46,6 +53,20 @@ impl DeskArgs {
             opened => opened,
         }
     }
+}
+
+/// What to say of a site that was never crawled, which may be a slip of the hand.
+pub fn doubt(database: &Database, site: &str) -> anyhow::Result<Option<String>> {
+    let row = database.site_row(site)?;
+    let is_new = row.record.is_none() && row.last_request_at.is_none();
+    Ok(is_new.then(|| format!("{site} has never been crawled; check its spelling.")))
+}
+
+/// Says why a command found nothing: the site is in doubt, or else the usual reason.
+pub fn note_nothing(database: &Database, site: Option<&str>, usual: &str) -> anyhow::Result<()> {
+    let doubt = site.map(|site| doubt(database, site)).transpose()?.flatten();
+    note(doubt.as_deref().unwrap_or(usual));
+    Ok(())
 }
 
 pub fn is_no_data(error: &anyhow::Error) -> bool {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::ControlFlow;
-use std::time::Duration;
 
 use anyhow::Context;
-use mannerly_core::robots::{self, Agent, Compiler};
+use mannerly_core::robots::Agent;
 use mannerly_extract::{Offer, gtin};
+use mannerly_std::policy::Job;
 use mannerly_store::catalog::operator::{Exclusion, ExclusionKind};
 use mannerly_store::catalog::reports::OfferRow;
 use serde_json::{Map, Value};
@@ -14,9 +14,16 @@ use url::{Position, Url};
 
 use super::{Desk, now};
 use crate::cli::Usage;
+use crate::robots::Compiled;
 
-/// For lack of a policy file.
-const USUAL_OFFER_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// Every field of an [`Offer`].
+#[rustfmt::skip]
+pub const FACTS: &[&str] = &[
+    "name", "price", "currency", "was_price", "sku", "gtin", "brand", "availability", "url", "source",
+    "item_id", "model", "condition", "vat_included", "shipping", "image_url", "from_price", "quantity",
+    "unit_price", "unit", "multi_buy", "percent_off", "member_price", "plus_deposit", "deposit",
+    "valid_from", "valid_to", "chain", "area", "reservations", "section",
+];
 
 pub struct Entry {
     pub row: OfferRow,
@@ -73,13 +80,13 @@ impl Desk {
         for exclusion in self.database.exclusions(None)? {
             by_site.entry(exclusion.site.clone()).or_default().push(exclusion);
         }
-        let job = self.policy.as_ref().map(|policy| policy.job());
-        let age = job.map_or(USUAL_OFFER_AGE, |job| job.offer_age);
+        let usual = Job::default();
+        let job = self.policy.as_ref().map_or(&usual, |policy| policy.job());
         Ok(Shelf {
             desk: self,
             exclusions: by_site.into_iter().map(|(site, list)| (site, Exclusions::new(&list))).collect(),
-            seen_since: now().saturating_sub(age.as_millis().try_into().unwrap_or(u64::MAX)),
-            needs_response: job.is_some_and(|job| job.needs_response),
+            seen_since: now().saturating_sub(job.offer_age.as_millis().try_into().unwrap_or(u64::MAX)),
+            needs_response: job.needs_response,
         })
     }
 
@@ -175,7 +182,7 @@ impl Shelf<'_> {
 struct Exclusions {
     products: HashSet<String>,
     /// The path patterns as compiled robots.txt rules, so that they match as they do in the gate.
-    rules: Vec<u8>,
+    paths: Compiled,
 }
 
 impl Exclusions {
@@ -183,16 +190,13 @@ impl Exclusions {
         let of_kind = |kind| list.iter().filter(move |one| one.kind == kind).map(|one| one.value.as_str());
         let file = of_kind(ExclusionKind::Path)
             .fold("User-agent: *".to_owned(), |file, path| file + "\nDisallow: " + path);
-        let mut buffer = vec![0; robots::buffer_size(file.len())];
-        let mut compiler = Compiler::new(Agent::new("mannerly"), &mut buffer);
-        compiler.push(file.as_bytes());
-        let rules = compiler.finish().as_bytes().to_vec();
-        Self { products: of_kind(ExclusionKind::Product).map(product_code).collect(), rules }
+        let paths = Compiled::new(Agent::new("mannerly"), file.as_bytes());
+        Self { products: of_kind(ExclusionKind::Product).map(product_code).collect(), paths }
     }
 
     fn cover(&self, entry: &Entry) -> bool {
         let Offer { sku, gtin, item_id, url, .. } = &entry.offer;
-        let rules = robots::Rules::from_bytes(&self.rules);
+        let rules = self.paths.rules();
         let mut urls = url.iter().chain([&entry.row.page]).filter_map(|url| Url::parse(url).ok());
         [sku, gtin, item_id].into_iter().flatten().any(|code| self.products.contains(&product_code(code)))
             || urls.any(|url| !rules.check(&url[Position::BeforePath..Position::AfterQuery]).allowed())
@@ -201,4 +205,19 @@ impl Exclusions {
 
 fn product_code(text: &str) -> String {
     padded_gtin(text).unwrap_or_else(|| text.trim().to_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_fact_has_a_column() {
+        let offer = serde_json::to_value(Offer::default()).unwrap();
+        let mut columns = FACTS.to_vec();
+        columns.sort_unstable();
+        let mut fields: Vec<_> = offer.as_object().unwrap().keys().collect();
+        fields.sort_unstable();
+        assert_eq!(fields, columns);
+    }
 }

@@ -10,8 +10,9 @@ use mannerly_std::HashStore;
 use mannerly_store::catalog::reports::SiteRow;
 
 use super::{Desk, now, words};
+use crate::cli::{self, Usage};
 
-pub const CHAIN_PREFIX: &str = "chain:";
+const CHAIN_PREFIX: &str = "chain:";
 /// As in the driver, because the workers of a fleet never agree exactly.
 const CLOCK_SLACK_MS: u64 = 10_000;
 
@@ -112,6 +113,12 @@ impl SiteStatus {
     }
 }
 
+/// Reads a SITE argument, or `chain:NAME`.
+pub fn site_or_chain(text: &str) -> Result<String, Usage> {
+    let chain = text.trim().to_lowercase();
+    if chain.starts_with(CHAIN_PREFIX) { Ok(chain) } else { cli::site(text) }
+}
+
 impl Desk {
     /// Why a crawl that began now would not trust the clock.
     pub fn clock_warning(&self) -> anyhow::Result<Option<String>> {
@@ -147,6 +154,20 @@ impl Desk {
         self.replay(self.database.site_row(site)?, self.clock()?, |chain| {
             Ok(Some(self.database.site_row(chain)?))
         })
+    }
+
+    /// The same for a name that was typed, since a misspelt one would look like a site that is due.
+    pub fn known_status(&self, site: &str) -> anyhow::Result<SiteStatus> {
+        let status = self.status(site)?;
+        let is_known = status.saved.record.is_some()
+            || self.policy.as_ref().is_some_and(|policy| policy.site(site).is_some())
+            || self.database.waiting_messages()?.iter().any(|message| message.site == site)
+            || self.database.site_rows()?.iter().any(|row| row.site == site);
+        if !is_known {
+            let advice = "`mannerly status` lists the sites";
+            return Err(Usage(format!("neither the data nor the policy knows {site}; {advice}")).into());
+        }
+        Ok(status)
     }
 
     /// The monotonic part is the Unix time too, so the gate's instants need no conversion.

@@ -18,9 +18,13 @@ use texts::Texts;
 pub use texts::{LANGUAGES, language};
 
 #[derive(clap::Args)]
+#[command(after_help = "Publish it at the policy's bot.url, and again after each change to the policy.
+
+Example:
+  mannerly page --lang da > bot.html")]
 pub struct Args {
     /// The language: en, da, sv, nb, de or es
-    #[arg(long, value_name = "L", default_value = "en")]
+    #[arg(long, value_name = "LANG", default_value = "en")]
     lang: String,
     #[command(flatten)]
     policy: PolicyArgs,
@@ -118,7 +122,8 @@ fn figures(writer: &Writer<'_>, texts: &Texts) -> anyhow::Result<Vec<(String, St
     };
     let mut figures = Vec::new();
     for (key, caption) in [("pace.interval", "figure-gap"), size, ("schedule.every", "figure-every")] {
-        if let Some(figure) = writer.figure(key)? {
+        // A wait of no time promises nothing.
+        if let Some(figure) = writer.figure(key)?.filter(|figure| !figure.starts_with('0')) {
             figures.push((figure, texts.get(caption)?));
         }
     }

@@ -10,13 +10,16 @@ use mannerly_extract::format::Format;
 use mannerly_extract::{Context, Error, Offer, Source, feed, gzip, html, menu, price, product, weekly};
 use url::Url;
 
-use crate::cli::{FormatArgs, Usage};
+use crate::cli::FormatArgs;
 use crate::commands::offers::Printer;
 use crate::crawl::read::{self, contained, pdf};
+use crate::input;
 use crate::output::note;
 
 /// For what is read whole: pages, product data and PDFs.
 const LARGEST_DOCUMENT: u64 = 256 << 20;
+const LARGEST_PIPE: u64 = 2 << 30;
+const IS_SITEMAP: &str = "this lists addresses, not offers; `mannerly crawl` reads their pages";
 const MOST_PROBLEMS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
@@ -28,7 +31,7 @@ pub struct Args {
     /// A saved page, feed or PDF; - for standard input
     file: PathBuf,
     /// Where it came from, to resolve its links and pick its main product
-    #[arg(long)]
+    #[arg(long, value_parser = whole_url)]
     url: Option<Url>,
     /// The currency of prices that state none, such as DKK
     #[arg(long, value_name = "CODE", value_parser = currency)]
@@ -39,7 +42,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let name = args.file.display();
-    let file = open(&args.file).map_err(|error| Usage(format!("cannot read {name}: {error}")))?;
+    let file = open(&args.file)?;
     let fetched_at = Some(jiff::Timestamp::now().as_second());
     let context = Context { url: args.url, currency: args.currency, fetched_at, content_type: None };
     let mut printer = Printer::new(args.format.format);
@@ -67,14 +70,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// A pipe is copied first, because its start is read twice.
-fn open(path: &Path) -> io::Result<File> {
-    let mut pipe: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ if path.is_file() => return File::open(path),
-        _ => Box::new(File::open(path)?.take(2 << 30)),
-    };
-    let mut copy = tempfile::tempfile()?;
-    io::copy(&mut pipe, &mut copy)?;
+fn open(path: &Path) -> Result<File> {
+    if path.is_file() && !input::is_stdin(path) {
+        return Ok(input::file(path)?);
+    }
+    let mut pipe = input::open(path)?.take(LARGEST_PIPE);
+    let mut copy = tempfile::tempfile().context("cannot make a temporary file")?;
+    io::copy(&mut pipe, &mut copy).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(copy)
 }
 
@@ -97,7 +99,7 @@ fn offers(mut file: &File, context: &Context, each: &mut dyn FnMut(Result<Offer,
         });
         match (read, format) {
             (Ok(summary), Format::Sitemap) if count == 0 && summary.items > 0 => {
-                bail!("this lists addresses, not offers; `mannerly crawl` reads their pages")
+                bail!(IS_SITEMAP)
             }
             (Ok(_), _) => {
                 early_faults.into_iter().map(Err).for_each(each);
@@ -105,7 +107,7 @@ fn offers(mut file: &File, context: &Context, each: &mut dyn FnMut(Result<Offer,
             }
             (Err(error), _) if count > 0 => return Err(error.into()),
             (Err(_), Format::Sitemap) => {
-                bail!("this lists addresses, not offers; `mannerly crawl` reads their pages")
+                bail!(IS_SITEMAP)
             }
             (Err(error), Format::Json) => feed_fault = Some(error),
             (Err(error), Format::Unknown) if start.contains(&b'<') && !start.contains(&0) => {
@@ -150,5 +152,10 @@ fn any_page(body: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
 }
 
 fn currency(text: &str) -> Result<String, &'static str> {
-    price::currency(&text.to_uppercase()).map(str::to_owned).ok_or("write an ISO 4217 code, such as EUR")
+    price::currency(text).map(str::to_owned).ok_or("write an ISO 4217 code, such as EUR")
+}
+
+fn whole_url(text: &str) -> Result<Url, &'static str> {
+    let url = Url::parse(text).ok().filter(|url| !url.cannot_be_a_base());
+    url.ok_or("write the whole address, such as https://shop.example/kettle")
 }

@@ -12,10 +12,10 @@ use mannerly_store::catalog::offers::Sighting;
 use mannerly_store::catalog::responses::StoredPage;
 use url::Url;
 
-use crate::cli::{self, DataArgs, PolicyArgs};
+use crate::cli::{DataArgs, PolicyArgs, SiteArgs};
 use crate::crawl::now;
 use crate::crawl::read::{Reader, contained, has_price};
-use crate::desk::words;
+use crate::desk::{self, bodies, words};
 use crate::output::note;
 
 #[derive(clap::Args)]
@@ -23,8 +23,8 @@ use crate::output::note;
   mannerly reextract
   mannerly reextract bar.example")]
 pub struct Args {
-    /// Only this site's pages
-    site: Option<String>,
+    #[command(flatten)]
+    site: SiteArgs,
     #[command(flatten)]
     policy: PolicyArgs,
     #[command(flatten)]
@@ -32,8 +32,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let only = args.site.as_deref().map(cli::site).transpose()?;
-    let (policy, database) = (args.policy.load()?, args.data.open()?);
+    let only = args.site.name()?;
+    let (policy, database) = (args.policy.load_with_lists()?, args.data.open()?);
     let (mut pages, mut offers) = (0, 0);
     let mut after = (only.clone().unwrap_or_default(), String::new());
     loop {
@@ -47,7 +47,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     if pages == 0 {
-        note("No pages are stored. A crawl stores them when the policy's keep.responses says so.");
+        note("No pages are stored.");
+        desk::note_nothing(&database, only.as_deref(), bodies::WHEN_STORED)?;
     } else {
         let (offers, pages) = (words::count(offers, "offer"), words::count(pages, "stored page"));
         note(format_args!("Read {offers} from {pages}, without a request."));

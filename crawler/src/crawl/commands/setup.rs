@@ -1,20 +1,15 @@
 //! The flags that `crawl` and `run` share, checked before anything is fetched.
 
 use std::collections::HashSet;
-use std::fs;
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use mannerly_extract::sites;
-use mannerly_std::{Options, PolicyFile};
+use mannerly_std::Options;
 
 use crate::cli::{DataArgs, PolicyArgs, Usage};
-use crate::crawl::{Crawl, read};
-use crate::desk::words;
-use crate::output::note;
-
-const MOST_SKIPPED_SHOWN: usize = 10;
+use crate::crawl::Crawl;
+use crate::site_lists;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -30,7 +25,7 @@ pub struct Setup {
     /// Dial IP for HOST; repeatable
     #[arg(long, value_name = "HOST:IP", value_parser = host_and_address)]
     resolve: Vec<(String, IpAddr)>,
-    /// Trust the certificate authorities in this PEM file
+    /// Trust the certificate authorities in this PEM file, in place of Mozilla's
     #[arg(long, value_name = "FILE")]
     ca_file: Option<PathBuf>,
     /// How many requests may be under way at once, each to another site
@@ -50,27 +45,22 @@ impl Setup {
         for url in &self.urls {
             chosen.insert(policy.add_url(url).map_err(|error| Usage(error.to_string()))?.name.clone());
         }
-        let mut lists = self.sites.clone();
-        if self.urls.is_empty() && lists.is_empty() {
-            chosen.extend(policy.sites().map(|site| site.name.clone()));
-            lists.clone_from(&policy.job().site_lists);
+        for list in &self.sites {
+            chosen.extend(site_lists::add(&mut policy, list)?);
         }
-        for list in &lists {
-            add_list(&mut policy, list, &mut chosen)?;
+        if self.urls.is_empty() && self.sites.is_empty() {
+            policy = site_lists::complete(policy)?;
+            chosen.extend(policy.sites().map(|site| site.name.clone()));
         }
         if chosen.is_empty() {
             let advice = "give a URL or --sites FILE, or add a [[site]] to the policy";
             return Err(Usage(format!("there is no site to crawl; {advice}")).into());
         }
-        for site in policy.sites() {
-            read::selectors(site)
-                .map_err(|error| Usage(format!("the selectors of {}: {error}", site.name)))?;
-        }
         let mut options = Options::default();
         (options.allow_private, options.resolve) = (self.allow_private, self.resolve.clone());
         options.ca_file.clone_from(&self.ca_file);
         // The usual temporary folder may be held in memory.
-        options.spool_dir = self.data.database.is_none().then(|| self.data.data.clone());
+        options.spool_dir = self.data.url().is_none().then(|| self.data.data.clone());
         let crawl =
             Crawl::new(policy, self.data.create()?, options).map_err(|error| match error.downcast_ref() {
                 Some(mannerly_std::Error::Setup(problem)) => Usage(problem.clone()).into(),
@@ -78,35 +68,6 @@ impl Setup {
             })?;
         Ok((crawl, chosen))
     }
-}
-
-fn add_list(policy: &mut PolicyFile, path: &Path, chosen: &mut HashSet<String>) -> Result<(), Usage> {
-    let name = path.display();
-    let bytes =
-        fs::read(path).map_err(|error| Usage(format!("cannot read the site list {name}: {error}")))?;
-    let mut list = sites::read(&bytes).map_err(|error| Usage(format!("{name}: {error}")))?;
-    for site in list.sites {
-        match policy.add_url(site.url.as_str()) {
-            Ok(entry) => {
-                entry.feed = entry.feed.take().or(site.feed.map(Into::into));
-                entry.currency = entry.currency.take().or(site.currency);
-                // The restaurant owns its menu, wherever that is kept.
-                entry.urls.extend(site.menu.map(Into::into));
-                chosen.insert(entry.name.clone());
-            }
-            Err(error) => list.skipped.push(error.to_string()),
-        }
-    }
-    for reason in list.skipped.iter().take(MOST_SKIPPED_SHOWN) {
-        note(format_args!("{name}: {reason}"));
-    }
-    if list.skipped.len() > MOST_SKIPPED_SHOWN {
-        note(format_args!("{name}: {} left out in all", words::count(list.skipped.len() as u64, "line")));
-    }
-    if list.from_openstreetmap {
-        note(format_args!("{name}: sites © OpenStreetMap contributors, under the ODbL"));
-    }
-    Ok(())
 }
 
 fn host_and_address(text: &str) -> Result<(String, IpAddr), &'static str> {

@@ -25,9 +25,18 @@ fn init_writes_a_policy_that_loads_and_never_overwrites_one() {
 fn a_wrong_call_or_a_failure_gets_one_line_and_its_status() {
     let dir = Workdir::new("rotation", "");
     std::fs::write(dir.path().join("bad.toml"), "preset = 'rotatoin'").unwrap();
-    let cases: [(&[&str], i32, &str); 7] = [
+    let selectors = Workdir::policy("weekly", "[[site]]\nurl = 'shop.example'\nselectors.nmae = 'h2'");
+    std::fs::write(dir.path().join("selectors.toml"), selectors).unwrap();
+    let cases: [(&[&str], i32, &str); 14] = [
         (&["offers"], 1, "crawl first"),
-        (&["robots", "missing.txt", "--agent", "Bot", "/"], 1, "missing.txt"),
+        (&["robots", "missing.txt", "--agent", "Bot", "/"], 2, "missing.txt"),
+        (&["audit", "."], 2, "name a file in it"),
+        (&["extract", "http://127.0.0.1/tea"], 2, "save it and give the file"),
+        (&["crawl", "--sites", "missing.csv"], 2, "check the path"),
+        (&["crawl", "/tea"], 2, r#"such as "https://shop.example", not "/tea""#),
+        (&["init", "--name", "New Bot", "--url", "https://example.org"], 2, "--name may hold only"),
+        (&["policy", "show", "--policy", "selectors.toml"], 2, "the selectors of shop.example"),
+        (&["offers", "--database", ""], 1, "crawl first"),
         (&["status", "--policy", "missing.toml"], 2, "mannerly init"),
         (&["policy", "show", "--policy", "bad.toml"], 2, "rotation"),
         (&["opt-out", "not a site"], 2, "give a domain"),
@@ -51,18 +60,59 @@ fn robots_judges_arguments_and_standard_input_alike() {
     let dir = Workdir::new("rotation", "");
     std::fs::write(dir.path().join("robots.txt"), "User-agent: *\nDisallow: /a\nAllow: /a/b\n").unwrap();
     let call = ["robots", "robots.txt", "--agent", "Bot"];
-    let expected = "deny\t/a\tDisallow: /a\nallow\thttps://shop.example/a/b?c\tAllow: /a/b\nallow\t/z\tno rule matches\n";
+    let expected = "deny\t/a\tDisallow: /a\nallow\thttps://shop.example/a/b?c\tAllow: /a/b\nallow\t/z\tno rule applies\n";
     assert_eq!(ok(&dir, &[&call[..], &["/a", "https://shop.example/a/b?c", "/z"]].concat()).stdout, expected);
 
     let mut child = dir.command(&call).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(b"\xef\xbb\xbf/a\r\n\r\nhttps://shop.example/a/b?c\r\n/z").unwrap();
+    child.stdin.take().unwrap().write_all(b"\xef\xbb\xbf/a\r\n\r\nhttps://shop.example/a/b?c\r/z").unwrap();
     assert_eq!(Output::from(child.wait_with_output().unwrap()).stdout, expected);
+    assert!(ok(&dir, &[&call[..], &["shop.example/a"]].concat()).stderr.contains("begin a URL with"));
+
+    let wide = "\u{feff}User-agent: *\r\nDisallow: /a".encode_utf16().flat_map(u16::to_le_bytes);
+    std::fs::write(dir.path().join("robots.txt"), Vec::from_iter(wide)).unwrap();
+    assert!(ok(&dir, &[&call[..], &["/a"]].concat()).stdout.starts_with("deny"));
+}
+
+#[test]
+fn a_misspelt_site_is_pointed_out() {
+    let (dir, shop) = (Workdir::new("rotation", ""), Shop::with_products(1, |_| None));
+    dir.crawl(&[&shop.url("/")]);
+    for args in [&["status", "shpo.example"][..], &["review", "shpo.example", "--release"]] {
+        let output = dir.run(args);
+        assert_eq!((output.code, &*output.stdout), (2, ""), "{output:#?}");
+    }
+    for command in ["offers", "receipts", "reextract", "opt-out"] {
+        assert!(ok(&dir, &[command, "shpo.example"]).stderr.contains("check its spelling"), "{command}");
+        assert!(!ok(&dir, &[command, &shop.site()]).stderr.contains("spelling"), "{command}");
+    }
+}
+
+#[test]
+fn the_sites_of_a_list_are_the_policys_own_before_any_crawl() {
+    let dir = Workdir::new("rotation", "site_lists = ['shops.txt']");
+    assert_eq!(dir.run(&["policy", "show"]).code, 2);
+    std::fs::write(dir.path().join("shops.txt"), "https://shop.example\n").unwrap();
+    assert_eq!(column(&dir, &["status"], "site"), ["shop.example"]);
+    assert_eq!(column(&dir, &["policy", "register"], "site"), ["shop.example"]);
+}
+
+#[test]
+fn the_manual_lists_every_command() {
+    let manual = include_str!("../../../../docs/commands.md");
+    let help = ok(&Workdir::new("rotation", ""), &["--help"]).stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
+    assert!(names.contains(&"crawl"), "{help}");
+    for name in names.into_iter().filter(|name| *name != "help") {
+        assert!([' ', '`'].iter().any(|end| manual.contains(&format!("`{name}{end}"))), "{name}");
+    }
 }
 
 #[test]
 fn a_closed_pipe_is_no_error() {
     let dir = Workdir::new("rotation", "[[site]]\nurl = 'https://shop.example'");
-    assert!(ok(&dir, &["completions", "bash"]).stdout.contains("opt-out"));
+    let script = ok(&dir, &["completions", "bash"]).stdout;
+    assert!(script.contains("opt-out") && !script.contains("read-pdf"));
     for args in [&["completions", "bash"][..], &["policy", "show"], &["status", "--format", "csv"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);

@@ -127,7 +127,7 @@ fn an_action_needs_the_forms_key_and_the_consoles_origin() {
         get(&server.console, &format!("/actions/opt-out?site=shop.example&key={key}"), &[]).status,
         405
     );
-    assert_eq!(standing(&dir, "shop.example"), "due");
+    assert!(dir.json(&["status"]).is_empty());
     assert_eq!(opt_out(&[("origin", &server.console)], &key), 303);
     assert_eq!(standing(&dir, "shop.example"), "opted_out");
 }
@@ -165,6 +165,7 @@ fn the_owners_listener_serves_only_the_page_and_limits_the_form() {
     let server = Server::start(&dir, &["serve"]);
     let owners = &server.owners;
     assert!(get(owners, "/", &[("accept-language", "fr, da;q=0.8")]).text.contains("lang=\"da\""));
+    assert_eq!(get(owners, "/bot", &[]).status, 200, "the path of bot.url");
     for path in ["/metrics", "/review", "/offers"] {
         assert_eq!(get(owners, path, &[]).status, 404);
     }

@@ -39,7 +39,7 @@ fn an_excluded_path_is_neither_requested_nor_shown() {
     dir.crawl(&[&shop.url("/")]);
     let visits = |path: &str| shop.paths().iter().filter(|hit| *hit == path).count();
     assert_eq!((visits("/p/0"), visits("/p/1")), (2, 1));
-    ok(&dir, &["exclude", &shop.site(), "--path", "/p/1", "--remove"]);
+    ok(&dir, &["exclude", &shop.site(), "--path", "/p/1", "--undo"]);
     assert_eq!(dir.json(&["offers"]).len(), 2);
 }
 
