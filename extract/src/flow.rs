@@ -3,10 +3,13 @@
 use scraper::node::Element;
 use scraper::{ElementRef, Node};
 
-use crate::pattern;
+use crate::words::one_line;
+use crate::{html, pattern};
 
 /// Elements nested deeper than this count as equally close.
 const MAX_DEPTH: f32 = 100.0;
+/// A longer line is no dish or offer, and the patterns that read one are slow.
+const MAX_LINE_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Line {
@@ -38,12 +41,9 @@ struct Style<'a> {
 /// The lines of an HTML page or of plain text.
 pub(crate) fn of_text(text: &str) -> Vec<Line> {
     if text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').starts_with('<') {
-        let context =
-            crate::Context { content_type: Some("text/html; charset=utf-8".into()), ..Default::default() };
-        let page = crate::html::parse(text.as_bytes(), &context);
-        return page.map(|page| lines(page.root_element())).unwrap_or_default();
+        return html::parse_text(text).map(|page| lines(page.root_element())).unwrap_or_default();
     }
-    let filled = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let filled = text.lines().map(str::trim).filter(|line| (1..=MAX_LINE_BYTES).contains(&line.len()));
     filled.map(|line| Line { text: line.to_owned(), gap: 1.0, ..Line::default() }).collect()
 }
 
@@ -77,6 +77,7 @@ pub(crate) fn lines(root: ElementRef) -> Vec<Line> {
             _ => {}
         }
     }
+    writer.lines.retain(|line| line.text.len() <= MAX_LINE_BYTES);
     writer.lines
 }
 
@@ -180,7 +181,7 @@ impl Writer {
     }
 
     fn write(&mut self, raw: &str, style: &Style) {
-        let text = raw.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = one_line(raw);
         self.between.space |= raw.starts_with(char::is_whitespace);
         if text.is_empty() {
             return;

@@ -3,6 +3,7 @@
 //! This crate is a part of the `mannerly` command and has no stable API of its own.
 #![doc(hidden)]
 
+mod charset;
 mod error;
 pub mod feed;
 mod flow;
@@ -17,11 +18,13 @@ mod pattern;
 pub mod pdf;
 pub mod price;
 pub mod product;
+mod sale;
 pub mod selectors;
 pub mod sitemap;
 pub mod sites;
 pub mod terms;
 pub mod weekly;
+mod words;
 mod xml;
 
 pub use error::Error;

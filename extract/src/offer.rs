@@ -4,6 +4,8 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::words::{keyword, local_name};
+
 /// What is known about a document apart from its bytes.
 #[derive(Debug, Clone, Default)]
 pub struct Context {
@@ -80,6 +82,23 @@ pub enum Availability {
     Backorder,
 }
 
+impl Availability {
+    /// Reads schema.org's, Google's or Meta's term.
+    pub(crate) fn named(term: &str) -> Option<Self> {
+        Some(match keyword(local_name(term)).as_str() {
+            "instock" | "limitedavailability" | "onlineonly" | "instoreonly" | "available" | "lowstock" => {
+                Self::InStock
+            }
+            "outofstock" | "oos" | "soldout" | "discontinued" | "reserved" | "unavailable" => {
+                Self::OutOfStock
+            }
+            "preorder" | "presale" => Self::Preorder,
+            "backorder" | "onbackorder" | "madetoorder" | "availablefororder" => Self::Backorder,
+            _ => return None,
+        })
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Condition {
@@ -87,6 +106,20 @@ pub enum Condition {
     Used,
     Refurbished,
     Damaged,
+}
+
+impl Condition {
+    /// Reads schema.org's, Google's, Meta's or the Czech feeds' term.
+    pub(crate) fn named(term: &str) -> Option<Self> {
+        Some(match keyword(local_name(term)).trim_end_matches("condition") {
+            "new" => Self::New,
+            "refurbished" => Self::Refurbished,
+            "damaged" => Self::Damaged,
+            "openbox" | "bazar" => Self::Used,
+            other if other.starts_with("used") => Self::Used,
+            _ => return None,
+        })
+    }
 }
 
 /// The format that an offer's price was read from.

@@ -7,7 +7,7 @@ use scraper::{ElementRef, Selector};
 
 use crate::weekly::wording::Facts;
 use crate::weekly::{cards, period};
-use crate::{Context, Error, Offer, Source, flow, html, pattern, price};
+use crate::{Context, Error, Offer, Source, flow, html, links, pattern, price};
 
 const KEYS: [&str; 12] = [
     "item",
@@ -125,7 +125,7 @@ fn offer(item: ElementRef, selectors: &Selectors, outer: period::Dates, context:
     let dates = facts.period.dates(outer, period::today(context));
     let offer = facts.offer(name, dates, Source::Selectors, context);
     let link = selectors.all("url", item).find_map(|element| element.attr("href"));
-    let link = link.and_then(|link| url::Url::options().base_url(context.url.as_ref()).parse(link).ok());
+    let link = link.and_then(|link| links::resolve(context.url.as_ref(), link));
     let on_norwegian_site =
         context.url.as_ref().and_then(|url| url.domain()).is_some_and(|host| host.ends_with(".no"));
     Some(Offer {
@@ -135,7 +135,7 @@ fn offer(item: ElementRef, selectors: &Selectors, outer: period::Dates, context:
             .or(offer.currency.filter(|_| norwegian || on_norwegian_site)),
         unit_price: offer.unit_price.or_else(|| amount("unit_price")),
         sku: selectors.text("sku", item),
-        url: link.filter(|url| url.scheme().starts_with("http")).map(String::from).or(offer.url),
+        url: link.map(String::from).or(offer.url),
         ..offer
     })
 }

@@ -4,7 +4,8 @@ use std::io::{BufRead, BufReader, Read};
 
 use url::Url;
 
-use crate::format::{Allowance, Text, excerpt, read_error, web_url};
+use crate::format::{Allowance, Text, read_error, web_url};
+use crate::words::excerpt;
 use crate::xml::{Document, Element};
 use crate::{Context, Error};
 
@@ -12,7 +13,6 @@ use crate::{Context, Error};
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_ENTRIES: usize = 1_000_000;
 const MAX_URL_BYTES: usize = 8192;
-const MAX_DATE_BYTES: usize = 64;
 
 /// One address in a sitemap.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,8 +20,6 @@ pub struct Entry {
     pub url: Url,
     /// It stands in an index, so it names another sitemap.
     pub is_sitemap: bool,
-    /// As the shop wrote it.
-    pub last_modified: Option<String>,
 }
 
 /// Gives `each` every http or https address, in order, on any host.
@@ -68,9 +66,7 @@ fn read_xml(
         match document.next_record(names)? {
             Some(Ok(record)) => {
                 let Some(url) = address(&record, context) else { continue };
-                let date = ["lastmod", "updated", "pubdate"].iter().find_map(|name| record.field(name));
-                let last_modified = date.filter(|date| date.len() <= MAX_DATE_BYTES);
-                give(Entry { url, is_sitemap: is_index || record.name == "sitemap", last_modified })?;
+                give(Entry { url, is_sitemap: is_index || record.name == "sitemap" })?;
             }
             Some(Err(why)) => first_fault = first_fault.or_else(|| Some(format!("entry {number}: {why}"))),
             None => break,
@@ -96,7 +92,7 @@ fn read_lines(text: impl Read, give: &mut impl FnMut(Entry) -> Result<(), Error>
         for line in lines.map_err(read_error)?.split('\r') {
             if let Some(url) = web_url(line, None) {
                 found = true;
-                give(Entry { url, is_sitemap: false, last_modified: None })?;
+                give(Entry { url, is_sitemap: false })?;
             } else if !found && line.trim_start().starts_with('<') {
                 return Err(Error::Malformed("not a sitemap: text stands before its markup".into()));
             }

@@ -2,7 +2,7 @@
 //! German, English and Czech.
 
 use crate::links::Link;
-use crate::product::words::mentions;
+use crate::words::mentions;
 use crate::{Condition, Context, html};
 
 const TERMS: &str = "terms|conditions of sale|villkor*|köpvillkor*|kopvillkor*|försäljningsvillkor*|handelsbetingelser|salgsbetingelser|købsbetingelser|kjøpsbetingelser|kjopsbetingelser|betingelser|vilkår|vilkar|vilkaar|kjøpsvilkår|kjopsvilkar|salgsvilkår|købsvilkår|handelsvilkår|agb|geschäftsbedingungen|geschaeftsbedingungen|obchodní podmínky|obchodni podminky|vop";

@@ -5,7 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::format::{Allowance, Guarded, excerpt, read_error};
+use crate::format::{Allowance, Guarded, read_error};
+use crate::words::excerpt;
 use crate::{Error, html};
 
 /// Unclosed HTML tags in a description count towards this.

@@ -97,7 +97,7 @@ impl<'a> Leads<'a> {
             leads.extend(leaflets.map(|url| found(&url, Role::Lead, 0, rank::LEAD)));
         }
         if job.links != Links::None || job.terms {
-            leads.extend(links::scan(body, context).links.iter().filter_map(|link| self.link(link)));
+            leads.extend(links::scan(body, context).iter().filter_map(|link| self.link(link)));
         }
         leads.sort_by_key(|lead| lead.rank);
         let mut seen = HashSet::from([self.page.url.clone(), self.url.to_string()]);

@@ -6,11 +6,10 @@ use std::io::Read;
 use jiff::civil::Date;
 use rust_decimal::{Decimal, RoundingStrategy};
 
-use super::merchant::condition;
-use super::{Outcome, Output, amount, link};
+use super::{Outcome, Output, amount, bounded, link};
 use crate::format::web_url;
 use crate::xml::{Document, Element};
-use crate::{Availability, Context, Error, Offer, Source, gtin, price};
+use crate::{Availability, Condition, Context, Error, Offer, Source, gtin, price};
 
 pub(super) fn read(
     mut document: Document<impl Read>,
@@ -50,7 +49,7 @@ impl<'a> Item<'a> {
         let mut fields = HashMap::new();
         for child in element.children() {
             if let Some(text) = child.text() {
-                fields.entry(child.name.as_str()).or_insert(text);
+                fields.entry(child.name.as_str()).or_insert_with(|| bounded(&text));
             }
         }
         let deliveries =
@@ -86,7 +85,7 @@ impl<'a> Item<'a> {
             url,
             item_id: self.own("item_id").map(str::to_owned),
             model: self.own("productno").map(str::to_owned),
-            condition: self.get("condition").or(self.get("item_type")).and_then(condition),
+            condition: self.get("condition").or(self.get("item_type")).and_then(Condition::named),
             vat_included: Some(vat_included),
             shipping: self.shipping,
             image_url: self.get("imgurl").and_then(|url| link(url, context)),
@@ -97,11 +96,12 @@ impl<'a> Item<'a> {
     /// The price, and whether it includes VAT. Old feeds give a net price and a rate: `21`, `21%` or `0.21`.
     fn price(&self) -> Result<(Decimal, bool), String> {
         if let Some(gross) = self.own("price_vat") {
-            return Ok((amount(gross)?, true));
+            return Ok((price::in_feed(gross, None)?, true));
         }
         let Some(net) = self.own("price") else {
             return self.parent.map_or_else(|| Err("it has no PRICE_VAT".into()), Item::price);
         };
+        // A net price is often left unrounded.
         let net = amount(net)?;
         let gross = self.get("vat").and_then(|rate| {
             let rate = price::machine(rate.trim_end_matches('%'))?;

@@ -6,7 +6,7 @@ use std::io::{BufReader, Read};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::{Output, not_a_feed, shopify, woocommerce};
+use super::{Output, bounded, not_a_feed, shopify, woocommerce};
 use crate::format::{Allowance, json_error};
 use crate::{Context, Error, Source};
 
@@ -24,7 +24,7 @@ pub(super) fn read(text: impl Read, context: &Context, output: &mut Output) -> R
 /// A field's text or number, unless it is empty.
 pub(super) fn text(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        Value::String(text) => Some(bounded(text.trim())).filter(|text| !text.is_empty()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     }

@@ -17,7 +17,8 @@ pub(crate) use rss::has_products;
 pub use shopify::shopify_currency;
 pub(crate) use table::is_table;
 
-use crate::format::{Text, excerpt, one_line, web_url};
+use crate::format::{Text, web_url};
+use crate::words::{excerpt, one_line};
 use crate::xml::Document;
 use crate::{Context, Error, Offer, Source, html, price};
 
@@ -78,7 +79,13 @@ impl Output<'_> {
         let Summary { source, items, .. } = self.summary;
         for offer in offers {
             let offer = offer.map_err(|why| Error::Malformed(format!("item {items}: {why}")));
-            (self.each)(offer.and_then(|offer| tidy(Offer { source: Some(source), ..offer }, items)));
+            let offer = offer.and_then(|offer| tidy(Offer { source: Some(source), ..offer }, items));
+            // Every further variant could copy the same huge field.
+            let is_over_limit = matches!(offer, Err(Error::Limit(_)));
+            (self.each)(offer);
+            if is_over_limit {
+                break;
+            }
         }
     }
 }
@@ -104,6 +111,11 @@ fn tidy(mut offer: Offer, item: usize) -> Result<Offer, Error> {
     offer.price = offer.price.filter(|price| !price.is_zero());
     offer.was_price = offer.was_price.filter(|was| offer.price.is_some_and(|price| *was > price));
     Ok(offer)
+}
+
+/// Enough of a field to tell that it is too long, so that variants which inherit it copy no more.
+fn bounded(text: &str) -> String {
+    text[..text.ceil_char_boundary(MAX_FIELD_BYTES + 1)].to_owned()
 }
 
 fn amount(text: &str) -> Result<Decimal, String> {

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::merchant::Item;
 use super::{Outcome, Output, not_a_feed};
-use crate::format::keyword;
+use crate::words::keyword;
 use crate::xml::{Document, Element};
 use crate::{Context, Error};
 

@@ -7,7 +7,8 @@ use csv::StringRecord;
 use super::merchant::Item;
 use super::{Outcome, Output, not_a_feed};
 use crate::format::table::{self, Header};
-use crate::format::{Allowance, Text, keyword, read_error};
+use crate::format::{Allowance, Text, read_error};
+use crate::words::keyword;
 use crate::{Context, Error, Source};
 
 /// Appended to the text, because the parser hides how a file ends. The last cell keeps all of this
@@ -72,6 +73,13 @@ fn offer(names: &[String], cells: &[&str], delimiter: u8, context: &Context) -> 
             names.len()
         ));
     }
+    let is_split_price = |at: usize| {
+        let cents = cells.get(at + 1).and_then(|next| next.split(' ').next()).unwrap_or_default();
+        names[at].ends_with("price") && [cells[at], cents].iter().all(|part| part.parse::<u32>().is_ok())
+    };
+    if delimiter == b',' && cells.len() > names.len() && (0..names.len()).any(is_split_price) {
+        return Err("a decimal comma splits its price; quote cells that hold the delimiter".into());
+    }
     let fields =
         names.iter().map(String::as_str).zip(cells.iter().copied()).filter(|(_, cell)| !cell.is_empty());
     let item = Item(fields.collect());
@@ -80,6 +88,10 @@ fn offer(names: &[String], cells: &[&str], delimiter: u8, context: &Context) -> 
         |cell: &str| cell.contains('\n') && cell.matches(char::from(delimiter)).count() + 1 >= names.len();
     if item.0.iter().any(|(name, cell)| (delimiter == b'\t' || *name == "title") && holds_a_row(cell)) {
         return Err("a stray quote joins it to the rows below".into());
+    }
+    // Such as a spreadsheet's row of totals.
+    if !item.0.iter().any(|(name, _)| matches!(*name, "title" | "link")) {
+        return Err("it has neither title nor link".into());
     }
     item.offer(context)
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::json::text;
 use super::{Outcome, link};
-use crate::format::excerpt;
+use crate::words::excerpt;
 use crate::{Availability, Context, Offer, price};
 
 pub(super) fn has_variations(product: &Value) -> bool {

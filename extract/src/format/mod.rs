@@ -7,7 +7,7 @@ mod text;
 use url::Url;
 
 pub(crate) use allowance::{Allowance, Guarded, read_error};
-pub(crate) use text::{Text, excerpt, keyword, one_line};
+pub(crate) use text::Text;
 
 use crate::{Context, feed, gzip, xml};
 
@@ -75,7 +75,11 @@ fn markup(head: &str, opening: &str) -> Format {
 /// An http or https address, resolved against `base` if there is one.
 pub(crate) fn web_url(text: &str, base: Option<&Url>) -> Option<Url> {
     let text = Some(text.trim()).filter(|text| !text.is_empty())?;
-    Url::options().base_url(base).parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    Url::options().base_url(base).parse(text).ok().filter(is_web)
+}
+
+pub(crate) fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
 }
 
 pub(crate) fn json_error(error: serde_json::Error) -> crate::Error {

@@ -4,33 +4,58 @@ use serde_json::Value;
 
 use super::{Tag, tags_named, unescape};
 
-/// A parsed value takes many times the memory of its text.
-const MAX_BLOCK_BYTES: usize = 4 << 20;
+/// For one page or piece of product data, as a parsed value takes up to 80 times the memory of its text.
+pub(crate) const MAX_JSON_BYTES: usize = 4 << 20;
+pub(crate) const MAX_JSON_OBJECTS: usize = 100_000;
 
-/// Every JSON-LD block of a page. One that is beyond repair, over 4 MiB or nested over 128 deep is left out.
+/// Every JSON-LD block of a page. One that is beyond repair or over a limit is left out.
 pub fn json_ld(text: &str) -> Vec<Value> {
-    tags_named(text, &["script"]).flat_map(|tag| json_ld_in(&tag)).collect()
+    let mut blocks = JsonLd::default();
+    tags_named(text, &["script"]).for_each(|script| blocks.add(&script));
+    blocks.values
 }
 
-/// The JSON-LD values in a script: none if it has another type.
-pub(crate) fn json_ld_in(tag: &Tag) -> Vec<Value> {
-    let is_json_ld = |kind: &str| kind.to_ascii_lowercase().contains("ld+json");
-    if !tag.attribute("type").is_some_and(|kind| is_json_ld(&kind)) || tag.text.len() > MAX_BLOCK_BYTES {
-        return Vec::new();
+/// A page's blocks so far.
+#[derive(Default)]
+pub(crate) struct JsonLd {
+    pub values: Vec<Value>,
+    bytes: usize,
+    objects: usize,
+}
+
+impl JsonLd {
+    /// Scripts of other types are ignored.
+    pub fn add(&mut self, script: &Tag) {
+        if !script.attribute("type").is_some_and(|kind| kind.to_ascii_lowercase().contains("ld+json")) {
+            return;
+        }
+        let (bytes, objects) =
+            (self.bytes + script.text.len(), self.objects + most_objects(script.text.as_bytes()));
+        if bytes <= MAX_JSON_BYTES && objects <= MAX_JSON_OBJECTS {
+            (self.bytes, self.objects) = (bytes, objects);
+            self.values.extend(parse(script.text));
+        }
     }
-    if let Ok(value) = serde_json::from_str(tag.text) {
+}
+
+pub(crate) fn most_objects(json: &[u8]) -> usize {
+    memchr::memchr_iter(b'{', json).count()
+}
+
+fn parse(block: &str) -> Vec<Value> {
+    if let Ok(value) = serde_json::from_str(block) {
         return vec![value];
     }
-    let block = tag.text.replace("<![CDATA[", "");
+    let block = block.replace("<![CDATA[", "");
     let block = if block.contains('"') { repair(&block) } else { repair(&unescape(&block)) };
     serde_json::Deserializer::from_str(&block).into_iter().map_while(Result::ok).collect()
 }
 
 /// Drops comments, stray commas and whatever stands between top-level values, and fills in missing
-/// values and commas.
+/// values, commas and last brackets.
 fn repair(block: &str) -> String {
     let mut json = String::with_capacity(block.len());
-    let mut depth = 0_usize;
+    let mut closers = Vec::new();
     let mut rest = block;
     while let Some(c) = rest.chars().next() {
         rest = &rest[c.len_utf8()..];
@@ -38,10 +63,13 @@ fn repair(block: &str) -> String {
             '/' if rest.starts_with('*') => rest = rest.split_once("*/").map_or("", |(_, after)| after),
             '/' if rest.starts_with('/') => rest = rest.split_once('\n').map_or("", |(_, after)| after),
             '{' | '[' => {
-                depth += 1;
+                if !closers.is_empty() && json.ends_with(['}', ']']) {
+                    json.push(',');
+                }
+                closers.push(if c == '{' { '}' } else { ']' });
                 json.push(c);
             }
-            _ if depth == 0 || c.is_whitespace() => {}
+            _ if closers.is_empty() || c.is_whitespace() => {}
             '"' | '\'' => {
                 if !json.ends_with(['{', '[', ',', ':']) {
                     json.push(',');
@@ -57,10 +85,16 @@ fn repair(block: &str) -> String {
                 if c != ',' || !json.ends_with(['{', '[']) {
                     json.push(c);
                 }
-                depth -= usize::from(c != ',');
+                if c != ',' {
+                    closers.pop();
+                }
             }
             _ => json.push(c),
         }
+    }
+    // A block that stops anywhere else may have lost a part of its last value.
+    if json.ends_with(['}', ']']) {
+        json.extend(closers.iter().rev());
     }
     json
 }

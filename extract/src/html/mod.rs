@@ -6,18 +6,18 @@ mod tags;
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use html5ever::data::NAMED_ENTITIES;
 use html5ever::tendril::TendrilSink;
 use html5ever::tree_builder::Tracer;
 use scraper::{Html, HtmlTreeSink};
 
 pub use json_ld::json_ld;
-pub(crate) use json_ld::json_ld_in;
+pub(crate) use json_ld::{JsonLd, MAX_JSON_BYTES, MAX_JSON_OBJECTS, most_objects};
 pub(crate) use tags::{Names, tags_named};
 pub use tags::{Tag, Tags, tags};
 
-use crate::{Context, Error};
+use crate::{Context, Error, charset};
 
 const MAX_BYTES: usize = 16 << 20;
 /// Browsers flatten a tree at 512 levels. Unclosed formatting tags count twice here.
@@ -26,30 +26,10 @@ const MAX_NODES: usize = 500_000;
 const MAX_ATTRIBUTES: usize = 1024;
 /// The limits are checked after each piece of this many bytes.
 const PIECE_BYTES: usize = 2048;
-/// The standard says 1,024, but browsers look further and pages rely on it.
-const CHARSET_SEARCH_BYTES: usize = 16 << 10;
 
-/// A page's text in the character set that its BOM, header or `<meta>` declares, else UTF-8.
+/// A page's text in the character set that its BOM, header or markup declares, else UTF-8.
 pub fn decode<'a>(bytes: &'a [u8], context: &Context) -> Cow<'a, str> {
-    let declared = context.content_type.as_deref().and_then(charset).or_else(|| meta_charset(bytes));
-    declared.unwrap_or(UTF_8).decode(bytes).0
-}
-
-fn charset(content_type: &str) -> Option<&'static Encoding> {
-    let content_type = content_type.to_ascii_lowercase();
-    let label = content_type.split_once("charset")?.1.trim_start_matches([' ', '=', '"', '\'']);
-    Encoding::for_label_no_replacement(label.split([';', '"', '\'', ',']).next()?.as_bytes())
-}
-
-fn meta_charset(bytes: &[u8]) -> Option<&'static Encoding> {
-    let head = UTF_8.decode_without_bom_handling(&bytes[..bytes.len().min(CHARSET_SEARCH_BYTES)]).0;
-    let mut metas = tags_named(&head, &["meta", "body"]).take_while(|tag| tag.is("meta"));
-    let declared = metas.find_map(|meta| match meta.attribute("charset") {
-        Some(label) => Encoding::for_label_no_replacement(label.as_bytes()),
-        None => meta.attribute("http-equiv").and(charset(&meta.attribute("content")?)),
-    });
-    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    declared.map(Encoding::output_encoding)
+    charset::in_header(context).or_else(|| charset::in_html(bytes)).unwrap_or(UTF_8).decode(bytes).0
 }
 
 /// Parses a page in its declared character set, unless it is absurdly large or deep.

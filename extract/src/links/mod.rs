@@ -11,21 +11,13 @@ pub use directives::{Directives, robots_directives};
 pub use query::{canonical, is_filter_variant};
 
 use crate::Context;
+use crate::format::is_web;
 use crate::html::{self, Tag};
 
 /// Further links on one page are ignored.
 const MAX_LINKS: usize = 20_000;
 const MAX_URL_BYTES: usize = 2048;
 const MAX_TEXT_BYTES: usize = 200;
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Links {
-    /// In page order, repeats included: each may have another text.
-    pub links: Vec<Link>,
-    pub canonical: Option<Url>,
-    /// The RSS, Atom and XML documents of `<link rel="alternate">`.
-    pub feeds: Vec<Url>,
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Link {
@@ -36,17 +28,17 @@ pub struct Link {
     pub nofollow: bool,
 }
 
-/// A page's anchors, frames and `rel="next"` links.
-pub fn scan(bytes: &[u8], context: &Context) -> Links {
+/// A page's anchors, frames and `rel="next"` links, in order. Repeats stay, as each may have another text.
+pub fn scan(bytes: &[u8], context: &Context) -> Vec<Link> {
     let page = html::decode(bytes, context);
     let base = base(&page, context);
     let address = |tag: &Tag, name| without_fragment(resolve(base.as_ref(), &tag.attribute(name)?)?);
-    let mut found = Links::default();
+    let mut found = Vec::new();
     // The link whose text is being read, and its tag.
     let mut open: Option<(usize, Tag)> = None;
     for tag in html::tags(&page) {
         if tag.is("a") || tag.is("/a") {
-            close(open.take(), &mut found.links);
+            close(open.take(), &mut found);
         }
         let url = if tag.is("a") || tag.is("area") || (tag.is("link") && has_rel(&tag, "next")) {
             address(&tag, "href")
@@ -55,21 +47,13 @@ pub fn scan(bytes: &[u8], context: &Context) -> Links {
         } else {
             None
         };
-        if let Some(url) = url.filter(|_| found.links.len() < MAX_LINKS) {
-            let link = Some((found.links.len(), tag));
-            found.links.push(Link { url, text: String::new(), nofollow: has_rel(&tag, "nofollow") });
-            if tag.is("a") { open = link } else { close(link, &mut found.links) }
-        } else if tag.is("link") && has_rel(&tag, "canonical") {
-            found.canonical = found.canonical.or_else(|| address(&tag, "href"));
-        } else if tag.is("link")
-            && has_rel(&tag, "alternate")
-            && is_feed(&tag)
-            && found.feeds.len() < MAX_LINKS
-        {
-            found.feeds.extend(address(&tag, "href"));
+        if let Some(url) = url.filter(|_| found.len() < MAX_LINKS) {
+            let link = Some((found.len(), tag));
+            found.push(Link { url, text: String::new(), nofollow: has_rel(&tag, "nofollow") });
+            if tag.is("a") { open = link } else { close(link, &mut found) }
         }
         if let Some((index, _)) = open
-            && let text = &mut found.links[index].text
+            && let text = &mut found[index].text
             && text.len() < MAX_TEXT_BYTES
             && !tag.is("script")
             && !tag.is("style")
@@ -80,7 +64,7 @@ pub fn scan(bytes: &[u8], context: &Context) -> Links {
             }
         }
     }
-    close(open, &mut found.links);
+    close(open, &mut found);
     found
 }
 
@@ -91,11 +75,6 @@ fn close(open: Option<(usize, Tag)>, links: &mut [Link]) {
         text => text.into(),
     };
     links[index].text = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].trim().into();
-}
-
-fn is_feed(tag: &Tag) -> bool {
-    let kind = tag.attribute("type").unwrap_or_default().to_ascii_lowercase();
-    kind.contains("xml") && !kind.contains("oembed") && !kind.contains("xhtml")
 }
 
 /// Every address written in an attribute or quoted in a script, once each. A JSON document counts as a script.
@@ -173,8 +152,7 @@ fn base(page: &str, context: &Context) -> Option<Url> {
 /// An HTTP or HTTPS address of a sane length, with no login in it.
 pub(crate) fn resolve(base: Option<&Url>, href: &str) -> Option<Url> {
     let url = Url::options().base_url(base).parse((href.len() <= MAX_URL_BYTES).then_some(href)?).ok()?;
-    (matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none())
-        .then_some(url)
+    (is_web(&url) && url.username().is_empty() && url.password().is_none()).then_some(url)
 }
 
 fn without_fragment(mut url: Url) -> Option<Url> {

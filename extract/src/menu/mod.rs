@@ -16,9 +16,11 @@ use dishes::{Dish, Layout};
 
 /// Reads schema.org Menu markup, or else the visible menu. A page that is no menu gives nothing.
 pub fn from_html(bytes: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
-    let page = html::parse(bytes, context)?;
-    let marked = markup::offers(&html::decode(bytes, context), &page, context);
-    if marked.iter().any(|offer| offer.price.is_some()) {
+    html::check_size(bytes)?;
+    let source = html::decode(bytes, context);
+    let page = html::parse_text(&source)?;
+    let marked = markup::offers(&source, &page, context)?;
+    if !marked.is_empty() {
         return Ok(marked);
     }
     let lines = flow::lines(page.root_element());

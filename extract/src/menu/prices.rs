@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 
 use super::words::{self, WEEKDAY};
 use crate::pattern;
+use crate::words::one_line;
 
 const CURRENCY: &str = r"€|\beuros?\b|\beur\b|euros?\b|eur\b|\bchf\b|£|\$";
 const PER: &str = r"(?:/ ?|\b(?:por|pro|je|la|el) )(?:ud|unidad|pieza|kg|kilo|100 ?gr?|persona?|pers|pax|stück|stk)\b\.?|\bp\. ?p\b\.?";
@@ -244,7 +245,7 @@ fn clean(text: &str) -> String {
     if !pattern!(r"\pL{2}|\d ?[lLg]\b").is_match(&name) {
         return String::new();
     }
-    let mut name = trim(&name).split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut name = one_line(trim(&name));
     // A hyphen straight after a word continues it on the next line.
     if text.trim_end().strip_suffix('-').is_some_and(|word| word.ends_with(char::is_alphabetic)) {
         name.push('-');

@@ -5,14 +5,12 @@ mod read;
 pub mod sample;
 mod simplify;
 
-use serde::{Deserialize, Serialize};
-
 pub use read::read;
 
 use crate::{Context, Offer, menu, weekly};
 
 /// The text of one page, turned so that most of it runs from left to right.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Page {
     /// In drawing order, which need not be reading order.
     pub pieces: Vec<Piece>,
@@ -21,7 +19,7 @@ pub struct Page {
 }
 
 /// A run of text in one size on one baseline. Lengths are in points.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Piece {
     pub text: String,
     /// The left edge.

@@ -77,7 +77,32 @@ pub(super) fn mark(word: &str) -> Option<Option<&'static str>> {
     }))
 }
 
-/// Whether `1.249` in this currency is a little over one, rather than over a thousand.
+/// How a currency's shops write amounts, which decides what `1.249` is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Notation {
+    /// The coin is a thousandth.
+    Thousandths,
+    /// A dot marks decimals and a comma thousands.
+    DecimalDot,
+    /// Prices are whole and large, and a dot marks thousands.
+    Whole,
+    Mixed,
+}
+
+impl Notation {
+    pub fn of(currency: Option<&str>) -> Self {
+        match currency.unwrap_or_default() {
+            "KWD" | "BHD" | "OMR" | "JOD" | "TND" | "LYD" => Self::Thousandths,
+            "GBP" | "USD" | "AUD" | "NZD" | "CAD" | "CHF" | "INR" | "JPY" | "CNY" | "KRW" | "HKD" | "SGD"
+            | "TWD" | "MYR" | "PHP" | "THB" | "ILS" | "AED" | "SAR" | "MXN" => Self::DecimalDot,
+            "CLP" | "COP" | "IDR" | "ISK" | "PYG" | "VND" => Self::Whole,
+            _ => Self::Mixed,
+        }
+    }
+}
+
+/// Whether `1.249` in a page's text is a little over one. Dollars are also shown by shops that group
+/// thousands with a dot.
 pub(super) fn dot_is_decimal(code: &str) -> bool {
-    matches!(code, "GBP" | "KWD" | "BHD" | "OMR" | "JOD" | "TND" | "LYD")
+    code == "GBP" || Notation::of(Some(code)) == Notation::Thousandths
 }

@@ -1,12 +1,16 @@
 //! Amounts of money in text.
 
 mod currency;
+mod field;
 
 use std::ops::Range;
 
 use rust_decimal::Decimal;
 
+pub(crate) use currency::Notation;
 pub use currency::currency;
+pub use field::machine;
+pub(crate) use field::{in_feed, in_markup};
 
 /// An amount as a person wrote it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,23 +42,6 @@ pub fn parse(text: &str) -> Option<Price> {
     let between = text[first.range.end..marked.range.start].trim();
     let opens_range = matches!(between, "-" | "–" | "to" | "bis" | "till" | "til" | "à" | "a" | "až");
     Some(if opens_range { Price { amount: first.price.amount, ..marked.price } } else { marked.price })
-}
-
-/// A field whose decimal mark is a dot by specification, so `1.249` is a little over one. Also reads
-/// `15,00`, `1 299.00` and `1,299.00`. Anything beside the number but a currency gives `None`.
-pub fn machine(text: &str) -> Option<Decimal> {
-    let text = text.trim();
-    if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
-        && let Ok(amount) = text.parse()
-    {
-        return Some(amount);
-    }
-    let range = next_number(text, 0)?;
-    let (before, after) = (text[..range.start].trim(), text[range.end..].trim());
-    let after = after.trim_start_matches([',', '.', ':', '-', '–', ' ']);
-    let is_currency =
-        |word: &str| word.is_empty() || currency::mark(word).is_some() || currency(word).is_some();
-    (is_currency(before) && is_currency(after)).then(|| amount(&text[range], true))?
 }
 
 /// Every number in a text, in order, except percentages and dates.

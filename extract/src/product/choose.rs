@@ -1,12 +1,14 @@
 //! Tells a page's own product from the others that it marks up.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::fill;
+use url::Url;
+
 use super::page::Page;
 use super::schema::{Product, Role};
-use super::words::Trigrams;
-use crate::{Availability, Offer};
+use super::{fill, open_graph};
+use crate::words::Trigrams;
+use crate::{Availability, Condition, Offer, links};
 
 /// How much of a name must be in a title for the page to be about it.
 const NAMED: f32 = 0.6;
@@ -27,6 +29,7 @@ pub(super) struct Reading {
 pub(super) fn read(products: Vec<Product>, page: &Page) -> Reading {
     let main = main_product(&products, page);
     let name = main.and_then(|main| products[main].facts.name.clone());
+    let group = main.and_then(|main| products[main].group.clone());
     let is_loose = |product: &Product| {
         product.facts.name.is_none() && product.role != Role::Listed && !is_elsewhere(product, page)
     };
@@ -43,6 +46,7 @@ pub(super) fn read(products: Vec<Product>, page: &Page) -> Reading {
             || (product.role != Role::Listed
                 && is_here(&product, page)
                 && is_variant_name(&product, name.as_deref()))
+            || (group.is_some() && product.group == group && product.role != Role::Listed)
             || (!main_has_price && has_one_loose_offer && is_loose(&product));
         if main == Some(index) {
             own.insert(0, product);
@@ -111,7 +115,7 @@ fn main_product(products: &[Product], page: &Page) -> Option<usize> {
         let points = [
             (here, 2.0),
             (product.role == Role::MainEntity, 2.0),
-            (!product.offers.is_empty(), 0.3),
+            (!product.offers.is_empty() || product.facts.sku.is_some(), 0.3),
             (!elsewhere, 1.0),
         ];
         is_plausible.then(|| {
@@ -124,7 +128,9 @@ fn main_product(products: &[Product], page: &Page) -> Option<usize> {
 }
 
 /// One offer for each variant, or `None` if two descriptions of the product disagree on its price.
-fn merge(products: Vec<Product>) -> Option<Vec<Offer>> {
+fn merge(mut products: Vec<Product>) -> Option<Vec<Offer>> {
+    // A list of variants says more than a plug-in's summary of it.
+    products.sort_by_key(|product| product.offers.len() < 2);
     let mut merged: Vec<Offer> = Vec::new();
     let mut known = HashMap::new();
     for product in products {
@@ -139,13 +145,13 @@ fn merge(products: Vec<Product>) -> Option<Vec<Offer>> {
         }
         let repeats_variants = !merged.is_empty();
         for offer in product.offers {
-            if repeats_variants && offer.sku.is_none() && offer.gtin.is_none() && merged[0].name == offer.name
-            {
+            let is_summary = || offer.from_price.is_some() || merged[0].name == offer.name;
+            if repeats_variants && offer.sku.is_none() && offer.gtin.is_none() && is_summary() {
                 continue;
             }
             let variant = offer.sku.clone().or_else(|| offer.gtin.clone());
             let detail = (!repeats_variants || variant.is_none())
-                .then(|| (offer.name.clone(), offer.url.clone(), offer.gtin.clone()));
+                .then(|| (offer.name.clone(), offer.url.clone(), offer.gtin.clone(), offer.condition));
             let details: &mut Vec<_> =
                 known.entry((variant, offer.price, offer.currency.clone())).or_default();
             if details.is_empty() || (detail.is_some() && details.last() != Some(&detail)) {
@@ -166,18 +172,26 @@ fn are_distinct(a: &Offer, b: &Offer) -> bool {
         || (differ(&a.sku, &b.sku) && differ(&a.name, &b.name))
 }
 
-/// A page shows the variant that its address selects, else the first that can be bought.
-pub(super) fn put_shown_variant_first(offers: &mut [Offer], page: &Page) {
-    let address = page.addresses.first();
+/// A page shows the variant that its address selects, else the first that can be bought new in its currency.
+fn put_shown_variant_first(offers: &mut [Offer], page: &Page) {
+    if offers.len() < 2 {
+        return;
+    }
+    let address = page.addresses.first().map(links::canonical);
+    let values: HashSet<_> = address.iter().flat_map(Url::query_pairs).map(|(_, value)| value).collect();
     let is_selected = |offer: &Offer| {
-        address.is_some_and(|address| {
-            offer.url.as_deref() == Some(address.as_str())
-                || address.query_pairs().any(|(_, value)| {
-                    [&offer.sku, &offer.item_id].iter().any(|id| id.as_deref() == Some(&value))
-                })
-        })
+        address.as_ref().is_some_and(|address| offer.url.as_deref() == Some(address.as_str()))
+            || [&offer.sku, &offer.item_id].into_iter().flatten().any(|id| values.contains(id.as_str()))
     };
-    let rank = |offer: &Offer| (!is_selected(offer), offer.availability == Some(Availability::OutOfStock));
+    let currency = open_graph::currency(page).or(page.currency.as_deref());
+    let rank = |offer: &Offer| {
+        (
+            !is_selected(offer),
+            currency.is_some() && offer.currency.as_deref() != currency,
+            offer.availability == Some(Availability::OutOfStock),
+            offer.condition.is_some_and(|condition| condition != Condition::New),
+        )
+    };
     if let Some(shown) = (0..offers.len()).min_by_key(|&index| rank(&offers[index])) {
         offers[..=shown].rotate_right(1);
     }

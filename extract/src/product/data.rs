@@ -3,13 +3,12 @@
 use rust_decimal::Decimal;
 use serde_json::Value;
 
-use super::graph::field_amount;
 use super::page::Page;
-use super::words::tidy;
-use super::{choose, fields, fill, finish, schema};
-use crate::{Availability, Context, Error, Offer, Source, gtin, html, price};
+use super::{choose, fill, finish, schema};
+use crate::html::{MAX_JSON_BYTES, MAX_JSON_OBJECTS};
+use crate::words::tidy;
+use crate::{Availability, Condition, Context, Error, Offer, Source, gtin, html, price};
 
-const MAX_BYTES: usize = 4 << 20;
 const MAX_VARIANTS: usize = 10_000;
 /// The keys under which an API wraps its answer.
 const ENVELOPES: [&str; 8] =
@@ -18,8 +17,11 @@ const ENVELOPES: [&str; 8] =
 /// Offers in schema.org-shaped JSON, in Shopify's `/products/handle.js`, or in an object whose fields
 /// are plainly named.
 pub fn from_data(bytes: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
-    if bytes.len() > MAX_BYTES {
-        return Err(Error::Limit(format!("product data of more than {} MiB", MAX_BYTES >> 20)));
+    if bytes.len() > MAX_JSON_BYTES || html::most_objects(bytes) > MAX_JSON_OBJECTS {
+        let size = MAX_JSON_BYTES >> 20;
+        return Err(Error::Limit(format!(
+            "product data of more than {size} MiB or {MAX_JSON_OBJECTS} objects"
+        )));
     }
     let root: Value = serde_json::from_str(&html::decode(bytes, context))
         .map_err(|error| Error::Malformed(format!("product data is not readable JSON: {error}")))?;
@@ -38,7 +40,7 @@ pub fn from_data(bytes: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
         };
         match inner {
             Some(inner) if offers.is_empty() => product = inner,
-            _ => return Ok(finish(offers, &page, context)),
+            _ => return Ok(finish(offers, &page)),
         }
     }
 }
@@ -83,7 +85,7 @@ fn plain_offer(object: &Value, page: &Page, in_hundredths: bool) -> Offer {
         let holder =
             [money, Some(object)].into_iter().flatten().find(|holder| field(holder, names).is_some())?;
         let value = field(holder, names)?;
-        let amount = field_amount(&scalar(field(value, &["amount", "value"]).unwrap_or(value))?)?;
+        let amount = price::in_markup(&scalar(field(value, &["amount", "value"]).unwrap_or(value))?)?;
         let places = match field(holder, &["currencyminorunit"]).and_then(Value::as_u64) {
             Some(places) => u32::try_from(places).ok()?,
             None => {
@@ -124,7 +126,7 @@ fn plain_offer(object: &Value, page: &Page, in_hundredths: bool) -> Offer {
         model: text(object, &["mpn", "model"]),
         item_id: text(object, &["id", "productid"]),
         availability: stock(object),
-        condition: text(object, &["condition"]).as_deref().and_then(fields::condition),
+        condition: text(object, &["condition"]).as_deref().and_then(Condition::named),
         vat_included: field(object, &["vatincluded", "taxincluded", "taxesincluded"])
             .and_then(Value::as_bool),
         url: address(&["url", "permalink"]),
@@ -141,7 +143,7 @@ fn stock(object: &Value) -> Option<Availability> {
     )? {
         Value::Bool(in_stock) => *in_stock,
         Value::Number(count) => count.as_f64()? > 0.0,
-        other => return fields::availability(other.as_str()?),
+        other => return Availability::named(other.as_str()?),
     };
     Some(if in_stock { Availability::InStock } else { Availability::OutOfStock })
 }

@@ -2,12 +2,15 @@
 
 use rust_decimal::Decimal;
 
-use super::graph::{Node, local_name};
+use super::graph::Node;
 use super::page::Page;
-use crate::{Availability, Condition, Offer, gtin, price};
+use crate::words::local_name;
+use crate::{Availability, Condition, Offer, gtin, price, sale};
 
 const GTIN_PROPERTIES: [&str; 8] =
     ["gtin", "gtin13", "gtin14", "gtin12", "gtin8", "ean", "isbn", "productID"];
+/// The unit codes of a rent or subscription.
+const PERIODS: [&str; 4] = ["DAY", "WEE", "MON", "ANN"];
 
 /// What a product or an offer says apart from money.
 pub(super) fn facts(node: Node, page: &Page) -> Offer {
@@ -31,8 +34,8 @@ pub(super) fn facts(node: Node, page: &Page) -> Offer {
         gtin,
         brand: node.text(&["brand", "manufacturer"]),
         model: node.text(&["mpn", "model"]),
-        availability: node.text(&["availability"]).as_deref().and_then(availability),
-        condition: node.text(&["itemCondition"]).as_deref().and_then(condition),
+        availability: node.text(&["availability"]).as_deref().and_then(Availability::named),
+        condition: node.text(&["itemCondition"]).as_deref().and_then(Condition::named),
         url: address("url"),
         image_url: address("image"),
         ..Offer::default()
@@ -42,19 +45,27 @@ pub(super) fn facts(node: Node, page: &Page) -> Offer {
 pub(super) fn offer(node: Node, page: &Page) -> Offer {
     let mut offer = Offer {
         price: positive(node, "price"),
-        currency: currency(node),
+        currency: node.currency().map(String::from),
         vat_included: node.flag("valueAddedTaxIncluded"),
         valid_from: date(node, "validFrom"),
         valid_to: date(node, "priceValidUntil").or_else(|| date(node, "validThrough")),
         ..facts(node, page)
     };
+    let mut specified = Specified::default();
     for specification in node.all("priceSpecification") {
-        apply_specification(specification, &mut offer);
+        specified.add(specification, &mut offer, page);
     }
-    if offer.price.is_none() {
-        offer.price = positive(node, "lowPrice");
-        offer.from_price =
-            (offer.price.is_some() && offer.price != positive(node, "highPrice")).then_some(true);
+    specified.settle(&mut offer);
+    for range in [node].into_iter().chain(node.first("priceSpecification")) {
+        if offer.price.is_none()
+            && let Some(lowest) = positive(range, "lowPrice").or_else(|| positive(range, "minPrice"))
+        {
+            let highest = positive(range, "highPrice").or_else(|| positive(range, "maxPrice"));
+            (offer.price, offer.from_price) = (Some(lowest), (highest != Some(lowest)).then_some(true));
+        }
+    }
+    if node.text(&["businessFunction"]).is_some_and(|function| local_name(&function) == "LeaseOut") {
+        offer.price = None;
     }
     if node.first("validForMemberTier").is_some() {
         offer.member_price = offer.price.take();
@@ -62,49 +73,89 @@ pub(super) fn offer(node: Node, page: &Page) -> Offer {
     offer.was_price = offer.was_price.filter(|&was| offer.price.is_some_and(|price| was > price));
     let rates = node.all("shippingDetails").flat_map(|details| details.all("shippingRate"));
     let rates = rates.filter(|&rate| {
-        currency(rate).is_none_or(|own| offer.currency.as_ref().is_none_or(|code| *code == own))
+        rate.currency().is_none_or(|own| offer.currency.as_ref().is_none_or(|code| code == own))
     });
     let shipping =
         rates.filter_map(|rate| rate.amount("value").or_else(|| price::machine(&rate.scalar()?))).min();
     Offer { shipping, ..offer }
 }
 
-fn apply_specification(node: Node, offer: &mut Offer) {
-    let own_currency = currency(node);
-    let is_foreign = own_currency.is_some() && offer.currency.is_some() && own_currency != offer.currency;
-    let is_extra = node.is_a(&["DeliveryChargeSpecification", "PaymentChargeSpecification"])
-        || ["billingDuration", "priceComponentType"].iter().any(|name| node.first(name).is_some());
-    let is_bulk = node
-        .first("eligibleQuantity")
-        .and_then(|quantity| quantity.amount("minValue"))
-        .is_some_and(|least| least > Decimal::ONE);
-    if is_foreign || is_extra || is_bulk {
-        return;
-    }
-    let kind = node.text(&["priceType"]).map(|kind| local_name(&kind).to_ascii_lowercase());
-    let amount = positive(node, "price");
-    if node.first("validForMemberTier").is_some() {
-        offer.member_price = offer.member_price.into_iter().chain(amount).min();
-        return;
-    }
-    if let Some(unit) = node.first("referenceQuantity").and_then(unit) {
-        (offer.unit_price, offer.unit) = (amount, amount.and(Some(unit)));
-        return;
-    }
-    match kind.as_deref() {
-        Some("saleprice") if amount.is_some() => {
-            offer.was_price = offer.was_price.max(offer.price);
-            offer.price = amount;
+/// How many must be bought.
+pub(super) fn least_quantity(node: Node) -> Decimal {
+    let stated = node.first("eligibleQuantity").and_then(|quantity| quantity.amount("minValue"));
+    stated.unwrap_or(Decimal::ONE).max(Decimal::ONE)
+}
+
+/// An offer's price specifications, which come in any order.
+#[derive(Default)]
+struct Specified {
+    sale: Option<Decimal>,
+    /// Those without a type, and whether each includes VAT.
+    plain: Vec<(Decimal, Option<bool>)>,
+    regular: Option<Decimal>,
+    comparison: Option<Decimal>,
+}
+
+impl Specified {
+    fn add(&mut self, node: Node, offer: &mut Offer, page: &Page) {
+        let own_currency = node.currency().map(String::from);
+        let is_foreign = own_currency.is_some() && offer.currency.is_some() && own_currency != offer.currency;
+        let is_extra = node.is_a(&["DeliveryChargeSpecification", "PaymentChargeSpecification"])
+            || ["billingDuration", "priceComponentType"].iter().any(|name| node.first(name).is_some())
+            || node.text(&["unitCode"]).is_some_and(|unit| PERIODS.contains(&unit.as_str()));
+        if is_foreign || is_extra || least_quantity(node) > Decimal::ONE {
+            return;
         }
-        None => offer.price = offer.price.or(amount),
-        Some("regularprice") if offer.price.is_none() => offer.price = amount,
-        Some("strikethroughprice") => offer.was_price = amount.or(offer.was_price),
-        Some("listprice" | "regularprice" | "msrp" | "srp") => offer.was_price = offer.was_price.or(amount),
-        Some(_) => {}
-    }
-    if amount.is_none() || amount == offer.price {
+        let amount = positive(node, "price");
+        if node.first("validForMemberTier").is_some() {
+            offer.member_price = offer.member_price.into_iter().chain(amount).min();
+            return;
+        }
+        if let Some(unit) = node.first("referenceQuantity").and_then(unit) {
+            (offer.unit_price, offer.unit) = (amount, amount.and(Some(unit)));
+            return;
+        }
+        let vat_included = node.flag("valueAddedTaxIncluded");
+        let kind = node.text(&["priceType"]).map(|kind| local_name(&kind).to_ascii_lowercase());
+        match kind.as_deref() {
+            None => self.plain.extend(amount.map(|amount| (amount, vat_included))),
+            Some("saleprice") => {
+                let [start, end] =
+                    ["validFrom", "validThrough"].map(|name| node.text(&[name]).unwrap_or_default());
+                if sale::holds(&start, &end, page.now) != Some(false) {
+                    self.sale = amount.or(self.sale);
+                }
+            }
+            Some("regularprice") => self.regular = self.regular.or(amount),
+            Some("strikethroughprice") => self.comparison = amount.or(self.comparison),
+            Some("listprice" | "msrp" | "srp") => self.comparison = self.comparison.or(amount),
+            Some(_) => return,
+        }
         offer.currency = offer.currency.take().or(own_currency);
-        offer.vat_included = offer.vat_included.or(node.flag("valueAddedTaxIncluded"));
+        if amount.is_none() || kind.is_some() {
+            offer.vat_included = offer.vat_included.or(vat_included);
+        }
+    }
+
+    fn settle(self, offer: &mut Offer) {
+        // Of a net and a gross price, buyers pay the gross. Any other two leave doubt.
+        let has_gross = self.plain.iter().any(|(_, vat_included)| *vat_included == Some(true));
+        let mut paid =
+            self.plain.iter().filter(|(_, vat_included)| !has_gross || *vat_included != Some(false));
+        let plain =
+            paid.next().map(|(amount, _)| *amount).filter(|first| paid.all(|(other, _)| other == first));
+        let usual = match offer.price {
+            // The offer's own price may repeat the list price.
+            stated if stated == self.comparison => plain.or(stated),
+            stated => stated.or(plain),
+        };
+        let usual = usual.or(self.regular);
+        offer.price = self.sale.or(usual);
+        let former = [self.comparison, self.regular, usual];
+        offer.was_price =
+            former.into_iter().flatten().find(|&was| offer.price.is_some_and(|price| was > price));
+        let same = self.plain.iter().find(|(amount, _)| Some(*amount) == usual);
+        offer.vat_included = same.and_then(|(_, vat_included)| *vat_included).or(offer.vat_included);
     }
 }
 
@@ -133,11 +184,6 @@ fn positive(node: Node, name: &str) -> Option<Decimal> {
     node.amount(name).filter(|amount| !amount.is_zero())
 }
 
-fn currency(node: Node) -> Option<String> {
-    let stated = node.text(&["priceCurrency", "currency"]).and_then(|code| price::currency(&code));
-    stated.or_else(|| price::parse(&node.text(&["price"])?)?.currency).map(String::from)
-}
-
 fn date(node: Node, name: &str) -> Option<String> {
     let text = node.text(&[name])?;
     let day = text.get(..10)?;
@@ -145,32 +191,4 @@ fn date(node: Node, name: &str) -> Option<String> {
         .enumerate()
         .all(|(at, byte)| if matches!(at, 4 | 7) { byte == b'-' } else { byte.is_ascii_digit() })
         .then(|| day.into())
-}
-
-fn letters(term: &str) -> String {
-    local_name(term).chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect()
-}
-
-pub(super) fn availability(term: &str) -> Option<Availability> {
-    Some(match letters(term).as_str() {
-        "instock" | "limitedavailability" | "onlineonly" | "instoreonly" | "available" | "lowstock" => {
-            Availability::InStock
-        }
-        "outofstock" | "oos" | "soldout" | "discontinued" | "reserved" | "unavailable" => {
-            Availability::OutOfStock
-        }
-        "preorder" | "presale" => Availability::Preorder,
-        "backorder" | "onbackorder" | "madetoorder" | "availablefororder" => Availability::Backorder,
-        _ => return None,
-    })
-}
-
-pub(super) fn condition(term: &str) -> Option<Condition> {
-    Some(match letters(term).trim_end_matches("condition") {
-        "new" => Condition::New,
-        "used" => Condition::Used,
-        "refurbished" => Condition::Refurbished,
-        "damaged" => Condition::Damaged,
-        _ => return None,
-    })
 }

@@ -6,20 +6,22 @@ use std::collections::HashMap;
 use rust_decimal::Decimal;
 use serde_json::Value;
 
-use super::words::tidy;
+use crate::words::{local_name, tidy};
 use crate::{Error, price};
 
 /// References let a small document describe a huge tree, so reading is metered.
 const MAX_STEPS: usize = 5_000_000;
+/// What making one offer counts for, so that the meter bounds memory too.
+const OFFER_STEPS: usize = 200;
 
-pub(super) struct Graph<'a> {
+pub(crate) struct Graph<'a> {
     by_id: HashMap<&'a str, &'a Value>,
     steps: Cell<usize>,
 }
 
 /// A value in a graph.
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
+pub(crate) struct Node<'a> {
     graph: &'a Graph<'a>,
     pub value: &'a Value,
 }
@@ -43,29 +45,29 @@ impl<'a> Graph<'a> {
         Self { by_id, steps: Cell::new(0) }
     }
 
-    pub fn node(&'a self, value: &'a Value) -> Node<'a> {
+    fn node(&'a self, value: &'a Value) -> Node<'a> {
         let target = value["@id"].as_str().filter(|_| is_reference(value)).and_then(|id| self.by_id.get(id));
         Node { graph: self, value: target.unwrap_or(&value) }
     }
 
+    /// The nodes of a document's blocks, each of which may be a list.
+    pub fn roots(&'a self, blocks: &'a [Value]) -> impl Iterator<Item = Node<'a>> {
+        blocks.iter().flat_map(items).map(|root| self.node(root))
+    }
+
     /// Whether there is still time for this much work.
-    pub fn spend(&self, steps: usize) -> bool {
+    fn spend(&self, steps: usize) -> bool {
         self.steps.set(self.steps.get() + steps);
         self.steps.get() <= MAX_STEPS
     }
 
     pub fn finish(&self) -> Result<(), Error> {
-        self.spend(0).then_some(()).ok_or_else(|| Error::Limit("product markup with too many parts".into()))
+        self.spend(0).then_some(()).ok_or_else(|| Error::Limit("markup with too many parts".into()))
     }
 }
 
 fn is_reference(value: &Value) -> bool {
     value.as_object().is_some_and(|fields| fields.keys().all(|key| key == "@id" || key == "@type"))
-}
-
-/// `InStock` from `https://schema.org/InStock` or `schema:InStock`.
-pub(super) fn local_name(name: &str) -> &str {
-    name.trim().trim_end_matches('/').rsplit(['/', ':', '#']).next().unwrap_or(name)
 }
 
 impl<'a> Node<'a> {
@@ -134,33 +136,41 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// A price. Two that differ give none.
     pub fn amount(self, name: &str) -> Option<Decimal> {
-        self.all(name).find_map(|node| {
-            node.scalar().or_else(|| node.text(&["@value", "value"])).as_deref().and_then(field_amount)
-        })
+        let mut amounts = self.all(name).filter_map(|node| {
+            // Salesforce Commerce Cloud puts its whole price object here.
+            let node = node.first("sales").unwrap_or(node);
+            node.scalar().or_else(|| node.text(&["@value", "value"])).as_deref().and_then(price::in_markup)
+        });
+        amounts.next().filter(|first| amounts.all(|other| other == *first))
+    }
+
+    /// The currency that it states, or that is written into its price.
+    pub fn currency(self) -> Option<&'static str> {
+        let stated = self.text(&["priceCurrency", "currency"]).and_then(|code| price::currency(&code));
+        stated.or_else(|| price::parse(&self.text(&["price"])?)?.currency)
+    }
+
+    /// Whether there is still time and room to make an offer of it.
+    pub fn spend_on_offer(self) -> bool {
+        self.graph.spend(OFFER_STEPS)
+    }
+
+    /// The values of all its properties.
+    pub fn children(self) -> impl Iterator<Item = Node<'a>> {
+        let values = self.value.as_object().into_iter().flat_map(|fields| fields.values());
+        values
+            .flat_map(items)
+            .take_while(move |_| self.graph.spend(1))
+            .map(move |value| self.graph.node(value))
     }
 }
 
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-}
-
-/// A price field. One that holds a currency sign was formatted for people, whatever the specification says.
-pub(super) fn field_amount(text: &str) -> Option<Decimal> {
-    let mut numbers = price::scan(text);
-    let amount = match (numbers.next()?, numbers.next()) {
-        _ if text.starts_with('-') => return None,
-        (only, None) if only.marked => only.price.amount,
-        _ => price::machine(text)?,
-    };
-    if amount.scale() <= 3 {
-        return Some(amount);
-    }
-    // Databases pad (`19.9900`) and floats leave dust (`34.992001`).
-    let mut tidy = amount.normalize();
-    if tidy.scale() > 4 {
-        tidy = tidy.round_dp(if tidy < Decimal::new(1, 1) { 5 } else { 2 });
-    }
-    tidy.rescale(tidy.scale().max(2));
-    Some(tidy)
+/// A list's items, or a lone value. PHP writes a list that has gained a named key as an object.
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    let numbered = (0..).map_while(|index: usize| value.get(index.to_string()));
+    let is_list = value.get("0").is_some();
+    let plain = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    plain.iter().filter(move |_| !is_list).chain(is_list.then_some(numbered).into_iter().flatten())
 }

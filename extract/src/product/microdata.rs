@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use scraper::{ElementRef, Html};
 use serde_json::{Map, Value};
 
-use super::graph::{field_amount, local_name};
 use super::visible::{Traits, short_text};
+use crate::words::local_name;
 use crate::{Error, price};
 
 const MAX_ITEM_DEPTH: usize = 24;
@@ -15,7 +15,7 @@ const MAX_VISITS: usize = 2_000_000;
 const MAX_VALUE_BYTES: usize = 1000;
 
 /// The page's top-level items.
-pub(super) fn items(document: &Html) -> Result<Vec<Value>, Error> {
+pub(crate) fn items(document: &Html) -> Result<Vec<Value>, Error> {
     let elements = || document.root_element().descendent_elements();
     let mut reader = Reader { by_id: HashMap::new(), visits: 0, items: Vec::new() };
     if elements().any(|element| element.attr("itemref").is_some()) {
@@ -148,7 +148,7 @@ fn value(element: ElementRef, name: &str) -> Option<String> {
         .into_iter()
         .find_map(|name| element.attr(name).filter(|value| !value.trim().is_empty()));
     let stated = stated.map(|value| &value[..value.floor_char_boundary(MAX_VALUE_BYTES)]);
-    if let Some(value) = stated.filter(|value| !is_price || field_amount(value.trim()).is_some()) {
+    if let Some(value) = stated.filter(|value| !is_price || price::in_markup(value.trim()).is_some()) {
         return Some(value.into());
     }
     let text = stated.map_or_else(|| short_text(element, is_price), String::from);

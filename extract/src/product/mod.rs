@@ -4,27 +4,28 @@
 //! then the visible text. The others that were read fill in what it left out.
 
 mod choose;
+mod code;
 mod data;
 mod fields;
-mod graph;
-mod microdata;
+pub(crate) mod graph;
+pub(crate) mod microdata;
 mod open_graph;
 mod page;
+mod scale;
 mod schema;
 mod visible;
-pub(crate) mod words;
 
 use rust_decimal::Decimal;
 
 pub use data::from_data;
 
-use crate::{Context, Error, Offer, Source, gtin, html, links, price};
+use crate::{Context, Error, Offer, Source, gtin, html, links};
 use page::Page;
 
 /// What the policy permits.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
-    /// Read the page's text too: for a price when markup gives none, and to check microdata and Open Graph.
+    /// Read the page's text too: for a price or code when markup gives none, and to check microdata and Open Graph.
     pub visible_price: bool,
 }
 
@@ -37,7 +38,7 @@ pub fn extract(bytes: &[u8], context: &Context, options: &Options) -> Result<Vec
     let text = html::decode(bytes, context);
     let page = Page::scan(&text, context);
     let open_graph = open_graph::read(&page);
-    let mut reading = choose::read(schema::products(&page.json_ld, &page, Source::JsonLd)?, &page);
+    let mut reading = choose::read(schema::products(&page.json_ld.values, &page, Source::JsonLd)?, &page);
 
     let has_microdata = || ["itemtype", "itemType", "ITEMTYPE"].iter().any(|word| text.contains(word));
     let mut document = None;
@@ -57,7 +58,7 @@ pub fn extract(bytes: &[u8], context: &Context, options: &Options) -> Result<Vec
     let mut facts = reading.facts.unwrap_or_default();
     let mut offers = reading.offers;
     if offers.is_empty() && !is_product && !reading.listed.is_empty() {
-        return Ok(finish(reading.listed, &page, context));
+        return Ok(finish(reading.listed, &page));
     }
     if offers.is_empty() && open_graph.price.is_some() {
         offers.push(Offer { name: facts.name.clone(), ..open_graph.clone() });
@@ -81,7 +82,7 @@ pub fn extract(bytes: &[u8], context: &Context, options: &Options) -> Result<Vec
         offers.push(Offer::default());
     }
 
-    repair_scale(&mut offers, open_graph.price, &page);
+    scale::repair(&mut offers, &open_graph, &page);
     let is_single = offers.len() == 1;
     for offer in &mut offers {
         for other in [&facts, &open_graph] {
@@ -93,7 +94,10 @@ pub fn extract(bytes: &[u8], context: &Context, options: &Options) -> Result<Vec
             }
         }
     }
-    Ok(finish(offers, &page, context))
+    if let ([only @ Offer { sku: None, .. }], true) = (&mut offers[..], options.visible_price) {
+        only.sku = code::in_address_and_text(&page).filter(|code| only.gtin.as_ref() != Some(code));
+    }
+    Ok(finish(offers, &page))
 }
 
 /// Templates forget a sale in their markup, and write the price without VAT in Open Graph tags.
@@ -118,32 +122,8 @@ fn identifies_a_product(facts: &Offer) -> bool {
     facts.sku.is_some() || facts.gtin.is_some() || facts.availability.is_some() || facts.currency.is_some()
 }
 
-/// Mends two slips of templates, each only on the page's own evidence: a price left in hundredths,
-/// and a dot that groups thousands.
-fn repair_scale(offers: &mut [Offer], open_graph: Option<Decimal>, page: &Page) {
-    let Some(first) = offers.first().and_then(|offer| offer.price) else { return };
-    let in_hundredths = open_graph
-        .is_some_and(|price| price.scale() == 2 && Some(first) == price.checked_mul(Decimal::ONE_HUNDRED));
-    let is_doubtful =
-        |price: Decimal| price.scale() == 3 && price >= Decimal::ONE && price < Decimal::ONE_THOUSAND;
-    let is_shown = |amount: Decimal| {
-        let texts = html::tags(page.text).filter(|tag| !tag.is("script") && !tag.is("style"));
-        texts
-            .map(|tag| html::unescape(tag.text))
-            .any(|text| price::scan(&text).any(|found| found.price.amount == amount))
-    };
-    let in_thousands = is_doubtful(first) && is_shown(first * Decimal::ONE_THOUSAND);
-    for price in offers.iter_mut().flat_map(|offer| [&mut offer.price, &mut offer.was_price]).flatten() {
-        if in_hundredths {
-            *price /= Decimal::ONE_HUNDRED;
-        } else if in_thousands && is_doubtful(*price) {
-            *price = (*price * Decimal::ONE_THOUSAND).normalize();
-        }
-    }
-}
-
 /// Adds what the document left to its context.
-fn finish(mut offers: Vec<Offer>, page: &Page, context: &Context) -> Vec<Offer> {
+fn finish(mut offers: Vec<Offer>, page: &Page) -> Vec<Offer> {
     let address = page.addresses.first().map(|url| String::from(links::canonical(url)));
     for offer in &mut offers {
         offer.url = offer.url.take().or_else(|| address.clone());
@@ -154,7 +134,7 @@ fn finish(mut offers: Vec<Offer>, page: &Page, context: &Context) -> Vec<Offer> 
             .filter(|sku| sku.starts_with("978") || sku.starts_with("979"))
             .and_then(gtin::parse);
         offer.gtin = offer.gtin.take().or(isbn.filter(|isbn| isbn.len() == 13));
-        offer.currency = offer.currency.take().or_else(|| context.currency.clone());
+        offer.currency = offer.currency.take().or_else(|| page.currency.clone());
     }
     offers
 }

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
 use url::Url;
 
-use super::words::{Trigrams, tidy};
+use crate::words::{Trigrams, tidy};
 use crate::{Context, html, links};
 
 const DESCRIBING_TAGS: [&str; 6] = ["script", "meta", "link", "base", "title", "h1"];
@@ -18,23 +17,27 @@ const MAX_PARAMETERS: usize = 16;
 #[derive(Default)]
 pub(super) struct Page<'a> {
     pub text: &'a str,
-    pub json_ld: Vec<Value>,
+    pub json_ld: html::JsonLd,
     /// Where it was fetched, then what it calls itself.
     pub addresses: Vec<Url>,
     /// `og:title`, `<title>` and the first `<h1>`.
     pub titles: Vec<String>,
+    /// The time of the fetch in Unix seconds.
+    pub now: Option<i64>,
+    /// What the site's prices are expected to be in.
+    pub currency: Option<String>,
     base: Option<Url>,
     meta: Vec<(Cow<'a, str>, Cow<'a, str>)>,
 }
 
 impl<'a> Page<'a> {
     pub fn scan(text: &'a str, context: &Context) -> Self {
-        let mut page = Page { text, ..Page::default() };
+        let mut page = Page { text, ..Page::at(context) };
         let (mut base, mut canonical, mut title, mut heading) = (None, None, None, None::<String>);
         let (mut tags, names) = (html::tags(text), html::Names::new(&DESCRIBING_TAGS));
         while let Some(tag) = tags.next_named(&names) {
             if tag.is("script") {
-                page.json_ld.extend(html::json_ld_in(&tag));
+                page.json_ld.add(&tag);
             } else if tag.is("meta") && page.meta.len() < MAX_META_TAGS {
                 let name = tag.attribute("property").or_else(|| tag.attribute("name"));
                 page.meta.extend(name.zip(tag.attribute("content")));
@@ -54,7 +57,8 @@ impl<'a> Page<'a> {
         let own_names = [canonical.as_deref(), page.meta("og:url")].into_iter().flatten().filter_map(resolve);
         // Some templates name the home page as every page's address.
         let own_names = own_names.filter(|url| url.path() != "/" || url.query().is_some());
-        page.addresses = context.url.iter().cloned().chain(own_names).collect();
+        let own_names: Vec<Url> = own_names.collect();
+        page.addresses.extend(own_names);
         page.base = base.and_then(|href| resolve(&href)).or_else(|| page.addresses.first().cloned());
         page.titles = [page.meta("og:title"), title, heading.as_deref()]
             .into_iter()
@@ -69,6 +73,8 @@ impl<'a> Page<'a> {
         Page {
             addresses: context.url.iter().cloned().collect(),
             base: context.url.clone(),
+            now: context.fetched_at,
+            currency: context.currency.clone(),
             ..Page::default()
         }
     }

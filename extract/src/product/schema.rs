@@ -1,6 +1,6 @@
 //! Finds the products in schema.org data, whether it came as JSON-LD or as microdata.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use url::Url;
@@ -46,8 +46,6 @@ const PATHS: [&str; 9] = [
     "mainContentOfPage",
 ];
 const MAX_DEPTH: usize = 16;
-/// What making one offer counts for in the graph's meter, which so bounds memory too.
-const OFFER_STEPS: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -64,22 +62,19 @@ pub(super) struct Product {
     pub offers: Vec<Offer>,
     /// The addresses given for it and its offers.
     pub addresses: Vec<Url>,
+    /// What names the group that it is a variant of.
+    pub group: Option<String>,
 }
 
 pub(super) fn products(roots: &[Value], page: &Page, source: Source) -> Result<Vec<Product>, Error> {
     let graph = Graph::new(roots);
-    let mut reader = Reader { graph: &graph, page, source, seen: HashSet::new(), products: Vec::new() };
-    for root in
-        roots.iter().flat_map(|root| root.as_array().map_or(std::slice::from_ref(root), Vec::as_slice))
-    {
-        reader.visit(graph.node(root), Role::Unstated, 0);
-    }
+    let mut reader = Reader { page, source, seen: HashSet::new(), products: Vec::new() };
+    graph.roots(roots).for_each(|root| reader.visit(root, Role::Unstated, 0));
     graph.finish()?;
     Ok(reader.products)
 }
 
 struct Reader<'a> {
-    graph: &'a Graph<'a>,
     page: &'a Page<'a>,
     source: Source,
     seen: HashSet<*const Value>,
@@ -119,13 +114,18 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, node: Node<'a>, own_offers: Vec<Node<'a>>, role: Role) {
-        if !self.graph.spend(OFFER_STEPS) {
+        if !node.spend_on_offer() {
             return;
         }
         let mut facts = fields::facts(node, self.page);
-        if let Some(group) = node.first("isVariantOf") {
-            fill(&mut facts, &shared(&fields::facts(group, self.page)));
+        let parent = node.first("isVariantOf");
+        if let Some(common) = parent.map(|parent| shared(&fields::facts(parent, self.page))) {
+            facts.name = variant_name(common.name.as_deref(), facts.name);
+            fill(&mut facts, &common);
         }
+        let group = node
+            .text(&["inProductGroupWithID"])
+            .or_else(|| ["productGroupID", "@id"].iter().find_map(|name| parent?.first(name)?.scalar()));
         let mut offers = Vec::new();
         for variant in
             node.all("hasVariant").chain(node.all("model").filter(|model| model.first("offers").is_some()))
@@ -145,17 +145,18 @@ impl<'a> Reader<'a> {
             ids.iter().flatten().filter(|id| !id.starts_with('#')).filter_map(|id| self.page.resolve(id));
         let urls = offers.iter().chain([&facts]).filter_map(|offer| Url::parse(offer.url.as_ref()?).ok());
         let addresses = urls.chain(ids.filter(|id| self.page.is_at(id))).collect();
-        self.products.push(Product { role, facts, offers, addresses });
+        self.products.push(Product { role, facts, offers, addresses, group });
     }
 
     /// One product's offers that have a price. What a lone offer without one says is added to `facts`.
     fn priced(&mut self, facts: &mut Offer, nodes: Vec<Node<'a>>) -> Vec<Offer> {
+        let nodes = without_bulk_tiers(nodes);
         let mut offers = Vec::new();
         let mut ranges = Vec::new();
         for &node in &nodes {
             let whole = self.offer(node);
             let known = offers.len();
-            for part in node.all("offers") {
+            for part in without_bulk_tiers(node.all("offers").collect()) {
                 let mut part = self.offer(part);
                 let terms = Offer {
                     currency: whole.currency.clone(),
@@ -184,6 +185,14 @@ impl<'a> Reader<'a> {
             (&offer.sku, &offer.gtin, &offer.name, &offer.url)
                 == (&offers[0].sku, &offers[0].gtin, &offers[0].name, &offers[0].url)
         });
+        // Unnamed prices within a range are other sellers', or for larger quantities.
+        if let [lowest, .., highest] = &mut offers[..]
+            && is_single
+            && !ranges.is_empty()
+            && lowest.price < highest.price
+        {
+            lowest.from_price = Some(true);
+        }
         for offer in &mut offers {
             offer.name = if is_single {
                 facts.name.clone().or(offer.name.take())
@@ -202,7 +211,7 @@ impl<'a> Reader<'a> {
 
     fn offer(&mut self, node: Node<'a>) -> Offer {
         self.seen.insert(node.value);
-        if !self.graph.spend(OFFER_STEPS) {
+        if !node.spend_on_offer() {
             return Offer::default();
         }
         let mut offer = fields::offer(node, self.page);
@@ -221,6 +230,22 @@ fn offers_of(product: Node) -> Vec<Node> {
         .filter(|offer| offer.value.is_object())
         .collect();
     if offers.is_empty() { vec![product] } else { offers }
+}
+
+/// Of one item's prices for several quantities, only that for the least is kept.
+fn without_bulk_tiers(offers: Vec<Node>) -> Vec<Node> {
+    let tiers: Vec<_> =
+        offers.iter().map(|&offer| (offer.text(&["sku"]), fields::least_quantity(offer))).collect();
+    let mut least = HashMap::new();
+    for (sku, quantity) in &tiers {
+        least.entry(sku).and_modify(|least| *least = quantity.min(*least)).or_insert(quantity);
+    }
+    offers
+        .into_iter()
+        .zip(&tiers)
+        .filter(|(_, (sku, quantity))| least[sku] == quantity)
+        .map(|(offer, _)| offer)
+        .collect()
 }
 
 /// What variants have in common.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{ListedSite, SiteList, address, not_an_address};
 use crate::format::table::{self, DELIMITERS};
-use crate::format::{excerpt, keyword};
+use crate::words::{excerpt, keyword};
 use crate::{Error, price};
 
 /// The layout of a list without a header is judged by this many lines.

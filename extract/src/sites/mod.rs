@@ -8,7 +8,8 @@ use std::io::Read;
 
 use url::{Host, Url};
 
-use crate::format::{Allowance, Text, excerpt, one_line, read_error, web_url};
+use crate::format::{Allowance, Text, read_error, web_url};
+use crate::words::{excerpt, one_line};
 use crate::{Context, Error};
 
 const MAX_BYTES: u64 = 2 << 30;

@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use super::{ListedSite, SiteList, address, not_an_address};
 use crate::Error;
-use crate::format::{excerpt, json_error};
+use crate::format::json_error;
+use crate::words::excerpt;
 use crate::xml::Document;
 
 const EATERIES: [&str; 8] =

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use super::period::{self, Dates};
 use super::wording::{self, Facts};
 use crate::flow::Line;
-use crate::{Context, Offer, Source};
+use crate::{Context, Offer, Source, links};
 
 /// A longer run of lines is more than a card.
 const MAX_CARD_LINES: usize = 16;
@@ -119,14 +119,18 @@ impl Reader<'_> {
             && !is_complete(parts[0])
             && parts[0].iter().any(|said| said.facts.period.is_stated());
         if lines.len() <= MAX_CARD_LINES && !has_heading && count(lines) == 1 || parts.len() == 1 {
-            self.card(lines, outer);
+            self.card(lines, outer, false);
             return;
         }
         let enclosing = outer;
+        let are_cards = parts.iter().filter(|part| is_complete(part)).nth(1).is_some();
         for part in parts {
             if is_complete(part) {
                 self.group(part, outer);
                 continue;
+            }
+            if are_cards && part.iter().any(|said| said.facts.unit_price.is_some()) {
+                self.card(part, outer, true);
             }
             // What belongs to a product without a price says nothing about the others.
             if part.len() > MAX_CARD_LINES || !part.iter().any(|said| said.facts.describes_product()) {
@@ -144,19 +148,22 @@ impl Reader<'_> {
         }
     }
 
-    fn card(&mut self, lines: &[Said], outer: Dates) {
+    /// Among other cards, one that has only a unit price is sold by weight.
+    fn card(&mut self, lines: &[Said], outer: Dates, by_weight: bool) {
         let mut facts = Facts::default();
         lines.iter().for_each(|said| facts.add(&said.facts));
+        if by_weight {
+            facts.sell_by_unit();
+        }
         // The page's or section's heading may share a lone card's group; the card's own title is the last.
         let titles = lines.iter().filter(|said| said.is_name());
         let headed = titles.clone().rfind(|said| said.line.rank > 1.0);
         let Some(title) = headed.or_else(|| titles.rev().max_by_key(|said| said.line.rank > 0.0)) else {
             return;
         };
-        let address = |link: &str| {
-            self.context.url.as_ref()?.join(link).ok().filter(|url| url.scheme().starts_with("http"))
-        };
-        let link = title.line.link.as_deref().and_then(address).map(String::from);
+        let link =
+            title.line.link.as_deref().and_then(|link| links::resolve(self.context.url.as_ref(), link));
+        let link = link.map(String::from);
         if facts.is_deal() && !facts.ambiguous && lines.len() <= MAX_CARD_LINES {
             self.cards.push(Card { name: title.facts.rest.clone(), link, facts, outer });
         }

@@ -4,6 +4,7 @@ use regex::{Captures, Regex};
 use rust_decimal::Decimal;
 
 use super::period::{Dates, Period};
+use crate::words::one_line;
 use crate::{Context, Offer, Source, pattern};
 
 /// Kroner, with or without øre. The one group holds the number.
@@ -86,7 +87,7 @@ pub(super) fn is_amount(text: &str) -> bool {
 impl Facts {
     pub fn read(text: &str) -> Facts {
         let mut facts = Facts::default();
-        let text = &mut text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = &mut one_line(text);
         facts.take_small_print(text);
         facts.take_deals(text);
         let quantity = pattern!(
@@ -136,6 +137,17 @@ impl Facts {
             take(text, percent, |found| found.iter().skip(1).flatten().next()?.as_str().parse().ok())
                 .or_else(|| take(text, pattern!(r"(?i)\bhalv pris\b"), |_| Some(Decimal::from(50))));
         take(text, pattern!(r"(?i)\b(?:du )?spar(?:er)?:? (?:opptil |inntil )?", AMOUNT), |_| Some(()));
+        // Neither a least purchase nor a reward is a price.
+        let threshold = pattern!(
+            r"(?i)\b(?:kjøp|handel|handler|handle|ordre|bestilling)\w* (?:over|for(?: over| minst)?|på minst) ",
+            AMOUNT
+        );
+        take(text, threshold, |_| Some(()));
+        take(
+            text,
+            pattern!("(?i)", AMOUNT, r" (?:i )?(?:[\w-]*bonus|rabatt|avslag|tilbake)\b"),
+            |_| Some(()),
+        );
         take(text, pattern!(r"(?i)\b(?:inkl\.?|inkludert|uten) pant\b"), |_| Some(()));
         let before = pattern!(r"(?i)\+ ?", AMOUNT, r" (?:i )?pant\b");
         self.deposit = take(text, before, |found| amount(found, 1)).or_else(|| {

@@ -151,3 +151,42 @@ fn a_spreadsheets_formatting_is_undone() {
         assert_eq!(feed.offers[0].gtin.as_deref(), Some("4006381333931"), "{code}");
     }
 }
+
+#[test]
+fn three_digits_after_a_mark_are_read_by_the_currency_or_reported() {
+    for (price, line) in [
+        ("12.990 CLP", Some("Cup: 12990 CLP")),
+        ("1,299 USD", Some("Cup: 1299 USD")),
+        ("1.250 KWD", Some("Cup: 1.25 KWD")),
+        ("0.475 EUR", Some("Cup: 0.475 EUR")),
+        ("1.299,00 EUR", Some("Cup: 1299 EUR")),
+        ("34.992001 EUR", Some("Cup: 34.99 EUR")),
+        ("1.299 EUR", None),
+        ("120,879 CZK", None),
+        ("2.500", None),
+    ] {
+        let feed = Feed::read(format!("title;price\nCup;{price}\n"));
+        assert_eq!(feed.lines(), line.as_slice(), "{price}");
+        assert_eq!(feed.skipped.iter().any(|why| why.contains("three decimals")), line.is_none(), "{price}");
+    }
+    assert_eq!(Feed::read("<SHOP><SHOPITEM><PRICE_VAT>1.299</PRICE_VAT></SHOPITEM></SHOP>").offers, []);
+}
+
+#[test]
+fn a_sale_price_that_is_none_or_higher_is_ignored() {
+    for sale in ["EUR", "0.00 EUR", "12 EUR"] {
+        assert_eq!(
+            Feed::read(format!("title,price,sale_price\nCup,10 EUR,{sale}\n")).lines(),
+            ["Cup: 10 EUR"]
+        );
+    }
+}
+
+#[test]
+fn a_split_price_and_a_row_of_totals_are_reported() {
+    for (row, cause) in [("2,Cup,19,90 EUR,", "decimal comma"), ("Total,,3,", "neither title nor link")] {
+        let feed = Feed::read(format!("id,title,price,brand\n1,Jug,3 EUR,,\n{row}\n"));
+        assert_eq!(feed.lines(), ["Jug: 3 EUR"], "{row}");
+        assert!(feed.skipped[0].contains(cause), "{row}");
+    }
+}

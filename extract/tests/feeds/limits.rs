@@ -74,6 +74,14 @@ fn a_huge_name_costs_only_its_item() {
 }
 
 #[test]
+fn a_huge_name_is_not_copied_for_every_variant() {
+    let variants = [r#"{"id":1,"price":"5"}"#; 100].join(",");
+    let product = |title: &str| format!(r#"{{"title":"{title}","variants":[{variants}]}}"#);
+    let feed = Feed::read(format!(r#"{{"products":[{},{}]}}"#, product(&"a".repeat(10_000)), product("Cup")));
+    assert_eq!((feed.skipped.len(), feed.offers.len()), (1, 100));
+}
+
+#[test]
 fn large_feeds_give_each_offer_before_reading_much_further() {
     const ITEMS: usize = 2000;
     let text = "words ".repeat(700);

@@ -53,10 +53,10 @@ fn an_index_names_sitemaps() {
     let index = "<sitemapindex><sitemap><loc>https://shop.example/1.xml</loc><lastmod>2026-01-02</lastmod></sitemap></sitemapindex>";
     let mut entries = Vec::new();
     sitemap::read(index.as_bytes(), &Context::default(), |entry| {
-        entries.push((entry.is_sitemap, entry.last_modified))
+        entries.push((entry.is_sitemap, entry.url.to_string()))
     })
     .unwrap();
-    assert_eq!(entries, [(true, Some("2026-01-02".into()))]);
+    assert_eq!(entries, [(true, "https://shop.example/1.xml".into())]);
 }
 
 #[test]

@@ -99,8 +99,21 @@ fn markup_comes_before_the_visible_menu() {
             <p itemprop=offers itemscope><meta itemprop=price content=4.50></div></div>"#,
             "Brühe: price=4.50 section=Suppen",
         ),
+        (
+            r#"<script type="application/ld+json">{"@type":"Menu","hasMenuItem":
+            {"@type":"MenuItem","name":"Pan &amp; vino","offers":{"price":"1.250 €"}}}</script>"#,
+            "Pan & vino: price=1250",
+        ),
     ];
     check(&cases, read);
+}
+
+#[test]
+fn a_huge_line_is_left_out() {
+    let page =
+        format!("<h1>Carta</h1><p>Tortilla 6,50 €<p>{}<p>Croquetas 7,00 €", "Sopa 1,50 € ".repeat(2000));
+    let names: Vec<_> = read(&page).into_iter().filter_map(|dish| dish.name).collect();
+    assert_eq!(names, ["Tortilla", "Croquetas"]);
 }
 
 #[test]

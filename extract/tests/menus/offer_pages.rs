@@ -32,6 +32,9 @@ fn offer_wordings() {
         ("-40 %", "Ost: percent_off=40"),
         ("Spar 10,-<p>29,90", "Ost: price=29.90"),
         ("Spar 10,-", ""),
+        ("ved kjøp over 500,-", ""),
+        ("Få 50 kr i bonus", ""),
+        ("29,90<p>10 kr rabatt", "Ost: price=29.90"),
         ("29,90<p>49,90", ""),
         ("9,90<p>uke 42", "Ost: price=9.90 valid_from=2025-10-13 valid_to=2025-10-19"),
         ("9,90<p>Uke 52-1", "Ost: price=9.90 valid_from=2025-12-22 valid_to=2026-01-04"),
@@ -45,6 +48,14 @@ fn offer_wordings() {
         ("9,90<p>Kun torsdag-lørdag", "Ost: price=9.90 valid_from=2025-10-16 valid_to=2025-10-18"),
     ];
     check(&cases, |card| read(&format!("<article><h3>Ost</h3><p>{card}</article>")));
+}
+
+#[test]
+fn a_card_with_only_a_unit_price_is_sold_by_weight() {
+    let page = "<ul><li><h3>Kaffe</h3><p>29,90<li><h3>Ribbe</h3><p>129,- pr kg
+        <li><h3>Ost</h3><p>500 g<p>99,-/kg<li><h3>Te</h3><p>19,90</ul>";
+    let expected = ["Kaffe: price=29.90", "Ribbe: price=129.00 unit=kg unit_price=129.00", "Te: price=19.90"];
+    assert_eq!(describe(&read(page)), expected);
 }
 
 #[test]

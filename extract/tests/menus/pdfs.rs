@@ -35,10 +35,6 @@ fn text_keeps_its_letters_place_and_size() {
     let pages = print(&[(50., 42., 12., "æøå ñü 5 €")]);
     let piece = &pages[0].pieces[0];
     assert_eq!((piece.text.as_str(), piece.x, piece.y, piece.size), ("æøå ñü 5 €", 50., -800., 12.));
-    assert_eq!(
-        serde_json::from_str::<Vec<pdf::Page>>(&serde_json::to_string(&pages).unwrap()).unwrap(),
-        pages
-    );
 }
 
 #[test]

@@ -38,6 +38,14 @@ fn deep_json_is_refused_and_the_next_block_is_read() {
 }
 
 #[test]
+fn a_pages_json_ld_blocks_share_one_limit() {
+    let objects = format!("[{}0]", "{},".repeat(60_000));
+    assert_eq!(html::json_ld(&(json_ld(&objects).repeat(3) + &json_ld("{}"))).len(), 2);
+    let twice = format!("[{objects},{objects}]");
+    assert!(matches!(product::from_data(twice.as_bytes(), &Context::default()), Err(Error::Limit(_))));
+}
+
+#[test]
 fn references_cannot_multiply_without_end() {
     let many = |id: &str| vec![format!(r#"{{"@id":"{id}"}}"#); 3000].join(",");
     let page = json_ld(&format!(
@@ -61,7 +69,7 @@ proptest! {
         let (page, context) = (pieces.concat().into_bytes(), at("https://shop.example/"));
         let offers = product::extract(&page, &context, &Options { visible_price: true }).unwrap_or_default();
         prop_assert!(offers.iter().filter_map(|offer| offer.price).all(|price| price > decimal("0")));
-        let anchors = links::scan(&page, &context).links.into_iter().map(|link| link.url);
+        let anchors = links::scan(&page, &context).into_iter().map(|link| link.url);
         prop_assert!(anchors.chain(links::mentioned(&page, &context)).all(|url| url.scheme().starts_with("http")));
         prop_assert_eq!(terms::read(&page, &context).condition, None);
     }

@@ -10,7 +10,6 @@ fn links_resolve_against_the_base_and_keep_their_text() {
         <A HREF=b rel="ugc NoFollow"><img alt=Menu><a href='c' aria-label=Close></a>after"#;
     let found = links::scan(page, &at("https://shop.example/x/y"));
     let anchors: Vec<_> = found
-        .links
         .iter()
         .map(|link| (&link.url[url::Position::BeforePath..], link.text.as_str(), link.nofollow))
         .collect();
@@ -18,8 +17,6 @@ fn links_resolve_against_the_base_and_keep_their_text() {
         anchors,
         [("/shop/a?x=1&copy=2", "Tea & cake", false), ("/shop/b", "Menu", true), ("/shop/c", "Close", false)]
     );
-    assert_eq!(found.canonical.unwrap().path(), "/c");
-    assert_eq!(found.feeds.iter().map(|url| url.path()).collect::<Vec<_>>(), ["/shop/feed"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod limits;
 mod links;
 mod markup;
+mod platforms;
 mod prices;
 mod samples;
 mod terms;

@@ -18,8 +18,8 @@ pub(super) use traits::Traits;
 
 use super::differ_by_vat;
 use super::page::Page;
-use super::words::{Trigrams, tidy};
 use crate::price::{self, Price};
+use crate::words::{Trigrams, tidy};
 use crate::{Offer, Source, html};
 use layout::{Layout, TextBox};
 use wording::Wording;
@@ -113,7 +113,8 @@ fn pick<'a>(scored: &[(f32, &'a Amount)]) -> Option<&'a Amount> {
     }
     let (lower, higher) =
         if first.price.amount < second.price.amount { (first, second) } else { (second, first) };
-    (lower.price.amount >= higher.price.amount / Decimal::from(4)).then_some(lower)
+    let is_reduction = lower.price.amount >= higher.price.amount / Decimal::from(4);
+    (is_reduction && !lower.wording.unexplained).then_some(lower)
 }
 
 /// The text that names the product: the heading most like the page's title.

@@ -2,7 +2,7 @@
 
 use scraper::ElementRef;
 
-use crate::product::words::{identifier_words, mentions};
+use crate::words::{identifier_words, mentions};
 
 const PRICE: [&str; 13] = [
     "price", "preis", "prix", "precio", "prezzo", "preco", "prijs", "pris", "cena", "hinta", "fiyat",

@@ -1,15 +1,40 @@
-//! Comparing and tidying the words of a page.
+//! Comparing and tidying words.
 
 use std::collections::HashSet;
 
-use crate::format::one_line;
 use crate::html;
 
 /// No name or identifier is longer.
 const MAX_TEXT_BYTES: usize = 1000;
 
+/// A word or heading without case or separators: `Image Link` and `image_link` give `imagelink`.
+pub(crate) fn keyword(text: &str) -> String {
+    let mut word = text.to_lowercase();
+    word.retain(|c| !c.is_whitespace() && !matches!(c, '_' | '-'));
+    word
+}
+
+/// `InStock` from `https://schema.org/InStock` or `schema:InStock`.
+pub(crate) fn local_name(name: &str) -> &str {
+    name.trim().trim_end_matches('/').rsplit(['/', ':', '#']).next().unwrap_or(name)
+}
+
+/// The beginning of a stranger's text, quoted and escaped for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    format!("{:?}", &text[..text.floor_char_boundary(80)])
+}
+
+/// A name with single spaces in place of line breaks, tabs and other control characters.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()) {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    line
+}
+
 /// A field's text on one line, with entities decoded. Templates print missing values in several ways.
-pub(super) fn tidy(text: &str) -> Option<String> {
+pub(crate) fn tidy(text: &str) -> Option<String> {
     let text = text.trim_start();
     let text = html::unescape(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
     let line = one_line(&text);
@@ -41,7 +66,7 @@ pub(crate) fn find_phrase(text: &str, phrases: &str) -> Option<usize> {
 }
 
 /// A class or id as lower-case words: `oldPrice--big` gives `old price  big`.
-pub(super) fn identifier_words(identifier: &str) -> String {
+pub(crate) fn identifier_words(identifier: &str) -> String {
     let mut words = String::with_capacity(identifier.len() + 4);
     let mut after_lower_case = false;
     for c in identifier.chars().take(MAX_TEXT_BYTES) {
@@ -55,7 +80,7 @@ pub(super) fn identifier_words(identifier: &str) -> String {
 }
 
 /// A name as its runs of three letters, which compare in any script and any word order.
-pub(super) struct Trigrams(HashSet<[char; 3]>);
+pub(crate) struct Trigrams(HashSet<[char; 3]>);
 
 impl Trigrams {
     pub fn new(text: &str) -> Self {
