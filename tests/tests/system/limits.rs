@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use flate2::{Compression, write::GzEncoder};
+use mannerly_extract::pdf;
 use mannerly_tests::{Output, Reply, Shop, Workdir, binary};
 
 /// Runs the command in a shell that first sets limits.
@@ -38,19 +39,22 @@ fn huge_png() -> Vec<u8> {
     .concat()
 }
 
-/// A form that draws itself, which sends a reader round for ever.
-const LOOPING_PDF: &str = "%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R/Resources<</XObject<</F 4 0 R>>>>>> endobj
-4 0 obj <</Subtype/Form/Length 5>> stream\n/F Do\nendstream endobj
-";
-
-fn with_cross_references(objects: &str) -> String {
-    let entries: String =
-        (1..=4).map(|n| format!("{:010} 00000 n \n", objects.find(&format!("{n} 0 obj")).unwrap())).collect();
-    let table = format!("xref\n0 5\n0000000000 65535 f \n{entries}trailer <</Size 5/Root 1 0 R>>");
-    format!("{objects}{table}\nstartxref\n{}\n%%EOF", objects.len())
+/// One page that draws the first of these forms. Each form's `/F` is the next, and the last one's is itself.
+fn pdf_of_forms(forms: &[&str]) -> Reply {
+    let resources =
+        |next: usize| format!("/Resources<</XObject<</F {} 0 R>>>>", 4 + next.min(forms.len() - 1));
+    let mut objects = vec![
+        "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>".to_owned(),
+        format!("<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R{}>>", resources(1)),
+    ];
+    objects.extend((1..).zip(forms).map(|(next, content)| {
+        format!("<</Subtype/Form/Length {}{}>> stream\n{content}\nendstream", content.len(), resources(next))
+    }));
+    Reply::ok(
+        "application/pdf",
+        pdf::sample::assemble(&objects.iter().map(String::as_str).collect::<Vec<_>>()),
+    )
 }
 
 /// A shop with one hostile answer at `path`, and two good products.
@@ -99,26 +103,42 @@ fn hostile_shops_are_refused_and_the_others_carry_on() {
     let offers = |shop: &Shop| workdir.json(&["offers", &shop.site()]).len();
     assert_eq!(pages.each_ref().map(offers), [2; 5], "{output:#?}");
     assert_eq!((offers(&poster), offers(&healthy)), (3, 3));
+    // Deep JSON-LD is only left out, as the page may have other markup.
+    let refused_pages = [0, 1, 2, 4].map(|index| pages[index].url("/p/0"));
+    let refused_sitemaps = sitemaps.each_ref().map(|shop| shop.url("/sitemap.xml"));
+    for url in refused_pages.iter().chain(&refused_sitemaps).chain([&poster.url("/huge.png")]) {
+        assert!(output.stderr.contains(url), "{url} is not reported: {output:#?}");
+    }
     assert!(poster.paths().contains(&"/huge.png".to_owned()));
 }
 
 #[test]
-fn a_pdf_that_crashes_its_reader_loses_only_itself() {
+fn a_pdf_that_crashes_its_reader_or_never_ends_loses_only_itself() {
     let menu = "<h1>Carta</h1><ul><li>Tortilla de patatas 6,50 €</li><li>Croquetas de jamón 7,00 €</li>
-        <li>Ensalada mixta 5,00 €</li></ul><a href='/carta.pdf'>Carta</a> <a href='/menu.pdf'>Menú</a>";
-    let shop = Shop::serving(&[
-        ("/", Reply::html(menu)),
-        ("/carta.pdf", Reply::ok("application/pdf", with_cross_references(LOOPING_PDF))),
-        (
-            "/menu.pdf",
-            Reply::ok("application/pdf", with_cross_references(&LOOPING_PDF.replace("/F Do", "1 Tf "))),
-        ),
-    ]);
+        <li>Ensalada mixta 5,00 €</li></ul><a href='/carta.pdf'>Carta</a>";
+    let thousand = "/F Do ".repeat(1000);
+    let cases = [
+        (pdf_of_forms(&["/F Do"]), "nested"),
+        (pdf_of_forms(&["BT 1 Td ET"]), "damaged"),
+        // A million drawings of a megabyte each.
+        (pdf_of_forms(&[&thousand, &thousand, &" ".repeat(1 << 20)]), "more than 2 s"),
+    ];
+    let shops = cases
+        .each_ref()
+        .map(|(pdf, _)| Shop::serving(&[("/", Reply::html(menu)), ("/carta.pdf", pdf.clone())]));
+    let healthy = Shop::serving(&[("/", Reply::html(menu))]);
+
     let workdir = Workdir::new("menus", "");
-    let output = run_limited(&workdir, "ulimit -t 60", &[shop.url("/")]);
+    let urls: Vec<_> = shops.iter().chain([&healthy]).map(|shop| shop.url("/")).collect();
+    let output = run_limited(&workdir, "export MANNERLY_PDF_SECONDS=2 && ulimit -d 524288 -t 60", &urls);
     assert_eq!(output.code, 0, "{output:#?}");
-    assert_eq!(shop.paths().iter().filter(|path| path.ends_with(".pdf")).count(), 2);
-    assert_eq!(workdir.json(&["offers"]).len(), 3);
+    for (shop, (_, cause)) in shops.iter().zip(&cases) {
+        let is_reported = |line: &str| line.contains(&shop.url("/carta.pdf")) && line.contains(cause);
+        assert!(output.stderr.lines().any(is_reported), "{cause}: {output:#?}");
+    }
+    for shop in shops.iter().chain([&healthy]) {
+        assert_eq!(workdir.json(&["offers", &shop.site()]).len(), 3);
+    }
 }
 
 #[test]

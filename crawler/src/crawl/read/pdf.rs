@@ -6,13 +6,15 @@ use std::time::Duration;
 use std::{env, process, thread};
 
 use clap::ValueEnum;
+use mannerly_extract::format::{self, Format};
 use mannerly_extract::{Context, Error, Offer, menu, pdf, weekly};
 use mannerly_std::policy::Goods;
 use url::Url;
 
 use super::Contents;
 
-const TIME_LIMIT: Duration = Duration::from_secs(30);
+const DEFAULT_SECONDS: u64 = 30;
+const OUT_OF_TIME: i32 = 124;
 const MEMORY_LIMIT: u64 = 768 << 20;
 
 /// The offers and the pages' problems, or why there is nothing.
@@ -40,8 +42,7 @@ pub struct Args {
 /// A server's warnings may stand before the header, but no page's markup does.
 pub fn is_pdf(body: &[u8]) -> bool {
     let start = &body[..body.len().min(1024)];
-    start.windows(5).any(|part| part == b"%PDF-")
-        && mannerly_extract::format::sniff(start) == mannerly_extract::format::Format::Pdf
+    start.windows(5).any(|part| part == b"%PDF-") && format::sniff(start) == Format::Pdf
 }
 
 /// Without `goods`, the wording tells a leaflet from a menu.
@@ -65,20 +66,29 @@ pub fn read(body: &[u8], goods: Option<Goods>, context: &Context) -> Result<Cont
     // Ctrl-C is for the crawl, which lets the child finish.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let output = command.output()?;
     let limit = |_| {
-        let (seconds, mebibytes) = (TIME_LIMIT.as_secs(), MEMORY_LIMIT >> 20);
-        Error::Limit(format!("a PDF that cannot be read in {seconds} s and {mebibytes} MiB"))
+        Error::Limit(match output.status.code() {
+            Some(OUT_OF_TIME) => format!("a PDF that takes more than {} s to read", time_limit().as_secs()),
+            _ => format!("a PDF that cannot be read in {} MiB", MEMORY_LIMIT >> 20),
+        })
     };
-    let answer: Answer = serde_json::from_slice(&command.output()?.stdout).map_err(limit)?;
+    let answer: Answer = serde_json::from_slice(&output.stdout).map_err(limit)?;
     let (offers, problems) = answer.map_err(Error::Malformed)?;
     Ok(Contents { offers, problems, listed: Vec::new() })
+}
+
+/// A slow machine may need longer.
+fn time_limit() -> Duration {
+    let chosen = env::var("MANNERLY_PDF_SECONDS").ok().and_then(|seconds| seconds.parse().ok());
+    Duration::from_secs(chosen.filter(|&seconds| seconds > 0).unwrap_or(DEFAULT_SECONDS))
 }
 
 /// The child.
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     thread::spawn(|| {
-        thread::sleep(TIME_LIMIT);
-        process::exit(1);
+        thread::sleep(time_limit());
+        process::exit(OUT_OF_TIME);
     });
     #[cfg(unix)]
     for (resource, limit) in [(rlimit::Resource::DATA, MEMORY_LIMIT), (rlimit::Resource::CORE, 0)] {
@@ -95,8 +105,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             Kind::Leaflet => weekly::from_leaflet(&pages, &context),
             Kind::Either => pdf::offers(&pages, &context),
         };
-        let broken = (1..).zip(&pages).filter_map(|(number, page)| Some((number, page.error.as_ref()?)));
-        (offers, broken.map(|(number, error)| format!("page {number}: {error}")).collect())
+        (offers, pages.into_iter().filter_map(|page| page.error).collect())
     });
     serde_json::to_writer(io::stdout().lock(), &answer)?;
     Ok(ExitCode::SUCCESS)
