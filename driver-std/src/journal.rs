@@ -21,6 +21,12 @@ pub trait Journal: Send {
     /// `false` if another worker has taken the site's lease.
     fn save(&mut self, site: &str, record: &[u8], unix_ms: Option<u64>) -> io::Result<bool>;
 
+    /// Offers to sync many records at once. From the moment that this gives `Some`, [`save`](Self::save)
+    /// need only survive the death of the process.
+    fn defer_syncing(&mut self) -> io::Result<Option<Flush>> {
+        Ok(None)
+    }
+
     /// What the operator has ordered for a site or chain. This is read before every request.
     fn orders(&mut self, site: &str) -> io::Result<Orders>;
 
@@ -46,7 +52,11 @@ pub trait Journal: Send {
     }
 }
 
-/// The answer to [`Journal::lease`].
+/// Makes every record that was saved before the call survive a power cut. The journal's methods may be
+/// called while it runs.
+pub type Flush = Box<dyn FnMut() -> io::Result<()> + Send>;
+
+/// The answer to [`Journal::lease`]. This list is closed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lease {
     /// It is ours, and nobody else has had it since we last did.
@@ -120,6 +130,7 @@ pub struct Answered<'a> {
 
 impl<'a> Sending<'a> {
     /// A request for a page, to test a journal with; its other fields can be set.
+    #[doc(hidden)]
     pub fn new(site: &'a str, url: &'a str, address: IpAddr) -> Self {
         let (unix_ms, run, kind, rule, deadline) = (0, 0, "page", "", Duration::ZERO);
         Self {
@@ -140,6 +151,7 @@ impl<'a> Sending<'a> {
 
 impl<'a> Answered<'a> {
     /// An answer with only an outcome, to test a journal with; its other fields can be set.
+    #[doc(hidden)]
     pub fn new(outcome: &'a str) -> Self {
         Self { unix_ms: 0, status: None, bytes: 0, outcome, robots: None, evidence: None }
     }

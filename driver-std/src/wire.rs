@@ -103,7 +103,7 @@ impl Wire {
             Some(b"deflate") => Box::new(ZlibDecoder::new(body)),
             Some(_) => return Ok(End::Broken("a content encoding that was not asked for".to_owned())),
         };
-        let mut piece = [0; 32 * 1024];
+        let mut piece = [0; 64 * 1024];
         loop {
             let read = decoded.read(&mut piece);
             let within_allowance = exchange.wire(counted.take());

@@ -1,12 +1,13 @@
 -- One text for both databases. Times are Unix milliseconds, flags are 0 or 1, prices are decimal text.
 -- On PostgreSQL, BLOB is read as BYTEA, ROW_ID as an identity column, and TEXT sorts by bytes.
+-- Rows with a ROW_ID are never deleted, so no number is used twice.
 
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- The gate's state.
-CREATE TABLE records (site TEXT PRIMARY KEY, record BLOB NOT NULL, saved_at BIGINT);
+CREATE TABLE records (site TEXT PRIMARY KEY, record BLOB NOT NULL, saved_at BIGINT) WITHOUT ROWID;
 CREATE INDEX records_by_time ON records (saved_at);
-CREATE TABLE histories (url TEXT PRIMARY KEY, history BLOB NOT NULL);
+CREATE TABLE histories (url TEXT PRIMARY KEY, history BLOB NOT NULL) WITHOUT ROWID;
 
 -- A fleet's state, by the database's clock; empty in a data folder. policy is a JSON object of settings.
 CREATE TABLE workers (id TEXT PRIMARY KEY, policy TEXT NOT NULL, seen_at BIGINT NOT NULL, lease_ms BIGINT NOT NULL);
@@ -83,12 +84,11 @@ CREATE TABLE offers (
     price TEXT, currency TEXT, seen_at BIGINT NOT NULL, seen_run BIGINT NOT NULL, receipt BIGINT NOT NULL,
     delisted_at BIGINT, variant_of TEXT, PRIMARY KEY (site, key)
 );
-CREATE INDEX offers_by_key ON offers (key);
 CREATE INDEX offers_by_page ON offers (site, page);
 CREATE INDEX offers_by_gtin ON offers (gtin) WHERE gtin IS NOT NULL;
 -- One row for an offer's first price and for each change.
 CREATE TABLE prices (
     site TEXT NOT NULL, key TEXT NOT NULL, receipt BIGINT NOT NULL, seen_at BIGINT NOT NULL,
     price TEXT, currency TEXT, PRIMARY KEY (site, key, receipt)
-);
+) WITHOUT ROWID;
 CREATE TABLE thumbnails (site TEXT NOT NULL, url TEXT NOT NULL, jpeg BLOB NOT NULL, PRIMARY KEY (site, url));

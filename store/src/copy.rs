@@ -31,7 +31,7 @@ impl Database {
             }
             let copy = |table: String| copy_table(source, &mut link, &table).map(|rows| (table, rows));
             let counts = tables.into_iter().map(copy).collect::<Result<_>>()?;
-            continue_numbering(source, &mut link.sql())?;
+            continue_numbering(&mut link.sql())?;
             Ok(counts)
         })?;
         link.batch("ANALYZE; COMMIT")?;
@@ -66,8 +66,9 @@ fn write_row(out: &mut impl Write, row: &[Value<'_>]) -> io::Result<()> {
     out.write_all(b"\n")
 }
 
-fn continue_numbering(source: &mut Sql<'_>, target: &mut Sql<'_>) -> Result<()> {
-    source.each("SELECT name, seq FROM sqlite_sequence WHERE seq > 0", |row| {
-        target.execute("SELECT setval(pg_get_serial_sequence($1, 'id'), $2)", row).map(drop)
+fn continue_numbering(target: &mut Sql<'_>) -> Result<()> {
+    ["receipts", "messages"].iter().try_for_each(|table| {
+        let text = format!("SELECT setval(pg_get_serial_sequence('{table}', 'id'), MAX(id)) FROM {table}");
+        target.execute(&text, params![]).map(drop)
     })
 }

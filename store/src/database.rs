@@ -44,7 +44,7 @@ impl Database {
     /// Takes the folder's crawl lock, or joins the database's fleet, for as long as the journal lives.
     pub fn journal(&self, policy: &PolicyFile) -> Result<Box<dyn Journal>, Error> {
         Ok(match &*self.0 {
-            Backend::Folder(folder) => Box::new(Alone::new(self.clone(), folder.lock()?)),
+            Backend::Folder(folder) => Box::new(Alone::new(self.clone(), folder.log(), folder.lock()?)),
             Backend::Server(server) => Box::new(Worker::join(server, policy)?),
         })
     }
@@ -60,8 +60,8 @@ impl Database {
         self.transact(Mode::Write, work)
     }
 
-    /// Like `write`, but survives a power cut and overlaps no other write. For records, for whatever
-    /// the operator orders, and for deleting what another write might come to rely on.
+    /// Like `write`, but survives a power cut and overlaps no other write. For whatever the operator
+    /// orders, and for deleting what another write might come to rely on.
     pub(crate) fn write_synced<T>(&self, work: impl FnMut(&mut Sql<'_>) -> Result<T>) -> Result<T> {
         self.transact(Mode::Synced, work)
     }

@@ -64,6 +64,11 @@ impl Folder {
         Ok(Self { path: path.to_owned(), sqlite })
     }
 
+    /// SQLite's write-ahead log.
+    pub(crate) fn log(&self) -> PathBuf {
+        self.path.join(LOG)
+    }
+
     /// The sole right to crawl from this folder, until the file is closed or the process dies.
     pub(crate) fn lock(&self) -> Result<File> {
         let file = open_file(&self.path, LOCK)?;

@@ -4,6 +4,8 @@
 //! no evidence. A challenge is HTML with a marker, very little visible text, and no product data or
 //! contact form.
 
+use crate::robots::BARE_METAL;
+
 /// More visible characters than any challenge page shows.
 const LITTLE_TEXT: u16 = 1000;
 /// Challenge pages with inline fonts and scripts stay well under this.
@@ -11,6 +13,7 @@ const LARGEST_CHALLENGE: u32 = 512 * 1024;
 /// Imperva's script is on its customers' ordinary pages too, so it counts only on a nearly empty one.
 const NEARLY_EMPTY_BYTES: u32 = 4096;
 const NEARLY_NO_TEXT: u16 = 100;
+const JSON_LD: &[u8] = b"application/ld+j";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Sign {
@@ -21,7 +24,7 @@ enum Sign {
     CodeEnds,
 }
 
-/// In lower case, and from 3 to 16 bytes long to fit the window.
+/// In lower case, and from 4 to 16 bytes long to fit the window.
 const SIGNS: [(&[u8], Sign); 30] = [
     (b"_cf_chl_opt", Sign::Marker),
     (b"e>just a moment", Sign::Marker),
@@ -38,7 +41,7 @@ const SIGNS: [(&[u8], Sign); 30] = [
     (b"gokuprops", Sign::Marker),
     (b"capsula incident", Sign::Marker),
     (b"capsula_resource", Sign::WeakMarker),
-    (b"application/ld+j", Sign::Ordinary),
+    (JSON_LD, Sign::Ordinary),
     (b"itemprop=\"price", Sign::Ordinary),
     (b"org/product", Sign::Ordinary),
     (b"org/menu", Sign::Ordinary),
@@ -55,13 +58,24 @@ const SIGNS: [(&[u8], Sign); 30] = [
     (b"</style", Sign::CodeEnds),
 ];
 
-/// A Bloom filter over the last three bytes of each sign, so that most bytes cost one lookup.
+/// The last four bytes of each sign.
+static ENDINGS: [u32; SIGNS.len()] = {
+    let mut endings = [0; SIGNS.len()];
+    let mut index = 0;
+    while index < SIGNS.len() {
+        let Some(ending) = SIGNS[index].0.last_chunk() else { panic!("a sign has four bytes or more") };
+        endings[index] = u32::from_be_bytes(*ending);
+        index += 1;
+    }
+    endings
+};
+
+/// A Bloom filter over the endings, so that most bytes cost one lookup.
 static MAYBE_SIGN: [u8; 256] = {
     let mut filter = [0; 256];
     let mut index = 0;
     while index < SIGNS.len() {
-        let [.., first, second, third] = *SIGNS[index].0 else { panic!("a sign has three bytes or more") };
-        let slot = slot(u32::from_be_bytes([0, first, second, third]));
+        let slot = slot(ENDINGS[index]);
         filter[slot / 8] |= 1 << (slot % 8);
         index += 1;
     }
@@ -69,7 +83,7 @@ static MAYBE_SIGN: [u8; 256] = {
 };
 
 const fn slot(last_bytes: u32) -> usize {
-    ((last_bytes << 8).wrapping_mul(0x9e37_79b1) >> 21) as usize
+    (last_bytes.wrapping_mul(0x9e37_79b1) >> 21) as usize
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -88,6 +102,10 @@ pub(crate) struct Screen {
 
 impl Screen {
     pub fn push(&mut self, chunk: &[u8]) {
+        // Most product pages say what they are, and one search finds that far sooner than the loop.
+        if !BARE_METAL && !self.ordinary && memchr::memmem::find(chunk, JSON_LD).is_some() {
+            (self.started, self.ordinary) = (true, true);
+        }
         // A copy, which the compiler can keep in registers.
         let mut screen = *self;
         for byte in chunk {
@@ -143,8 +161,6 @@ impl Screen {
 
 fn sign_ending((older, newer): (u64, u64)) -> Option<Sign> {
     let window = (u128::from(older) << 64 | u128::from(newer)).to_be_bytes();
-    SIGNS
-        .iter()
-        .find(|(text, _)| text.last() == window.last() && window.ends_with(text))
-        .map(|(_, sign)| *sign)
+    let mut candidates = ENDINGS.iter().zip(&SIGNS).filter(|(ending, _)| **ending == newer as u32);
+    candidates.find(|(_, (text, _))| window.ends_with(text)).map(|(_, (_, sign))| *sign)
 }

@@ -9,6 +9,7 @@ use url::Url;
 use super::books::Books;
 use super::clock::unix_ms;
 use super::errand::{gate_url, origin};
+use super::shared_gate::SharedGate;
 use super::{Errand, Exchange, Keeper, Next};
 use crate::Error;
 use crate::journal::{Lease, Sending};
@@ -20,17 +21,27 @@ const GLOBAL_PACE: &str = "pace:all";
 impl Keeper {
     /// Asks the gate about an errand. An error ends the errand.
     pub fn ask(&self, errand: &mut Errand) -> Result<Next, Error> {
+        loop {
+            match self.ask_once(errand)? {
+                Some(next) => return Ok(next),
+                None => self.syncer.sync()?,
+            }
+        }
+    }
+
+    /// `None` means that records were written, and the request waits until they are durable.
+    fn ask_once(&self, errand: &mut Errand) -> Result<Option<Next>, Error> {
         let books = &mut *self.books();
         let next = match self.decide(books, errand) {
-            Err(Error::Elsewhere) => self.wait_for_lease(books, errand),
+            Err(Error::Elsewhere) => self.wait_for_lease(books, errand).map(Some),
             Err(Error::Denied(Denial::RobotsUnreadable)) => {
                 Err(errand.robots_failure.take().unwrap_or(Denial::RobotsUnreadable.into()))
             }
             other => other,
         };
         // A lease that was just taken costs a gap, which would be wasted if it went back meanwhile.
-        let soon = matches!(next, Ok(Next::Send(_) | Next::Resolve))
-            || matches!(next, Ok(Next::Wait(wait, Delay::Gap | Delay::BlockGap | Delay::GlobalGap)) if wait <= self.patience);
+        let soon = matches!(next, Ok(None | Some(Next::Send(_) | Next::Resolve)))
+            || matches!(next, Ok(Some(Next::Wait(wait, Delay::Gap | Delay::BlockGap | Delay::GlobalGap))) if wait <= self.patience);
         if !soon {
             books.give_back(&mut errand.borrowed)?;
         }
@@ -46,7 +57,7 @@ impl Keeper {
         Ok(Next::Wait(LEASE_POLL, Delay::Busy))
     }
 
-    fn decide(&self, books: &mut Books, errand: &mut Errand) -> Result<Next, Error> {
+    fn decide(&self, books: &mut Books, errand: &mut Errand) -> Result<Option<Next>, Error> {
         books.tidy();
         self.bring_in_parties(books, errand)?;
         if errand.fetch.robots_only && errand.detour.is_none() && has_robots_file(books, errand) {
@@ -54,26 +65,22 @@ impl Keeper {
         }
         let judged = errand.detour.is_none() && !errand.fetch.robots_only;
         let history = if judged { books.journal.history(errand.url())? } else { History::NONE };
-        loop {
-            return match books.gate.ask(books.clock.now(), &errand.request().history(history)) {
-                Decision::Go(permit) if errand.fetch.robots_only => {
-                    books.gate.finish(books.clock.now(), permit, Ending::Cancelled);
-                    Err(Error::RobotsRead)
-                }
-                Decision::Go(permit) | Decision::Robots(permit) => {
-                    open(books, errand, permit).map(Next::Send)
-                }
-                Decision::Save => {
-                    books.save()?;
-                    continue;
-                }
-                // They were admitted above, so a save has found that another worker took one.
-                Decision::Admit => Ok(Next::Wait(LEASE_POLL, Delay::Busy)),
-                Decision::Resolve => Ok(Next::Resolve),
-                Decision::Wait(wait) => Ok(Next::Wait(books.clock.until(wait.until_ms), wait.why)),
-                Decision::Deny(denial) => Err(denial.into()),
-            };
-        }
+        let next = match self.gate.now(|gate, now| gate.ask(now, &errand.request().history(history))) {
+            Decision::Go(permit) if errand.fetch.robots_only => {
+                self.gate.now(|gate, now| gate.finish(now, permit, Ending::Cancelled));
+                return Err(Error::RobotsRead);
+            }
+            Decision::Go(permit) | Decision::Robots(permit) => {
+                Next::Send(open(&self.gate, books, errand, permit)?)
+            }
+            Decision::Save => return Ok(books.save().map(|_| None)?),
+            // They were admitted above, so a save has found that another worker took one.
+            Decision::Admit => Next::Wait(LEASE_POLL, Delay::Busy),
+            Decision::Resolve => Next::Resolve,
+            Decision::Wait(wait) => Next::Wait(self.gate.clock().until(wait.until_ms), wait.why),
+            Decision::Deny(denial) => return Err(denial.into()),
+        };
+        Ok(Some(next))
     }
 
     /// Leases and admits everything that the request touches, and lists it in `errand.borrowed`.
@@ -98,7 +105,7 @@ impl Keeper {
         }
         if owner_is_new && !books.owned.contains_key(&errand.owner) {
             // If no run is due, asking about the request says why.
-            let _ = books.gate.begin_run(books.clock.now(), &errand.owner);
+            let _ = self.gate.now(|gate, now| gate.begin_run(now, &errand.owner));
         }
 
         let policy = self.file.policy();
@@ -111,7 +118,7 @@ impl Keeper {
             note_lease(errand, name, lease != Lease::Elsewhere);
             match lease {
                 Lease::Kept => {}
-                Lease::Taken => books.gate.take_over(books.clock.now(), address)?,
+                Lease::Taken => self.gate.now(|gate, now| gate.take_over(now, address))?,
                 Lease::Elsewhere => {
                     // The pace is always in use somewhere, and that is no reason to give up.
                     errand.elsewhere_since = None;
@@ -140,21 +147,22 @@ fn has_robots_file(books: &Books, errand: &Errand) -> bool {
 }
 
 /// Stores the receipt. If that fails, the request is not sent.
-fn open(books: &mut Books, errand: &Errand, permit: Permit) -> Result<Exchange, Error> {
-    let leg = errand.leg();
+fn open(gate: &SharedGate, books: &mut Books, errand: &Errand, permit: Permit) -> Result<Exchange, Error> {
+    let (leg, clock) = (errand.leg(), gate.clock());
     let asked = gate_url(&leg.url);
-    let is_robots = permit.history().is_none();
+    let is_robots = permit.is_robots();
     let url = if is_robots {
         Url::parse(&format!("{}{}", origin(&leg.url), permit.path(&asked))).ok()
     } else {
         None
     };
     let url = url.unwrap_or_else(|| leg.url.clone());
-    let rule = match books.gate.rules(&asked).and_then(|rules| rules.check(asked.path()).rule()) {
-        _ if is_robots => "robots.txt is always allowed".to_owned(),
-        Some(rule) => rule.to_string(),
-        None => "no rule applies".to_owned(),
-    };
+    let rule =
+        gate.with(|gate| match gate.rules(&asked).and_then(|rules| rules.check(asked.path()).rule()) {
+            _ if is_robots => "robots.txt is always allowed".to_owned(),
+            Some(rule) => rule.to_string(),
+            None => "no rule applies".to_owned(),
+        });
     let stored = books.journal.sending(&Sending {
         unix_ms: unix_ms(),
         owner: &errand.owner,
@@ -166,23 +174,15 @@ fn open(books: &mut Books, errand: &Errand, permit: Permit) -> Result<Exchange, 
         rule: &rule,
         history: permit.history(),
         leases: &errand.borrowed,
-        deadline: books.clock.until(permit.deadline_ms()),
+        deadline: clock.until(permit.deadline_ms()),
     });
     match stored {
         Ok(Some(receipt)) => {
             let validators = errand.fetch.validators.clone();
-            Ok(Exchange {
-                permit,
-                clock: books.clock,
-                url,
-                validators,
-                receipt,
-                rule,
-                seen: Default::default(),
-            })
+            Ok(Exchange { permit, clock, url, validators, receipt, rule, seen: Default::default() })
         }
         refused => {
-            books.gate.finish(books.clock.now(), permit, Ending::Cancelled);
+            gate.now(|gate, now| gate.finish(now, permit, Ending::Cancelled));
             Err(refused.err().map_or(Error::Elsewhere, Error::Storage))
         }
     }

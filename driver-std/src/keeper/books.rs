@@ -5,19 +5,21 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
 
-use mannerly_core::{Command, Gate, RECORD_BYTES, Ticket};
+use mannerly_core::{Command, RECORD_BYTES, Ticket};
 
-use super::clock::{Clock, unix_ms};
+use super::clock::unix_ms;
+use super::shared_gate::SharedGate;
+use super::syncing::Syncer;
 use crate::journal::{Journal, Lease};
-use crate::{Error, HashStore, PolicyFile};
+use crate::{Error, PolicyFile};
 
 /// Sites come and go between two scans of the gate's tables.
 const ADMISSIONS_PER_TIDY: usize = 512;
 
 pub(super) struct Books {
-    pub gate: Gate<HashStore>,
+    gate: SharedGate,
+    syncer: Arc<Syncer>,
     pub journal: Box<dyn Journal>,
-    pub clock: Clock,
     /// The sites whose runs this worker has begun, with their robots.txt files by origin.
     pub owned: HashMap<String, HashMap<String, Arc<[u8]>>>,
     /// For each site in the gate, a hash of what its terms were made from.
@@ -29,12 +31,12 @@ pub(super) struct Books {
 }
 
 impl Books {
-    pub fn new(gate: Gate<HashStore>, journal: Box<dyn Journal>, clock: Clock) -> Self {
+    pub fn new(gate: SharedGate, syncer: Arc<Syncer>, journal: Box<dyn Journal>) -> Self {
         let (owned, terms, unwritten) = Default::default();
         Self {
             gate,
+            syncer,
             journal,
-            clock,
             owned,
             terms,
             hasher: RandomState::new(),
@@ -52,7 +54,7 @@ impl Books {
             Lease::Taken => {
                 // Whatever we had not saved is out of date too, and must not replace the other's record.
                 self.unwritten.retain(|(site, ..)| site != name);
-                self.gate.discard(self.clock.now(), name);
+                self.gate.now(|gate, now| gate.discard(now, name));
             }
         }
         self.admit(name, file)
@@ -70,9 +72,9 @@ impl Books {
             }
             if is_new {
                 let record = self.journal.record(name)?;
-                self.gate.admit(self.clock.now(), name, record.as_deref(), &terms.as_terms())?;
+                self.gate.now(|gate, now| gate.admit(now, name, record.as_deref(), &terms.as_terms()))?;
             } else {
-                self.gate.set_terms(self.clock.now(), name, &terms.as_terms())?;
+                self.gate.now(|gate, now| gate.set_terms(now, name, &terms.as_terms()))?;
             }
             self.terms.insert(name.to_owned(), sources);
         }
@@ -81,26 +83,31 @@ impl Books {
             Some(if orders.suspended { Command::Suspend } else { Command::Resume }),
             orders.released_hold.map(Command::Release),
         ];
-        let now = self.clock.now();
-        commands.into_iter().flatten().try_for_each(|command| self.gate.command(now, name, command))?;
+        let mut commands = commands.into_iter().flatten();
+        self.gate.now(|gate, now| commands.try_for_each(|command| gate.command(now, name, command)))?;
         Ok(is_new)
     }
 
-    /// Writes every changed record. After an error they stay queued for the next call.
-    pub fn save(&mut self) -> io::Result<()> {
-        let mut buffer = [0; RECORD_BYTES];
-        while let Some(record) = self.gate.poll_save(self.clock.now(), &mut buffer) {
-            self.unwritten.push_back((record.site.to_owned(), record.bytes.to_vec(), record.ticket));
-        }
+    /// Writes every changed record, and says whether there was one. They are durable after
+    /// [`Syncer::sync`]. After an error they stay queued for the next call.
+    pub fn save(&mut self) -> io::Result<bool> {
+        let unix_ms = self.gate.now(|gate, now| {
+            let mut buffer = [0; RECORD_BYTES];
+            while let Some(record) = gate.poll_save(now, &mut buffer) {
+                self.unwritten.push_back((record.site.to_owned(), record.bytes.to_vec(), record.ticket));
+            }
+            now.unix_ms()
+        });
+        let has_changes = !self.unwritten.is_empty();
         while let Some((site, bytes, ticket)) = self.unwritten.front() {
-            if self.journal.save(site, bytes, self.clock.now().unix_ms())? {
-                self.gate.saved(*ticket);
+            if self.journal.save(site, bytes, unix_ms)? {
+                self.syncer.written(*ticket);
             } else {
-                self.gate.discard(self.clock.now(), site);
+                self.gate.now(|gate, now| gate.discard(now, site));
             }
             self.unwritten.pop_front();
         }
-        Ok(())
+        Ok(has_changes)
     }
 
     /// Gives up leases, but for those of sites whose runs go on here.
@@ -113,7 +120,7 @@ impl Books {
     }
 
     pub fn unload(&mut self, site: &str) {
-        if self.gate.unload(self.clock.now(), site) {
+        if self.gate.now(|gate, now| gate.unload(now, site)) {
             self.terms.remove(site);
         }
     }
@@ -121,7 +128,7 @@ impl Books {
     /// Lets the gate drop what it no longer needs, seldom enough that the scan costs O(1) per site.
     pub fn tidy(&mut self) {
         if self.terms.len() >= self.tidy_at {
-            self.gate.tidy(self.clock.now());
+            self.gate.now(|gate, now| gate.tidy(now));
             self.terms.retain(|site, _| self.gate.knows(site));
             self.tidy_at = 2 * self.terms.len() + ADMISSIONS_PER_TIDY;
         }

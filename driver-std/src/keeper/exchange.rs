@@ -64,7 +64,7 @@ impl Exchange {
 
     /// Whether this is a request for robots.txt, ahead of the one that was asked about.
     pub fn is_robots(&self) -> bool {
-        self.permit.history().is_none()
+        self.permit.is_robots()
     }
 
     /// Whether the fetch's validators are to be sent.

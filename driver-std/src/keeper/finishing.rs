@@ -19,8 +19,7 @@ impl Keeper {
         headers: impl IntoIterator<Item = (&'a str, &'a [u8])>,
     ) -> Flow {
         let head = exchange.seen.head(status, headers);
-        let books = &mut *self.books();
-        books.gate.head(books.clock.now(), &mut exchange.permit, &head)
+        self.gate.now(|gate, now| gate.head(now, &mut exchange.permit, &head))
     }
 
     /// Ends an exchange, once its connection is done with.
@@ -58,10 +57,10 @@ impl Keeper {
             (_, status) => status.map_or_else(String::new, |status| format!("HTTP {status}")),
         };
 
-        let books = &mut *self.books();
-        let outcome = books.gate.finish(books.clock.now(), permit, ending);
+        let mut books = self.books();
+        let outcome = self.gate.now(|gate, now| gate.finish(now, permit, ending));
         // The record first: it holds the stop, if there is one.
-        books.save()?;
+        let has_changes = books.save()?;
         let wanted = &errand.wanted;
         let (name, file) = match outcome {
             Outcome::Usable => ("ok", Some(seen.body.as_slice())),
@@ -92,6 +91,10 @@ impl Keeper {
             files.insert(origin(&wanted.url).to_owned(), file.into());
         }
         books.give_back(&mut errand.borrowed)?;
+        drop(books);
+        if has_changes {
+            self.syncer.sync()?;
+        }
 
         errand.detour = None;
         let failure = |cause, detail| Error::Failed { cause, status: seen.status, detail };
@@ -100,7 +103,7 @@ impl Keeper {
             {
                 Some(to) if is_robots => errand.detour = Some(Leg::new(to, Some(hop))),
                 Some(to) => errand.wanted = Leg::new(to, Some(hop)),
-                None if is_robots => books.gate.abandon(books.clock.now(), hop),
+                None if is_robots => self.gate.now(|gate, now| gate.abandon(now, hop)),
                 None => return Err(Denial::BadUrl.into()),
             },
             Outcome::Later(_) => {}

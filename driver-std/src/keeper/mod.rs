@@ -6,6 +6,8 @@ mod clock;
 mod errand;
 mod exchange;
 mod finishing;
+mod shared_gate;
+mod syncing;
 mod unsaved;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,6 +22,8 @@ use crate::site::{parse_url, site_of_url};
 use crate::{Error, Fetch, HashStore, Options, PolicyFile};
 use books::Books;
 use clock::Clock;
+use shared_gate::SharedGate;
+use syncing::Syncer;
 use unsaved::Unsaved;
 
 /// The gate with a clock, a journal and the public suffix list, but no HTTP. Threads can share it.
@@ -31,10 +35,13 @@ use unsaved::Unsaved;
 pub struct Keeper {
     file: PolicyFile,
     patience: Duration,
+    gate: SharedGate,
+    syncer: Arc<Syncer>,
+    /// Locked before the gate, and never during a sync.
     books: Mutex<Books>,
 }
 
-/// What to do next for an errand.
+/// What to do next for an errand. A fetcher must handle every case, so this list is closed.
 #[derive(Debug)]
 #[must_use]
 #[expect(clippy::large_enum_variant, reason = "it is matched at once and never stored")]
@@ -64,7 +71,10 @@ impl Keeper {
         if options.allow_private {
             gate.danger_allow_private();
         }
-        Ok(Self { file, patience: options.patience, books: Mutex::new(Books::new(gate, journal, clock)) })
+        let gate = SharedGate::new(gate, clock);
+        let syncer = Arc::new(Syncer::new(gate.clone(), journal.defer_syncing()?));
+        let books = Mutex::new(Books::new(gate.clone(), syncer.clone(), journal));
+        Ok(Self { file, patience: options.patience, gate, syncer, books })
     }
 
     /// The policy.
@@ -74,7 +84,7 @@ impl Keeper {
 
     /// Whether the system clock is trusted. It is not when it started earlier than the last save.
     pub fn clock_is_trusted(&self) -> bool {
-        self.books().clock.trusted
+        self.gate.clock().trusted
     }
 
     /// Takes a site's lease, and resumes its interrupted run or begins the next. After success, call
@@ -83,9 +93,8 @@ impl Keeper {
     /// This is optional: the first fetch from a site begins a run if one is due.
     pub fn begin_run(&self, site: &str) -> Result<Run, Error> {
         let books = &mut *self.books();
-        if !books.clock.trusted {
-            let last_saved_at = books.journal.last_saved_at()?;
-            books.clock.judge(last_saved_at);
+        if !self.clock_is_trusted() {
+            self.gate.judge_clock(books.journal.last_saved_at()?);
         }
         books.tidy();
         books.bring_in(site, &self.file)?;
@@ -111,9 +120,11 @@ impl Keeper {
             books.bring_in(&chain, &self.file)?;
             borrowed.push(chain);
         }
-        books.gate.begin_run(books.clock.now(), site).map_err(|refusal| match refusal {
+        self.gate.now(|gate, now| gate.begin_run(now, site)).map_err(|refusal| match refusal {
             Refusal::Deny(denial) => Error::Denied(denial),
-            Refusal::Wait(wait) => Error::NotYet { why: wait.why, wait: books.clock.until(wait.until_ms) },
+            Refusal::Wait(wait) => {
+                Error::NotYet { why: wait.why, wait: self.gate.clock().until(wait.until_ms) }
+            }
         })
     }
 
@@ -121,28 +132,32 @@ impl Keeper {
     pub fn end_run(&self, site: &str) -> Result<(), Error> {
         let books = &mut *self.books();
         books.bring_in(site, &self.file)?;
-        books.gate.command(books.clock.now(), site, Command::EndRun)?;
+        self.gate.now(|gate, now| gate.command(now, site, Command::EndRun))?;
         Ok(books.give_back(&mut vec![site.to_owned()])?)
     }
 
     /// Saves a site, drops it from memory and gives up its lease. A run that was not ended is resumed
     /// later with what is left of its budget.
     pub fn leave(&self, site: &str) -> Result<(), Error> {
-        let books = &mut *self.books();
+        let mut books = self.books();
         books.owned.remove(site);
-        if books.gate.knows(site) {
-            books.gate.command(books.clock.now(), site, Command::Rest)?;
+        if self.gate.knows(site) {
+            self.gate.now(|gate, now| gate.command(now, site, Command::Rest))?;
         }
         books.give_back(&mut vec![site.to_owned()])?;
-        books.unload(site);
+        drop(books);
+        self.syncer.sync()?;
+        self.books().unload(site);
         Ok(())
     }
 
     /// Hands back all budget that was reserved ahead, and saves. Call it before a clean exit.
     pub fn rest(&self) -> Result<(), Error> {
-        let books = &mut *self.books();
-        books.gate.rest(books.clock.now());
-        Ok(books.save()?)
+        let mut books = self.books();
+        self.gate.now(|gate, now| gate.rest(now));
+        books.save()?;
+        drop(books);
+        Ok(self.syncer.sync()?)
     }
 
     /// A site's stops, budget and next visit. A wait's `until_ms` is counted from now.
@@ -152,8 +167,8 @@ impl Keeper {
         if let Some(chain) = self.chain_of(site) {
             books.admit(&chain, &self.file)?;
         }
-        let now = books.clock.now();
-        let mut standing = books.gate.standing(now, site).ok_or(Denial::NotAdmitted)?;
+        let (standing, now) = self.gate.now(|gate, now| (gate.standing(now, site), now));
+        let mut standing = standing.ok_or(Denial::NotAdmitted)?;
         if let Some(Refusal::Wait(wait)) = &mut standing.refusal {
             wait.until_ms = wait.until_ms.saturating_sub(now.monotonic_ms());
         }
@@ -165,15 +180,17 @@ impl Keeper {
 
     /// The robots.txt of a URL's origin, if it was read since its site's [`begin_run`](Self::begin_run).
     /// An absent file is empty.
+    #[doc(hidden)]
     pub fn robots_file(&self, url: &str) -> Option<Arc<[u8]>> {
         let url = parse_url(url, None)?;
         self.books().owned.get(site_of_url(&url))?.get(errand::origin(&url)).cloned()
     }
 
     /// Whether the robots.txt in force for a URL's origin disallows everything.
+    #[doc(hidden)]
     pub fn is_closed(&self, url: &str) -> bool {
         let closed =
-            |url| self.books().gate.rules(&errand::gate_url(&url)).map(|rules| rules.denies_everything());
+            |url| self.gate.with(|gate| Some(gate.rules(&errand::gate_url(&url))?.denies_everything()));
         parse_url(url, None).and_then(closed).unwrap_or(false)
     }
 
@@ -200,7 +217,7 @@ impl Keeper {
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {
-        // The gate does not panic, and a journal that does leaves its records queued.
+        // A journal that panics leaves its records queued.
         self.books.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

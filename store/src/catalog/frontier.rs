@@ -188,7 +188,10 @@ impl Database {
             AND parent NOT IN (SELECT url FROM pages WHERE site = $1 AND visited_run = $2 AND result <> 'read'
                 AND role = 'sitemap')";
         self.write(|sql| {
-            if is_complete(sql, at, "role = 'sitemap'", "'gone', 'barred'")? {
+            let unlisted =
+                "SELECT 1 FROM pages WHERE site = $1 AND role = 'listed' AND listed_run <> $2 LIMIT 1";
+            let has_unlisted = sql.query_one(unlisted, params![at.site, at.run], |_| Ok(()))?.is_some();
+            if has_unlisted && is_complete(sql, at, "role = 'sitemap'", "'gone', 'barred'")? {
                 let delist = format!(
                     "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL
                      AND page IN (SELECT url {DROPPED})"

@@ -2,9 +2,10 @@
 
 use std::fs::File;
 use std::io;
+use std::path::PathBuf;
 
 use mannerly_core::History;
-use mannerly_std::journal::{Answered, Journal, Orders, Sending};
+use mannerly_std::journal::{Answered, Flush, Journal, Orders, Sending};
 
 use super::statements;
 use crate::Database;
@@ -12,12 +13,15 @@ use crate::sql::Mode;
 
 pub(crate) struct Alone {
     database: Database,
+    log: PathBuf,
+    /// How records are written: synced one by one, until the driver takes that over.
+    saving: Mode,
     _crawl_lock: File,
 }
 
 impl Alone {
-    pub(crate) fn new(database: Database, crawl_lock: File) -> Self {
-        Self { database, _crawl_lock: crawl_lock }
+    pub(crate) fn new(database: Database, log: PathBuf, crawl_lock: File) -> Self {
+        Self { database, log, saving: Mode::Synced, _crawl_lock: crawl_lock }
     }
 }
 
@@ -31,8 +35,16 @@ impl Journal for Alone {
     }
 
     fn save(&mut self, site: &str, record: &[u8], unix_ms: Option<u64>) -> io::Result<bool> {
-        self.database.write_synced(|sql| statements::save(sql, site, record, unix_ms))?;
+        self.database.transact(self.saving, |sql| statements::save(sql, site, record, unix_ms))?;
         Ok(true)
+    }
+
+    /// Syncing the log is all that a synced commit adds, and SQLite syncs what it moves out of the log.
+    /// The file stays while our connection is open, and holds no lock that closing it could drop.
+    fn defer_syncing(&mut self) -> io::Result<Option<Flush>> {
+        let log = File::options().write(true).open(&self.log)?;
+        self.saving = Mode::Write;
+        Ok(Some(Box::new(move || log.sync_data())))
     }
 
     fn orders(&mut self, site: &str) -> io::Result<Orders> {
@@ -44,7 +56,7 @@ impl Journal for Alone {
     }
 
     fn sending(&mut self, request: &Sending<'_>) -> io::Result<Option<u64>> {
-        Ok(self.database.write(|sql| statements::sending(sql, request))?)
+        Ok(Some(self.database.write(|sql| statements::sending(sql, request))?))
     }
 
     fn answered(&mut self, receipt: u64, answer: &Answered<'_>) -> io::Result<()> {

@@ -71,7 +71,7 @@ pub(super) fn history(sql: &mut Sql<'_>, url: &str) -> Result<History> {
     Ok(History::from_bytes(bytes))
 }
 
-pub(super) fn sending(sql: &mut Sql<'_>, request: &Sending<'_>) -> Result<Option<u64>> {
+pub(super) fn sending(sql: &mut Sql<'_>, request: &Sending<'_>) -> Result<u64> {
     let Sending { unix_ms, owner, target, run, kind, url, address, rule, history, .. } = request;
     if let Some(history) = history {
         sql.execute(
@@ -80,11 +80,10 @@ pub(super) fn sending(sql: &mut Sql<'_>, request: &Sending<'_>) -> Result<Option
             params![*history_key(url), history.to_bytes()[..]],
         )?;
     }
-    sql.query_one(
+    sql.insert(
         "INSERT INTO receipts (sent_at, owner, site, run, kind, url, address, rule)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         params![unix_ms, owner, target, run, kind, url, address.to_string(), rule],
-        |row| row.get(0),
     )
 }
 

@@ -88,7 +88,7 @@ impl Journal for Worker {
         let worker = &self.membership.id;
         let receipt = self.server.transact(Mode::Fleet, |sql| {
             if leases::occupy(sql, &held, request.deadline, worker)? {
-                statements::sending(sql, request)
+                statements::sending(sql, request).map(Some)
             } else {
                 membership::require(sql, worker).map(|()| None)
             }

@@ -35,6 +35,9 @@ trait Statements {
     /// Runs a statement, shows each row to `visit`, and gives the number of rows changed.
     fn run(&mut self, text: &str, params: &[Value<'_>], visit: Visit<'_>) -> Result<u64>;
 
+    /// Runs an `INSERT` of one row into a table with a `ROW_ID`, and gives that row's number.
+    fn insert(&mut self, text: &str, params: &[Value<'_>]) -> Result<u64>;
+
     /// Runs a migration, written in the dialect that `migrations/0001.sql` describes.
     fn migrate(&mut self, script: &str) -> Result<()>;
 
@@ -50,6 +53,11 @@ impl Sql<'_> {
     /// Gives the number of rows changed.
     pub(crate) fn execute(&mut self, text: &str, params: &[Value<'_>]) -> Result<u64> {
         self.0.run(text, params, &mut |_| Ok(()))
+    }
+
+    /// Gives the new row's `id`.
+    pub(crate) fn insert(&mut self, text: &str, params: &[Value<'_>]) -> Result<u64> {
+        self.0.insert(text, params)
     }
 
     pub(crate) fn query<T>(

@@ -116,9 +116,14 @@ impl Statements for Link {
         Ok(self.connection.changes())
     }
 
+    /// `RETURNING` would build a temporary table for each row.
+    fn insert(&mut self, text: &str, params: &[Value<'_>]) -> Result<u64> {
+        Sql(self).execute(text, params)?;
+        Ok(self.connection.last_insert_rowid().cast_unsigned())
+    }
+
     fn migrate(&mut self, script: &str) -> Result<()> {
-        // AUTOINCREMENT never gives out a deleted row's number again.
-        self.batch(&script.replace("ROW_ID", "INTEGER PRIMARY KEY AUTOINCREMENT"))
+        self.batch(&script.replace("ROW_ID", "INTEGER PRIMARY KEY"))
     }
 
     fn tables(&mut self) -> Result<Vec<String>> {

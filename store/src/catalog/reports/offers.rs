@@ -52,7 +52,13 @@ impl Database {
     }
 
     pub fn offer_by_key(&self, key: &str) -> Result<Option<OfferRow>> {
-        Ok(self.offers_where("o.key = $1", params![key])?.pop())
+        // One step per site through the primary key; an index of keys would slow every crawl.
+        let condition = "o.key = $1 AND o.site IN (
+            WITH RECURSIVE shops (shop) AS (
+                SELECT MIN(site) FROM offers
+                UNION ALL SELECT (SELECT MIN(site) FROM offers WHERE site > shop) FROM shops WHERE shop IS NOT NULL
+            ) SELECT shop FROM shops)";
+        Ok(self.offers_where(condition, params![key])?.pop())
     }
 
     /// The offers to which the shop or the operator gave this 14-digit GTIN.

@@ -20,7 +20,7 @@ content-type: text/html
 content-length: 2
 
 No');
-CREATE TABLE histories (url TEXT PRIMARY KEY, history BLOB NOT NULL);
+CREATE TABLE histories (url TEXT PRIMARY KEY, history BLOB NOT NULL) WITHOUT ROWID;
 INSERT INTO "histories" VALUES('http://shop.example:33119/sitemap.xml',X'010000000FC42E6B000000000000000000000000');
 INSERT INTO "histories" VALUES('http://shop.example:33119/p/tea',X'010000000FC42E6B000000000000000000000000');
 INSERT INTO "histories" VALUES('http://shop.example:33119/p/refused',X'010000000FC42E6B000000000000000000000000');
@@ -29,7 +29,7 @@ CREATE TABLE leases (
     busy_until BIGINT NOT NULL
 );
 CREATE TABLE messages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT NOT NULL, kind TEXT NOT NULL, url TEXT, text TEXT NOT NULL,
+    id INTEGER PRIMARY KEY, site TEXT NOT NULL, kind TEXT NOT NULL, url TEXT, text TEXT NOT NULL,
     received_at BIGINT NOT NULL, verdict TEXT
 );
 CREATE TABLE offers (
@@ -52,10 +52,10 @@ INSERT INTO "pages" VALUES('shop.example','http://shop.example:33119/p/refused',
 CREATE TABLE prices (
     site TEXT NOT NULL, key TEXT NOT NULL, receipt BIGINT NOT NULL, seen_at BIGINT NOT NULL,
     price TEXT, currency TEXT, PRIMARY KEY (site, key, receipt)
-);
+) WITHOUT ROWID;
 INSERT INTO "prices" VALUES('shop.example','4da617c08607',3,1798226943752,'4.50','EUR');
 CREATE TABLE receipts (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, sent_at BIGINT NOT NULL, ended_at BIGINT, owner TEXT NOT NULL, site TEXT NOT NULL,
+    id INTEGER PRIMARY KEY, sent_at BIGINT NOT NULL, ended_at BIGINT, owner TEXT NOT NULL, site TEXT NOT NULL,
     run BIGINT NOT NULL, kind TEXT NOT NULL, url TEXT NOT NULL, address TEXT NOT NULL,
     rule TEXT NOT NULL, status BIGINT, bytes BIGINT, outcome TEXT
 );
@@ -63,7 +63,7 @@ INSERT INTO "receipts" VALUES(1,1798226943629,1798226943697,'shop.example','shop
 INSERT INTO "receipts" VALUES(2,1798226943709,1798226943721,'shop.example','shop.example',1,'sitemap','http://shop.example:33119/sitemap.xml','127.0.0.1','no rule applies',200,179,'ok');
 INSERT INTO "receipts" VALUES(3,1798226943742,1798226943752,'shop.example','shop.example',1,'page','http://shop.example:33119/p/tea','127.0.0.1','no rule applies',200,230,'ok');
 INSERT INTO "receipts" VALUES(4,1798226943774,1798226943826,'shop.example','shop.example',1,'page','http://shop.example:33119/p/refused','127.0.0.1','no rule applies',403,2,'forbidden');
-CREATE TABLE records (site TEXT PRIMARY KEY, record BLOB NOT NULL, saved_at BIGINT);
+CREATE TABLE records (site TEXT PRIMARY KEY, record BLOB NOT NULL, saved_at BIGINT) WITHOUT ROWID;
 INSERT INTO "records" VALUES('shop.example',X'01B1BEB6F5AA340A01000000E3DACC14E3DACC140402BC0300000001019303FF87BBD9060100000000000076EA9481',1798226943793);
 CREATE TABLE responses (
     receipt BIGINT PRIMARY KEY, site TEXT NOT NULL, stored_at BIGINT NOT NULL, head TEXT NOT NULL, hash TEXT NOT NULL
@@ -96,9 +96,6 @@ CREATE INDEX corrections_by_gtin ON corrections (gtin);
 CREATE INDEX pages_waiting ON pages (site, rank, read_at, depth, position) WHERE visited_run IS NULL;
 CREATE INDEX pages_by_parent ON pages (site, parent);
 CREATE INDEX responses_by_hash ON responses (hash);
-CREATE INDEX offers_by_key ON offers (key);
 CREATE INDEX offers_by_page ON offers (site, page);
 CREATE INDEX offers_by_gtin ON offers (gtin) WHERE gtin IS NOT NULL;
-DELETE FROM "sqlite_sequence";
-INSERT INTO "sqlite_sequence" VALUES('receipts',4);
 COMMIT;
