@@ -75,8 +75,16 @@ pub(crate) fn words(list: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(crate) fn is_host(host: &str) -> bool {
-    let allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_' | b'[' | b']' | b':');
-    (1..=253).contains(&host.len()) && !host.ends_with('.') && host.bytes().all(allowed)
+    match host.as_bytes() {
+        [] | [.., b'.'] => false,
+        [b'[', address @ .., b']'] if address.len() <= 45 => {
+            address.iter().all(|byte| matches!(byte, b'a'..=b'f' | b'0'..=b'9' | b'.' | b':'))
+        }
+        name => {
+            name.len() <= 253
+                && name.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'))
+        }
+    }
 }
 
 /// What a request is for. The policy says which kinds are permitted.

@@ -136,6 +136,7 @@ impl Default for Limits {
 impl Limits {
     /// Whether [`exclude_checkout`](Self::exclude_checkout) or [`exclude_medical`](Self::exclude_medical)
     /// closes this path and query.
+    #[doc(hidden)]
     pub fn excludes(&self, path: &str) -> bool {
         crate::exclusions::Screened::new(path).check(self) == Err(crate::Denial::ExcludedPath)
     }
@@ -150,6 +151,7 @@ impl Limits {
 
     /// Names the first setting that is looser here than in `policy`, or cannot be used.
     pub fn check_tightens(&self, policy: &Self) -> Result<(), Error> {
+        self.check()?;
         let per_day = |limits: &Self| limits.per_day.wrapping_sub(1);
         let tight =
             |holds, key| Error::unless(holds, key, "is looser than the policy's; a site can only tighten it");
@@ -187,8 +189,7 @@ impl Limits {
         tight(self.error_limit <= policy.error_limit, "refusals.error_limit")?;
         tight(self.throttle_on_503 >= policy.throttle_on_503, "refusals.throttle_on_503")?;
         tight(self.any_error_holds >= policy.any_error_holds, "refusals.any_error_holds")?;
-        tight(self.backoff_ms >= policy.backoff_ms, "refusals.backoff")?;
-        self.check()
+        tight(self.backoff_ms >= policy.backoff_ms, "refusals.backoff")
     }
 }
 

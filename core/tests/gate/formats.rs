@@ -60,3 +60,15 @@ fn a_history_keeps_its_bytes() {
     assert_eq!(history.to_bytes(), *[1, start + 22, start + 20, 0, 0].map(u32::to_le_bytes).as_flattened());
     assert_eq!(History::from_bytes(history.to_bytes()), history);
 }
+
+#[test]
+fn an_exported_window_that_opens_at_no_real_time_is_refused() {
+    let mut site = ExportedSite::default();
+    let mut limits = weekly().limits;
+    // Monday, from minute 65,535, for 60 minutes, a full round.
+    limits.windows = postcard::from_bytes(&[1, 1, 0xff, 0xff, 3, 60, 0]).unwrap();
+    (site.name, site.terms.limits) = ("a.no", Some(limits));
+    let mut buffer = [0; 512];
+    let bytes = Export::write(&weekly(), &[site], &mut buffer).unwrap();
+    assert_eq!(Export::parse(bytes).unwrap_err().key, "schedule.windows");
+}

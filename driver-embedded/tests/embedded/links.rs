@@ -43,6 +43,7 @@ fn doubtful_redirects_are_not_followed() {
     let bad = [
         "",
         "ftp://shop.example/",
+        "http://shop.example::80/",
         "http:d",
         "//me@shop.example/",
         "/a\\..\\b",
