@@ -3,6 +3,7 @@
 use core::net::{IpAddr, Ipv4Addr};
 
 /// A key that is equal for addresses in one IPv4 /24 or IPv6 /48.
+#[doc(hidden)]
 #[inline]
 pub fn block_of(address: IpAddr) -> u64 {
     match address.to_canonical() {

@@ -19,6 +19,8 @@ mod gate;
 pub mod guide;
 mod history;
 mod permit;
+#[doc(hidden)]
+pub mod planning;
 pub mod policy;
 mod record;
 mod request;

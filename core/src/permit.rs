@@ -118,6 +118,10 @@ impl Permit {
     pub fn body(&mut self, piece: &[u8]) -> Flow {
         let answer = &mut self.answer;
         if self.robots_of.is_some() {
+            // A UTF-16 byte order mark. Read as UTF-8, the file would seem to have no rules.
+            if answer.decoded == 0 && matches!(piece, [0xfe | 0xff, ..]) {
+                answer.wrong_type = true;
+            }
             let room = (robots::MAX_BYTES as u64).saturating_sub(answer.decoded) as usize;
             answer.checksum = seal::checksum(answer.checksum, piece.get(..room).unwrap_or(piece));
         }

@@ -34,6 +34,8 @@ fn report(error: &anyhow::Error) -> ExitCode {
     let advice =
         if error.downcast_ref().is_some_and(is_full) { "; free some space, or write elsewhere" } else { "" };
     output::note(format_args!("error: {}{advice}", output::one_line(error)));
-    let is_wrong_call = error.is::<cli::Usage>() || error.is::<mannerly_std::PolicyError>();
+    let is_wrong_call = error.is::<cli::Usage>()
+        || error.is::<mannerly_std::PolicyError>()
+        || matches!(error.downcast_ref(), Some(mannerly_store::Error::Address(_)));
     ExitCode::from(if is_wrong_call { 2 } else { 1 })
 }

@@ -63,7 +63,7 @@ impl Client {
         &self.keeper
     }
 
-    /// Cancels the requests under way, and ends every fetch from now on with [`Error::Stopped`].
+    /// Gives the requests under way two seconds to end, and ends every other fetch with [`Error::Stopped`].
     pub fn stop(&self) {
         self.wire.stopped.store(true, Ordering::Relaxed);
     }

@@ -41,6 +41,7 @@ pub enum Error {
     Stopped,
     /// The expected end of a [`Fetch::robots_only`](crate::Fetch::robots_only).
     #[error("only robots.txt was asked for")]
+    #[doc(hidden)]
     RobotsRead,
     /// The journal or a temporary file could not be read or written.
     #[error(transparent)]

@@ -13,6 +13,7 @@ pub struct Fetch {
     pub(crate) redirects: u8,
     pub(crate) validators: Validators,
     pub(crate) robots_only: bool,
+    pub(crate) follows: bool,
 }
 
 impl Fetch {
@@ -27,6 +28,7 @@ impl Fetch {
             redirects: 0,
             validators,
             robots_only: false,
+            follows: true,
         }
     }
 
@@ -57,12 +59,19 @@ impl Fetch {
 
     /// Reads only the robots.txt that governs the URL, and ends with
     /// [`Error::RobotsRead`](crate::Error::RobotsRead).
+    #[doc(hidden)]
     pub fn robots_only(self) -> Self {
         Self { robots_only: true, ..self }
     }
+
+    /// Ends at a redirect, with a response whose URL is where it leads.
+    #[doc(hidden)]
+    pub fn without_following(self) -> Self {
+        Self { follows: false, ..self }
+    }
 }
 
-/// What tells a server which version of a URL we hold.
+/// What tells a server which version of a URL we hold. HTTP has only these two.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Validators {
     /// The `ETag` header.

@@ -32,6 +32,8 @@ pub use client::Client;
 pub use error::Error;
 pub use fetch::{Fetch, Validators};
 pub use hash_store::HashStore;
+#[doc(hidden)]
+pub use keeper::{CLOCK_SLACK_MS, unix_ms};
 pub use keeper::{End, Errand, Exchange, Keeper, Next};
 pub use options::Options;
 pub use policy::{PolicyError, PolicyFile};

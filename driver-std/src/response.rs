@@ -81,6 +81,7 @@ impl Response {
     }
 
     /// An HTTP/1.1 head that describes the decoded body, with its closing blank line.
+    #[doc(hidden)]
     pub fn head_text(&self) -> String {
         let status = ureq::http::StatusCode::from_u16(self.status()).ok();
         let reason = status.and_then(|status| status.canonical_reason()).unwrap_or_default();

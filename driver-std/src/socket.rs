@@ -16,6 +16,9 @@ use ureq::unversioned::transport::{
 /// How long a read blocks before it looks at the deadline and the stop flag.
 const READ_SLICE: Duration = Duration::from_millis(200);
 
+/// How long an answer may still take after a stop. The revisit rules do not let a lost one be asked again.
+const GRACE: Duration = Duration::from_secs(2);
+
 /// The terms of one connection.
 #[derive(Debug, Clone)]
 pub(crate) struct Dial {
@@ -79,10 +82,10 @@ impl Transport for Socket {
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
         loop {
-            left(self.dial.deadline)?;
             if self.dial.stopped.load(Ordering::Relaxed) {
-                return Err(io::Error::other("stopped").into());
+                self.dial.deadline = self.dial.deadline.min(Instant::now() + GRACE);
             }
+            left(self.dial.deadline)?;
             match self.stream.read(self.buffers.input_append_buf()) {
                 Ok(amount) => {
                     let left = self.dial.raw_bytes.checked_sub(amount as u64);

@@ -30,3 +30,4 @@ mod xml;
 pub use error::Error;
 pub use offer::{Availability, Condition, Context, Offer, Source};
 use pattern::pattern;
+pub use sale::Sale;

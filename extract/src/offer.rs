@@ -68,6 +68,12 @@ pub struct Offer {
     pub reservations: Option<String>,
     /// The menu's heading above a dish.
     pub section: Option<String>,
+    /// A sale with dates. It is stored beside the other facts, but is no part of the output.
+    #[serde(skip_serializing)]
+    pub sale: Option<crate::Sale>,
+    /// It is one of a product's variants, and so no entry in a list of products.
+    #[serde(skip)]
+    pub is_variant: bool,
     /// The `item_id` of the product that this is a variant of, where an API lists both.
     #[serde(skip)]
     pub variant_of: Option<String>,

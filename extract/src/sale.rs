@@ -1,12 +1,40 @@
-//! Whether a sale price holds at the time of the fetch.
+//! Whether a sale price holds at a given time.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use crate::Offer;
+
+/// A reduced price with its period, which may begin or end while its feed stays unchanged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sale {
+    pub price: Decimal,
+    pub regular: Decimal,
+    /// The first and last Unix second.
+    pub period: (i64, i64),
+}
+
+impl Offer {
+    /// Sets the price that holds at this Unix second, if the offer has a [`Sale`].
+    pub fn price_at(&mut self, now: i64) {
+        if let Some(Sale { price, regular, period: (start, end) }) = self.sale {
+            let holds = (start..=end).contains(&now);
+            (self.price, self.was_price) =
+                (Some(if holds { price } else { regular }), holds.then_some(regular));
+        }
+    }
+}
+
+pub(crate) fn period(start: &str, end: &str) -> Option<(i64, i64)> {
+    second(start, false).zip(second(end, true))
+}
 
 /// `None` if an end is not in ISO 8601. An empty end is open. Without a time, only a sale without ends holds.
 pub(crate) fn holds(start: &str, end: &str, now: Option<i64>) -> Option<bool> {
-    let period = second(start, false)?..=second(end, true)?;
+    let period = period(start, end).map(|(start, end)| start..=end)?;
     Some(now.map_or(period == (i64::MIN..=i64::MAX), |now| period.contains(&now)))
 }
 

@@ -56,18 +56,21 @@ CREATE TABLE messages (
 );
 
 -- What the crawl learned. given_feed was accepted by the operator, found_feed by probing.
+-- reading is a checksum of the settings under which its pages were read.
 CREATE TABLE sites (
     site TEXT PRIMARY KEY, given_feed TEXT, found_feed TEXT, currency TEXT, vat_included BIGINT,
-    condition TEXT, hidden BIGINT NOT NULL DEFAULT 0, probed_at BIGINT
+    condition TEXT, hidden BIGINT NOT NULL DEFAULT 0, probed_at BIGINT, reading TEXT
 );
 -- The frontier, which is also the cursor: the page that has gone unread longest comes first.
 -- A page waits while visited_run is NULL. result tells how its last visit ended; fetched_at, receipt and
--- whole describe the last body that it gave.
+-- whole describe the last body that it gave, and source is where that came from if it was redirected.
+-- shared means that two sitemaps have listed it. hop is where its redirects have led so far, in run hop_run.
 CREATE TABLE pages (
     site TEXT NOT NULL, url TEXT NOT NULL, role TEXT NOT NULL, depth BIGINT NOT NULL, rank BIGINT NOT NULL,
     parent TEXT, listed_run BIGINT NOT NULL, visited_run BIGINT, read_at BIGINT NOT NULL DEFAULT 0,
     etag TEXT, last_modified TEXT, checksum TEXT, position BIGINT NOT NULL DEFAULT 0, result TEXT,
-    fetched_at BIGINT NOT NULL DEFAULT 0, receipt BIGINT, whole BIGINT NOT NULL DEFAULT 0, PRIMARY KEY (site, url)
+    fetched_at BIGINT NOT NULL DEFAULT 0, receipt BIGINT, whole BIGINT NOT NULL DEFAULT 0, source TEXT,
+    shared BIGINT NOT NULL DEFAULT 0, hop TEXT, hop_count BIGINT, hop_run BIGINT, PRIMARY KEY (site, url)
 );
 CREATE INDEX pages_waiting ON pages (site, rank, read_at, depth, position) WHERE visited_run IS NULL;
 CREATE INDEX pages_by_parent ON pages (site, parent);

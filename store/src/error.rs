@@ -47,7 +47,10 @@ pub enum Error {
     /// A copy would have mixed two crawls.
     #[error("the PostgreSQL database is in use (its table {0} has rows); copy into a new, empty database")]
     NotEmpty(String),
-    /// The database server cannot be reached, or its address is not usable.
+    /// The database's URL cannot be used.
+    #[error("cannot use the database URL: {0}")]
+    Address(String),
+    /// The database server cannot be reached.
     #[error("cannot connect to the database: {0}")]
     Connection(String),
     /// The database refused a statement, or holds a value that makes no sense.

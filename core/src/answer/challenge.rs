@@ -95,6 +95,7 @@ pub(crate) struct Screen {
     started: bool,
     in_tag: bool,
     in_code: bool,
+    has_code: bool,
     marker: bool,
     weak_marker: bool,
     ordinary: bool,
@@ -104,7 +105,7 @@ impl Screen {
     pub fn push(&mut self, chunk: &[u8]) {
         // Most product pages say what they are, and one search finds that far sooner than the loop.
         if !BARE_METAL && !self.ordinary && memchr::memmem::find(chunk, JSON_LD).is_some() {
-            (self.started, self.ordinary) = (true, true);
+            self.ordinary = true;
         }
         // A copy, which the compiler can keep in registers.
         let mut screen = *self;
@@ -140,7 +141,7 @@ impl Screen {
                 Some(Sign::Marker) => self.marker = true,
                 Some(Sign::WeakMarker) => self.weak_marker = true,
                 Some(Sign::Ordinary) => self.ordinary = true,
-                Some(Sign::CodeStarts) => self.in_code = true,
+                Some(Sign::CodeStarts) => (self.in_code, self.has_code) = (true, true),
                 Some(Sign::CodeEnds) => self.in_code = false,
                 None => {}
             }
@@ -153,9 +154,9 @@ impl Screen {
         !self.ordinary && (self.marker || self.weak_marker && nearly_empty)
     }
 
-    /// Whether the body held nothing but white space.
+    /// Whether the body held nothing but white space and tags: no text, data or script.
     pub fn is_blank(&self) -> bool {
-        !self.started
+        self.visible == 0 && !self.ordinary && !self.has_code
     }
 }
 

@@ -125,9 +125,20 @@ impl Media {
 
 /// Whether a path's extension names a photo, video or sound.
 pub(crate) fn names_media(path: &str) -> bool {
+    has_extension(
+        path,
+        b"jpg jpeg png gif webp avif heic svg bmp tif tiff ico mp4 m4v mov avi webm mkv mp3 wav ogg",
+    )
+}
+
+/// Whether a path names a file that could be a feed or a sitemap, or WooCommerce's API.
+pub(crate) fn names_data(path: &str) -> bool {
+    has_extension(path.strip_suffix('/').unwrap_or(path), b"xml json csv tsv txt rss atom gz")
+        || path.as_bytes().windows(10).any(|part| part == b"/wc/store/")
+}
+
+fn has_extension(path: &str, extensions: &[u8]) -> bool {
     let path = crate::request::split_before(path, b'?').0.as_bytes();
     let extension = path.rsplit(|byte| *byte == b'.').next().unwrap_or_default();
-    b"jpg jpeg png gif webp avif heic svg bmp tif tiff ico mp4 m4v mov avi webm mkv mp3 wav ogg"
-        .split(|byte| *byte == b' ')
-        .any(|known| known.eq_ignore_ascii_case(extension))
+    extensions.split(|byte| *byte == b' ').any(|known| known.eq_ignore_ascii_case(extension))
 }

@@ -1,7 +1,7 @@
 //! What may be requested at all, whenever it is asked.
 
 use super::Turn;
-use crate::answer::names_media;
+use crate::answer::{names_data, names_media};
 use crate::exclusions::Screened;
 use crate::policy::Limits;
 use crate::request::{split_before, words};
@@ -27,6 +27,10 @@ impl<S: Store> Turn<'_, S> {
         deny_if(request.hop.is_some_and(|hop| hop.count > MOST_REDIRECTS), Denial::TooManyRedirects)?;
         deny_if(!limits.kinds.contains(request.kind), Denial::KindNotPermitted)?;
         deny_if(!limits.kinds.contains(Kind::Image) && names_media(url.path), Denial::KindNotPermitted)?;
+        // Shops send an unknown address on to their front page, or to a product with a similar name.
+        let is_probe_hop =
+            request.kind == Kind::Probe && request.hop.is_some_and(|hop| hop.robots_of.is_none());
+        deny_if(is_probe_hop && !names_data(url.path), Denial::KindNotPermitted)?;
         deny_if(request.depth > limits.depth, Denial::TooDeep)?;
         deny_if(self.policy.never_visits(request.site, url), Denial::NeverHost)?;
         path.check(limits)?;

@@ -6,6 +6,7 @@ use super::BARE_METAL;
 use super::normal::{HIGH_BITS, Normalised, ONES, is_normal};
 
 /// Whether a pattern as a person wrote it matches a path. Both are normalised first.
+#[doc(hidden)]
 pub fn pattern_matches(pattern: &str, path_and_query: &str) -> bool {
     let (pattern, path) = (pattern.as_bytes(), path_and_query.as_bytes());
     let literals_are_normal = || split_anchor(pattern).0.split(|&byte| byte == b'*').all(is_normal);

@@ -82,6 +82,7 @@ pub trait Store {
     fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool);
 
     /// Says which rows are wanted next, so that a large store can start to fetch them from memory.
+    #[doc(hidden)]
     fn prefetch(&mut self, _url: &Url<'_>, _block: Option<u64>) {}
 }
 

@@ -161,3 +161,11 @@ fn the_rule_behind_a_request_can_be_named() {
     let rules = bot.gate.rules(&Url::parse("https://a.es/").unwrap()).unwrap();
     assert_eq!(rules.check("/carta").rule().unwrap().to_string(), "Allow: /carta");
 }
+
+#[test]
+fn a_robots_txt_in_utf_16_is_unreadable_rather_than_empty() {
+    let mut bot = Crawler::new(plain());
+    let file: Vec<u8> = format!("\u{feff}{CLOSED}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    bot.serve("a.dk/robots.txt", text("").body(file));
+    assert_eq!((bot.get("a.dk/1"), bot.hits.len()), (Err(Denial::RobotsUnreadable), 1));
+}

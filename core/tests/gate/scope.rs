@@ -138,3 +138,24 @@ fn the_address_is_asked_for_last() {
     bot.sleep(MINUTE);
     assert!(matches!(bot.ask_once("a.dk/1", false), Decision::Resolve));
 }
+
+#[test]
+fn a_probe_follows_a_redirect_only_to_what_may_be_a_feed() {
+    let mut bot = Crawler::new(plain());
+    for page in ["a.dk/", "a.dk/product/google-pixel/", "a.dk/search?q=feed.xml"] {
+        let probe = bot.get_with(of(Kind::Probe, "a.dk/google.xml"), redirect(page));
+        assert_eq!(probe, Err(Denial::KindNotPermitted), "{page}");
+    }
+    for feed in ["www.a.dk/google.xml", "a.dk/da/products.json?page=1", "a.dk/wp-json/wc/store/v1/products/"]
+    {
+        assert_eq!(bot.get_with(of(Kind::Probe, "a.dk/google.xml"), redirect(feed)), USABLE, "{feed}");
+    }
+}
+
+#[test]
+fn only_an_address_in_brackets_may_hold_a_colon() {
+    for url in ["https://a.dk::443/", "https://a]b.dk/", "https://[a.dk]/", "https://[::1/"] {
+        assert_eq!(Url::parse(url), None, "{url}");
+    }
+    assert_eq!(Url::parse("http://[::1]:81/").map(|url| (url.host(), url.port())), Some(("[::1]", 81)));
+}

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use anyhow::Result;
 use mannerly_store::Database;
-use mannerly_store::catalog::frontier::{Miss, Page, SiteRun};
+use mannerly_store::catalog::frontier::{Page, SiteRun};
+use mannerly_store::catalog::misses::Miss;
 
 use super::now;
 
@@ -74,8 +75,7 @@ impl<'a> Frontier<'a> {
     pub fn next(&mut self) -> Result<Option<Page>> {
         if self.batch.is_empty() {
             self.save()?;
-            self.batch =
-                self.database.waiting_pages(self.at.site, self.stage.ranks(), self.known_only)?.into();
+            self.batch = self.database.waiting_pages(self.at, self.stage.ranks(), self.known_only)?.into();
         }
         Ok(self.batch.pop_front())
     }

@@ -15,7 +15,7 @@ use url::Url;
 use super::frontier::rank;
 use super::leads::Leads;
 use super::progress::Meter;
-use super::read::{self, Contents, Reader, contained, thumbnail};
+use super::read::{self, Contents, FeedIds, Reader, contained, thumbnail};
 use super::{Crawl, feeds};
 
 /// Offers or addresses in one transaction.
@@ -37,6 +37,8 @@ pub struct Intake<'a, 'b> {
     pub facts: &'a mut SiteFacts,
     /// The checksum of the last API page.
     pub last_api_page: &'a mut Option<String>,
+    /// The shop failed to give its currency, so a 304 must not keep these offers without one.
+    pub awaits_currency: bool,
     pub meter: &'a mut Meter<'b>,
     pub response: &'a Response,
     pub now: u64,
@@ -67,7 +69,10 @@ impl Intake<'_, '_> {
         let image = self.response.reader()?;
         match contained(|| thumbnail::make(image)) {
             Ok(jpeg) => self.crawl.database.save_thumbnail(self.at.site, &page.url, &jpeg)?,
-            Err(error) => return Ok(Taken::Unreadable(error)),
+            Err(error) => {
+                self.meter.problem(&page.url, error);
+                return Ok(Taken::Dropped);
+            }
         }
         Ok(Taken::Saved(Role::Image, None))
     }
@@ -93,10 +98,17 @@ impl Intake<'_, '_> {
 
     fn sitemap(&mut self, page: &Page, url: &Url, context: &Context) -> Result<Taken> {
         let leads = Leads::new(self.crawl.policy(), self.entry, page, url);
-        let (mut reading, mut saving) = (Reading::default(), Ok(()));
+        let (mut reading, mut saving, mut stranger) = (Reading::default(), Ok(()), None);
         let document = self.response.reader()?;
         let read = contained(|| {
             sitemap::read(document, context, |entry| {
+                if stranger.is_none()
+                    && page.role == Role::Sitemap
+                    && !entry.is_sitemap
+                    && !leads.is_ours(&entry.url)
+                {
+                    stranger = Some(entry.url.origin().ascii_serialization());
+                }
                 reading.found.extend(saving.is_ok().then(|| leads.in_sitemap(entry)).flatten());
                 if reading.found.len() >= BATCH {
                     saving = self.crawl.database.add_pages(
@@ -110,6 +122,10 @@ impl Intake<'_, '_> {
             })
         });
         saving?;
+        if let Some(origin) = stranger {
+            let advice = "if the shop has moved, crawl that address";
+            self.meter.problem(&page.url, format_args!("its pages on {origin} are another site's; {advice}"));
+        }
         match read {
             Ok(()) if page.role != Role::Probe => {
                 (reading.whole, reading.validators) = (true, self.response.validators());
@@ -123,13 +139,13 @@ impl Intake<'_, '_> {
 
     fn feed(&mut self, page: &Page, context: &Context) -> Result<Taken> {
         let (mut reading, mut saving) = (Reading::default(), Ok(()));
-        let (mut count, mut skipped, mut first_fault) = (0, 0_u64, None);
+        let (mut count, mut skipped, mut first_fault, mut ids) = (0, 0_u64, None, FeedIds::default());
         let document = self.response.reader()?;
         let read = contained(|| {
             feed::read(document, context, |item| match item {
                 Ok(offer) if saving.is_ok() => {
                     count += 1;
-                    saving = self.feed_offer(page, offer, &mut reading);
+                    saving = self.feed_offer(page, offer, &mut ids, &mut reading);
                 }
                 Ok(_) => {}
                 Err(error) => {
@@ -148,7 +164,10 @@ impl Intake<'_, '_> {
         }
         match read {
             Ok(summary) => {
-                (reading.whole, reading.validators) = (skipped == 0, self.response.validators());
+                reading.whole = skipped == 0;
+                if !self.awaits_currency {
+                    reading.validators = self.response.validators();
+                }
                 reading.paged = true;
                 if feeds::is_api(&summary) {
                     self.turn_page(page, &summary, &mut reading)?;
@@ -165,9 +184,9 @@ impl Intake<'_, '_> {
         Ok(Taken::Saved(Role::Feed, Some(rank::FEED)))
     }
 
-    fn feed_offer(&self, page: &Page, offer: Offer, reading: &mut Reading) -> Result<()> {
+    fn feed_offer(&self, page: &Page, offer: Offer, ids: &mut FeedIds, reading: &mut Reading) -> Result<()> {
         reading.found.extend(self.wanted_image(&offer)?);
-        reading.offers.push(self.reader().row(offer, None)?);
+        reading.offers.push(self.reader().feed_row(offer, ids)?);
         if reading.offers.len() >= BATCH {
             self.crawl.database.save_offers(self.sighting(page), &reading.offers)?;
             reading.offers.clear();

@@ -51,7 +51,7 @@ impl<'a> Leads<'a> {
         }
     }
 
-    fn is_ours(&self, url: &Url) -> bool {
+    pub fn is_ours(&self, url: &Url) -> bool {
         is_on_site(url.as_str(), &self.entry.name) || is_on_site(url.as_str(), &self.home)
     }
 
@@ -64,7 +64,11 @@ impl<'a> Leads<'a> {
         let nested =
             |role| (depth <= DEEPEST_SITEMAP).then(|| found(&url, role, depth, rank::SITEMAP + depth));
         match self.page.role {
-            Role::Probe => feeds::is_feed_file(&url).then(|| found(&url, Role::Probe, 0, rank::PROBE)),
+            Role::Probe => {
+                // An index's children are seldom feeds, and would use up the budget.
+                let rank = if is_sitemap { rank::SITEMAP - 1 } else { rank::PROBE };
+                feeds::is_feed_file(&url).then(|| found(&url, Role::Probe, 0, rank))
+            }
             Role::Stores => {
                 let lookup = self.entry.lookup.as_ref()?;
                 if is_sitemap {
@@ -77,11 +81,8 @@ impl<'a> Leads<'a> {
             _ if !self.is_ours(&url) || !is_page(&url) => None,
             _ => {
                 let link = Link { url, text: String::new(), nofollow: false };
-                let rank = match () {
-                    () if self.file.job().terms && terms::is_terms_link(&link) => rank::TERMS,
-                    () if links::is_filter_variant(&link.url) => rank::UNLIKELY,
-                    () => self.listed_rank,
-                };
+                let is_terms = self.file.job().terms && terms::is_terms_link(&link);
+                let rank = if is_terms { rank::TERMS } else { self.listed_rank };
                 Some(found(&link.url, Role::Listed, 0, rank))
             }
         }

@@ -1,9 +1,7 @@
 //! Where a run starts: the site's feed, the places to look for one, or its sitemaps and start pages.
 
-use std::time::Duration;
-
-use mannerly_core::robots::{self, Compiler};
-use mannerly_core::{Kind, Policy};
+use mannerly_core::robots;
+use mannerly_core::{Kind, Policy, planning};
 use mannerly_extract::{links, menu};
 use mannerly_std::policy::{Links, SiteEntry, url_matches};
 use mannerly_std::{Keeper, PolicyFile};
@@ -12,10 +10,9 @@ use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
 use super::frontier::rank;
-use super::{feeds, leads, millis, now};
+use super::{feeds, leads, now};
+use crate::robots::Compiled;
 
-/// A shop where probing found nothing is left alone this long.
-const PROBE_AGAIN: Duration = Duration::from_hours(30 * 24);
 /// robots.txt may name any number of sitemaps and allowed paths.
 const MOST_FROM_ROBOTS: usize = 1000;
 
@@ -50,10 +47,9 @@ impl Plan {
                 feeds.extend(facts.found_feed.clone());
             }
         }
-        let probed_lately = facts.probed_at.is_some_and(|at| now().saturating_sub(at) < millis(PROBE_AGAIN));
         let source = match () {
             () if !feeds.is_empty() => Source::Feed,
-            () if file.job().probe && !probed_lately => Source::Probes,
+            () if file.job().probe && planning::probe_is_due(facts.probed_at, now()) => Source::Probes,
             () if kinds.contains(Kind::Page) => Source::Pages,
             () => Source::Nothing,
         };
@@ -136,7 +132,8 @@ fn seed(url: &str, role: Role, rank: u32) -> Found {
 
 fn start_page(file: &PolicyFile, entry: &SiteEntry, url: &Url) -> Option<Found> {
     let job = file.job();
-    let url = links::canonical(url);
+    // A list permits the address as it is written.
+    let url = if file.policy().limits.listed_only { url.clone() } else { links::canonical(url) };
     let names_stores = |pattern: &str| url_matches(&file.dated(pattern, now()), url.as_str());
     let is_xml = [".xml", ".xml.gz", "sitemap.txt"].iter().any(|end| url.path().ends_with(end));
     if entry.lookup.as_ref().is_some_and(|lookup| names_stores(&lookup.sitemap)) {
@@ -161,10 +158,8 @@ fn sitemaps(start: &Url, robots: &[u8]) -> Vec<Url> {
 
 /// The paths that robots.txt allows by name, when it disallows the start page.
 fn ways_in(policy: &Policy, start: &Url, robots: &[u8]) -> Vec<Found> {
-    let mut buffer = vec![0; robots::buffer_size(robots.len())];
-    let mut compiler = Compiler::new(policy.agent(), &mut buffer);
-    compiler.push(robots);
-    let rules = compiler.finish();
+    let compiled = Compiled::new(policy.agent(), robots);
+    let rules = compiled.rules();
     if rules.check(&start[url::Position::BeforePath..url::Position::AfterQuery]).allowed() {
         return Vec::new();
     }

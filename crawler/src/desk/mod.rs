@@ -10,6 +10,7 @@ pub mod standing;
 pub mod words;
 
 use mannerly_std::PolicyFile;
+pub use mannerly_std::unix_ms as now;
 use mannerly_store::Database;
 
 use crate::cli::{DataArgs, PolicyArgs};
@@ -71,9 +72,4 @@ pub fn note_nothing(database: &Database, site: Option<&str>, usual: &str) -> any
 
 pub fn is_no_data(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(mannerly_store::Error::NoData(_)))
-}
-
-/// The system clock in Unix milliseconds.
-pub fn now() -> u64 {
-    jiff::Timestamp::now().as_millisecond().try_into().unwrap_or(0)
 }

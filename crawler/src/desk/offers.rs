@@ -33,8 +33,10 @@ pub struct Entry {
 impl Entry {
     pub fn read(row: OfferRow) -> anyhow::Result<Self> {
         let merge = || {
-            let Some(correction) = &row.correction else { return serde_json::from_str(&row.facts) };
-            let mut facts: Map<String, Value> = serde_json::from_str(&row.facts)?;
+            let mut offer: Offer = serde_json::from_str(&row.facts)?;
+            offer.price_at((now() / 1000).cast_signed());
+            let Some(correction) = &row.correction else { return Ok(offer) };
+            let mut facts: Map<String, Value> = serde_json::from_value(serde_json::to_value(offer)?)?;
             facts.extend(serde_json::from_str::<Map<String, Value>>(correction)?);
             serde_json::from_value(facts.into())
         };

@@ -13,8 +13,6 @@ use super::{Desk, now, words};
 use crate::cli::{self, Usage};
 
 const CHAIN_PREFIX: &str = "chain:";
-/// As in the driver, because the workers of a fleet never agree exactly.
-const CLOCK_SLACK_MS: u64 = 10_000;
 
 /// Most in need of attention first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -122,7 +120,7 @@ pub fn site_or_chain(text: &str) -> Result<String, Usage> {
 impl Desk {
     /// Why a crawl that began now would not trust the clock.
     pub fn clock_warning(&self) -> anyhow::Result<Option<String>> {
-        Ok(self.database.latest_save()?.filter(|saved| *saved > now() + CLOCK_SLACK_MS).map(|saved| {
+        Ok(self.database.latest_save()?.filter(|saved| *saved > now() + mannerly_std::CLOCK_SLACK_MS).map(|saved| {
             format!(
                 "the clock is not trusted: it is earlier than the last save, {}, so windows stay shut; set \
                  the clock, or run `mannerly clock --reset` if it is right",

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 use mannerly_core::Now;
 
 /// Workers' clocks differ a little, and so may one clock before and after a time sync.
-const SLACK_MS: u64 = 10_000;
+pub const CLOCK_SLACK_MS: u64 = 10_000;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Clock {
@@ -24,7 +24,7 @@ impl Clock {
     /// trust by ticking on, only by being set.
     pub fn judge(&mut self, last_saved_at: Option<u64>) {
         let started_at = unix_ms().saturating_sub(self.monotonic_ms());
-        self.trusted = last_saved_at.is_none_or(|saved| started_at + SLACK_MS >= saved);
+        self.trusted = last_saved_at.is_none_or(|saved| started_at + CLOCK_SLACK_MS >= saved);
     }
 
     pub fn monotonic_ms(&self) -> u64 {
@@ -42,6 +42,7 @@ impl Clock {
     }
 }
 
-pub(crate) fn unix_ms() -> u64 {
+/// The system clock in Unix milliseconds.
+pub fn unix_ms() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
 }

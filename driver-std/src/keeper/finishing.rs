@@ -102,7 +102,10 @@ impl Keeper {
             Outcome::Redirect(hop) => match seen.location.as_deref().and_then(|to| parse_url(to, Some(&url)))
             {
                 Some(to) if is_robots => errand.detour = Some(Leg::new(to, Some(hop))),
-                Some(to) => errand.wanted = Leg::new(to, Some(hop)),
+                Some(to) => {
+                    errand.wanted = Leg::new(to, Some(hop));
+                    return Ok((!errand.fetch.follows).then_some(outcome));
+                }
                 None if is_robots => self.gate.now(|gate, now| gate.abandon(now, hop)),
                 None => return Err(Denial::BadUrl.into()),
             },

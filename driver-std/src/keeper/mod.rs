@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use mannerly_core::{Command, Delay, Denial, Gate, Kind, Refusal, Run, Standing};
 
+pub use clock::{CLOCK_SLACK_MS, unix_ms};
 pub use errand::Errand;
 pub use exchange::{End, Exchange};
 

@@ -21,9 +21,13 @@ use mannerly_core::Policy;
 use mannerly_core::policy::{Export, ExportedSite};
 
 pub use error::PolicyError;
-pub use job::{Bot, Goods, Job, Keep, Links};
-pub use patterns::url_matches;
-pub use sites::{Lookup, SiteEntry, SiteTerms};
+pub use sites::{SiteEntry, SiteTerms};
+#[doc(hidden)]
+pub use {
+    job::{Bot, Goods, Job, Keep, Links},
+    patterns::url_matches,
+    sites::Lookup,
+};
 
 use read::Pairs;
 use settings::{SETTINGS, Settings};
@@ -55,6 +59,7 @@ pub struct PolicyFile {
 
 impl PolicyFile {
     /// The names of the presets.
+    #[doc(hidden)]
     pub const PRESETS: &[&str] = &presets::NAMES;
 
     /// Reads a file of up to 64 MB. Its `site_lists` are relative to its folder.
@@ -98,6 +103,7 @@ impl PolicyFile {
     }
 
     /// The text of a new policy file, with the preset's settings as comments.
+    #[doc(hidden)]
     pub fn template(preset: &str, name: &str, url: &str, email: Option<&str>) -> Result<String, PolicyError> {
         presets::template(preset, name, url, email)
     }
@@ -108,21 +114,25 @@ impl PolicyFile {
     }
 
     /// Who the bot is.
+    #[doc(hidden)]
     pub fn bot(&self) -> &Bot {
         &self.settings.bot
     }
 
     /// The IANA name of the schedule's time zone.
+    #[doc(hidden)]
     pub fn zone_name(&self) -> &str {
         &self.settings.zone
     }
 
     /// What a crawl finds, extracts and keeps.
+    #[doc(hidden)]
     pub fn job(&self) -> &Job {
         &self.settings.job
     }
 
     /// Every policy-wide setting in force: its key, and its value as TOML.
+    #[doc(hidden)]
     pub fn settings(&self) -> Vec<(&'static str, String)> {
         SETTINGS.iter().map(|setting| (setting.key, (setting.show)(&self.settings))).collect()
     }
@@ -152,6 +162,7 @@ impl PolicyFile {
     }
 
     /// Fills `{week}`, `{week:02}` and `{year}` in with the ISO week of a Unix time, in the policy's zone.
+    #[doc(hidden)]
     pub fn dated(&self, text: &str, unix_ms: u64) -> String {
         if !text.contains('{') {
             return text.to_owned();

@@ -19,18 +19,24 @@ pub struct SiteEntry {
     /// The feed that the shop has given.
     pub feed: Option<String>,
     /// The ISO 4217 code of prices that name no currency.
+    #[doc(hidden)]
     pub currency: Option<String>,
     /// The chain that it belongs to.
     pub chain: Option<String>,
     /// Where its offers hold.
+    #[doc(hidden)]
     pub area: Option<String>,
     /// Its register of permitted patterns.
+    #[doc(hidden)]
     pub paths: Vec<String>,
     /// Patterns of the product data that its pages load.
+    #[doc(hidden)]
     pub data: Vec<String>,
     /// CSS selectors by field, for pages without markup.
+    #[doc(hidden)]
     pub selectors: Vec<(String, String)>,
     /// How its leaflets are found.
+    #[doc(hidden)]
     pub lookup: Option<Lookup>,
     pub(super) exclude: Vec<String>,
     pub(super) limits: Option<Box<Limits>>,

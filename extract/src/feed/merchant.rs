@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use super::{Outcome, link};
 use crate::words::excerpt;
-use crate::{Availability, Condition, Context, Offer, gtin, price, sale};
+use crate::{Availability, Condition, Context, Offer, Sale, gtin, price, sale};
 
 /// Names, each a [`keyword`](crate::words::keyword), with values that are not empty. The first of a name wins.
 pub(super) struct Item<'a>(pub Vec<(&'a str, &'a str)>);
@@ -28,6 +28,7 @@ impl Item<'_> {
             price: Some(reduced.unwrap_or(regular)),
             currency: currency.map(str::to_owned),
             was_price: comparable.then_some(regular),
+            sale: self.dated_sale(regular, regular_currency.or(currency)),
             sku: text("sku"),
             gtin: self.all("gtin").chain(self.all("ean")).find_map(first_gtin),
             brand: text("brand"),
@@ -61,6 +62,16 @@ impl Item<'_> {
             period.split_once('/').and_then(|(start, end)| sale::holds(start, end, context.fetched_at));
         let fault = || format!("the sale period {} is not two ISO 8601 dates around a /", excerpt(period));
         Ok(holds.ok_or_else(fault)?.then_some(sale))
+    }
+
+    /// A sale that has dates, whether or not it applies now.
+    fn dated_sale(&self, regular: Decimal, currency: Option<&str>) -> Option<Sale> {
+        let (start, end) = self.get("salepriceeffectivedate")?.split_once('/')?;
+        let text =
+            self.get("saleprice").filter(|text| currency_of(text).is_none_or(|own| Some(own) == currency))?;
+        let price =
+            price::in_feed(text, currency).ok().filter(|price| !price.is_zero() && *price < regular)?;
+        Some(Sale { price, regular, period: sale::period(start, end)? })
     }
 
     fn cheapest_shipping(&self, currency: Option<&str>) -> Option<Decimal> {

@@ -4,6 +4,11 @@ use url::Url;
 
 const TRACKING_PREFIXES: [&str; 6] = ["utm_", "mtm_", "pk_", "hsa_", "gad_", "matomo_"];
 const TRACKING: &str = "gclid gclsrc gbraid wbraid dclid fbclid msclkid yclid ttclid twclid igshid srsltid mc_cid mc_eid _ga _gl _hsenc _hsmi mkt_tok epik irclickid awc tduid _pos _sid _ss _psq _fid pr_prod_strat pr_rec_id pr_rec_pid pr_ref_pid pr_seq";
+/// Shops put these in their links for a client without cookies, with a new value on every page.
+const SESSIONS: &str =
+    "phpsessid jsessionid oscsid zenid modsid xtcsid sid force_sid sessid sessionid session_id";
+/// A shorter `sid` may name a store.
+const SHORTEST_SESSION: usize = 16;
 const FILTER_PREFIXES: [&str; 14] = [
     "filter",
     "facet",
@@ -25,11 +30,15 @@ const FILTERS: &str = "order dir direction srule view mode display layout limit 
 const PRODUCT_IDS: &str =
     "product_id products_id productid id_product product pid sku variant variation_id item itemid";
 
-/// The address without its fragment and tracking parameters. The rest of the query keeps its bytes and
+/// The address without its fragment, session and tracking parameters. The rest of the query keeps its bytes and
 /// order, because a server may care about both.
 pub fn canonical(url: &Url) -> Url {
     let mut url = url.clone();
     url.set_fragment(None);
+    if let Some((path, _)) = url.path().rsplit_once(';').filter(|(_, pair)| is_tracking(pair)) {
+        let path = path.to_owned();
+        url.set_path(&path);
+    }
     if let Some(query) = url.query() {
         let kept: Vec<&str> = query.split('&').filter(|pair| !is_tracking(pair)).collect();
         let kept = kept.join("&");
@@ -39,7 +48,10 @@ pub fn canonical(url: &Url) -> Url {
 }
 
 fn is_tracking(pair: &str) -> bool {
-    is_among(&pair.split('=').next().unwrap_or(pair).to_ascii_lowercase(), TRACKING, &TRACKING_PREFIXES)
+    let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+    let name = name.to_ascii_lowercase();
+    is_among(&name, TRACKING, &TRACKING_PREFIXES)
+        || value.len() >= SHORTEST_SESSION && is_among(&name, SESSIONS, &[])
 }
 
 /// Whether the query filters or sorts a list, as opposed to paging through it or naming a product.

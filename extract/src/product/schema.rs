@@ -136,6 +136,7 @@ impl<'a> Reader<'a> {
             fill(&mut own, &shared(&facts));
             offers.extend(self.priced(&mut own, offers_of(variant)));
         }
+        offers.iter_mut().for_each(|offer| offer.is_variant = true);
         if offers.is_empty() {
             offers = self.priced(&mut facts, own_offers);
         }

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use mannerly_std::Validators;
 
-use crate::sql::{Result, Row, Sql, params};
+use crate::sql::{Mode, Result, Row, Sql, params};
 use crate::{Database, Error};
 
-const DAY_MS: u64 = 86_400_000;
 /// The roles that are visited only in a run that comes upon them.
 pub(super) const FOUND_ANEW: &str = "('feed', 'sitemap', 'stores', 'store', 'data', 'lead')";
 
@@ -95,10 +94,22 @@ pub struct Page {
     pub validators: Validators,
     /// When it last gave a body; 0 for never.
     pub fetched_at: u64,
+    /// Where that body came from, if the request was redirected.
+    pub source: Option<String>,
+    /// Where this visit's redirects have led so far.
+    pub hop: Option<Hop>,
+}
+
+/// A step in a page's redirects.
+#[derive(Debug, Clone)]
+pub struct Hop {
+    pub url: String,
+    pub count: u8,
 }
 
 impl Page {
-    pub(super) const COLUMNS: &str = "pages.url, role, depth, rank, parent, etag, last_modified, fetched_at";
+    pub(super) const COLUMNS: &str =
+        "pages.url, role, depth, rank, parent, etag, last_modified, fetched_at, source";
 
     pub(super) fn from_row(row: &Row<'_>) -> Result<Self> {
         Ok(Self {
@@ -109,25 +120,15 @@ impl Page {
             parent: row.get(4)?,
             validators: Validators { etag: row.get(5)?, last_modified: row.get(6)? },
             fetched_at: row.get(7)?,
+            source: row.get(8)?,
+            hop: None,
         })
     }
-}
 
-/// How a visit ended without a body.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Miss {
-    /// 304.
-    Unchanged,
-    /// 404 or 410.
-    Gone,
-    /// What it holds now is unknown.
-    Failed,
-    /// It could not be asked for now, and keeps its turn.
-    Postponed,
-    /// It was requested lately, perhaps by a redirect from another address.
-    TooSoon,
-    /// It may not be requested in any run.
-    Barred,
+    /// The address to request next.
+    pub fn address(&self) -> &str {
+        self.hop.as_ref().map_or(&self.url, |hop| &hop.url)
+    }
 }
 
 impl Database {
@@ -150,102 +151,71 @@ impl Database {
             )?;
             sql.execute(&wake, params![at.site, at.run])?;
             sql.execute(&rest, params![at.site, at.run])?;
-            add(sql, at, None, 0, seeds).map(drop)
+            add(sql, at, None, seeds).map(drop)
         })
     }
 
     /// Adds a part of a long list, from this position in it.
     pub fn add_pages(&self, at: SiteRun<'_>, parent: &str, position: u64, found: &[Found]) -> Result<()> {
-        self.write(|sql| add(sql, at, Some(parent), position, found).map(drop))
+        self.write(|sql| add(sql, at, Some(Mention { parent, position, now: 0 }), found).map(drop))
     }
 
     /// The next pages of these ranks: within a rank, the one that has gone unread longest comes first.
-    pub fn waiting_pages(&self, site: &str, ranks: Range<u32>, known_only: bool) -> Result<Vec<Page>> {
+    pub fn waiting_pages(&self, at: SiteRun<'_>, ranks: Range<u32>, known_only: bool) -> Result<Vec<Page>> {
         let known = if known_only { "AND (etag IS NOT NULL OR last_modified IS NOT NULL)" } else { "" };
         let text = format!(
-            "SELECT {} FROM pages WHERE site = $1 AND visited_run IS NULL AND rank >= $2 AND rank < $3 {known}
+            "SELECT {}, CASE WHEN hop_run = $4 THEN hop END, hop_count
+             FROM pages WHERE site = $1 AND visited_run IS NULL AND rank >= $2 AND rank < $3 {known}
              ORDER BY rank, read_at, depth, position LIMIT 32",
             Page::COLUMNS
         );
-        self.read(|sql| sql.query(&text, params![site, ranks.start, ranks.end], Page::from_row))
-    }
-
-    /// Notes visits that gave no body. Says whether that made other pages wait.
-    pub fn save_misses(&self, at: SiteRun<'_>, now: u64, misses: &[(Page, Miss)]) -> Result<bool> {
-        self.write(|sql| {
-            let mut woken = 0;
-            for (page, miss) in misses {
-                woken += save_miss(sql, at, now, page, *miss)?;
-            }
-            Ok(woken > 0)
+        let page = |row: &Row<'_>| {
+            let (url, count): (Option<String>, Option<u32>) = (row.get(9)?, row.get(10)?);
+            let hop =
+                url.zip(count).map(|(url, count)| Hop { url, count: count.try_into().unwrap_or(u8::MAX) });
+            Ok(Page { hop, ..Page::from_row(row)? })
+        };
+        self.transact(Mode::Single, |sql| {
+            sql.query(&text, params![at.site, ranks.start, ranks.end, at.run], page)
         })
     }
 
-    /// If the run has read the site's sitemaps to their ends, forgets the pages that they no longer list
-    /// and delists their offers.
-    pub fn settle_sitemaps(&self, at: SiteRun<'_>, now: u64) -> Result<()> {
-        const DROPPED: &str = "FROM pages WHERE site = $1 AND role = 'listed' AND listed_run <> $2
-            AND parent NOT IN (SELECT url FROM pages WHERE site = $1 AND visited_run = $2 AND result <> 'read'
-                AND role = 'sitemap')";
-        self.write(|sql| {
-            let unlisted =
-                "SELECT 1 FROM pages WHERE site = $1 AND role = 'listed' AND listed_run <> $2 LIMIT 1";
-            let has_unlisted = sql.query_one(unlisted, params![at.site, at.run], |_| Ok(()))?.is_some();
-            if has_unlisted && is_complete(sql, at, "role = 'sitemap'", "'gone', 'barred'")? {
-                let delist = format!(
-                    "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL
-                     AND page IN (SELECT url {DROPPED})"
-                );
-                sql.execute(&delist, params![at.site, at.run, now])?;
-                sql.execute(&format!("DELETE {DROPPED}"), params![at.site, at.run])?;
-            }
-            Ok(())
-        })
+    /// Remembers where a page's redirects have led, because a resumed run may not ask for them again.
+    pub fn save_hop(&self, at: SiteRun<'_>, url: &str, hop: &Hop) -> Result<()> {
+        let text = "UPDATE pages SET hop = $3, hop_count = $4, hop_run = $5 WHERE site = $1 AND url = $2";
+        let count = u32::from(hop.count);
+        self.write(|sql| sql.execute(text, params![at.site, url, hop.url.as_str(), count, at.run]).map(drop))
     }
 
-    /// For a site whose every offer is seen in every run: if this run missed nothing, delists the offers
-    /// that it did not see. Says whether it was complete.
-    pub fn settle_whole_site(&self, at: SiteRun<'_>, now: u64) -> Result<bool> {
-        self.write(|sql| {
-            let complete = is_complete(sql, at, "role NOT IN ('image', 'probe')", "'gone'")?;
-            if complete {
-                sql.execute(
-                    "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL AND seen_run <> $2",
-                    params![at.site, at.run, now],
-                )?;
-                // Their validators would vouch for offers that are delisted.
-                sql.execute(
-                    "DELETE FROM pages WHERE site = $1 AND visited_run <> $2 AND role <> 'image'",
-                    params![at.site, at.run],
-                )?;
-            }
-            Ok(complete)
+    /// The role of an address that this run has visited or may yet visit, unless it only redirects.
+    pub fn role_in_run(&self, at: SiteRun<'_>, url: &str) -> Result<Option<Role>> {
+        let text = "SELECT role FROM pages WHERE site = $1 AND url = $2
+            AND (visited_run IS NULL OR visited_run = $3 AND result <> 'moved')";
+        self.read(|sql| {
+            sql.query_one(text, params![at.site, url, at.run], |row| Role::named(&row.get::<String>(0)?))
         })
     }
 }
 
-/// Whether some of the run's pages that match `which` were read whole, and all others are `harmless`.
-fn is_complete(sql: &mut Sql<'_>, at: SiteRun<'_>, which: &str, harmless: &str) -> Result<bool> {
-    let text = format!(
-        "SELECT DISTINCT CASE WHEN visited_run IS NULL THEN 'missed' WHEN result IN ({harmless}) THEN 'harmless'
-            WHEN result IN ('read', 'unchanged') AND whole = 1 THEN 'whole' ELSE 'missed' END
-         FROM pages WHERE site = $1 AND {which} AND (visited_run IS NULL OR visited_run = $2)"
-    );
-    let states: Vec<String> = sql.query(&text, params![at.site, at.run], |row| row.get(0))?;
-    Ok(states.iter().any(|state| state == "whole") && states.iter().all(|state| state != "missed"))
+/// Where and when addresses were found.
+#[derive(Clone, Copy)]
+pub(super) struct Mention<'a> {
+    pub parent: &'a str,
+    /// The place of the first in its document.
+    pub position: u64,
+    pub now: u64,
 }
 
 /// Gives the best rank among the pages that this added or moved.
 pub(super) fn add(
     sql: &mut Sql<'_>,
     at: SiteRun<'_>,
-    parent: Option<&str>,
-    position: u64,
+    mention: Option<Mention<'_>>,
     found: &[Found],
 ) -> Result<Option<u32>> {
     // A run's first mention of an address decides its role, except that a mere link yields to anything.
-    const ADD: &str = "INSERT INTO pages (site, url, role, depth, rank, parent, listed_run, position)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (site, url) DO UPDATE SET role = excluded.role,
+    const ADD: &str = "INSERT INTO pages (site, url, role, depth, rank, parent, listed_run, position, read_at)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (site, url) DO UPDATE SET role = excluded.role,
             depth = excluded.depth, rank = excluded.rank, parent = excluded.parent,
             listed_run = excluded.listed_run, position = excluded.position,
             visited_run = CASE WHEN pages.visited_run = excluded.listed_run THEN pages.visited_run END
@@ -253,62 +223,26 @@ pub(super) fn add(
                 AND NOT (excluded.role = 'linked' AND pages.role IN ('listed', 'terms')))
             OR (pages.role = 'linked' AND excluded.role <> 'linked')
             OR (pages.role = excluded.role AND excluded.rank < pages.rank AND excluded.depth <= pages.depth)";
+    const SHARE: &str = "UPDATE pages SET shared = 1
+        WHERE site = $1 AND url = $2 AND role = 'listed' AND parent <> $3 AND shared = 0";
+    let parent = mention.map(|mention| mention.parent);
+    let (position, now) = mention.map_or((0, 0), |mention| (mention.position, mention.now));
     let mut best = None;
     for (position, Found { url, role, depth, rank }) in
         (position..).zip(found.iter().filter(|found| found.url.len() <= LONGEST_URL))
     {
+        if *role == Role::Listed {
+            sql.execute(SHARE, params![at.site, url.as_str(), parent])?;
+        }
+        // A new link queues behind the known pages, so that an endless supply of links starves none of them.
+        let queued_at = if *role == Role::Linked { now } else { 0 };
         let (url, role) = (url.as_str(), role.name());
-        if sql.execute(ADD, params![at.site, url, role, *depth, *rank, parent, at.run, position])? > 0 {
+        if sql
+            .execute(ADD, params![at.site, url, role, *depth, *rank, parent, at.run, position, queued_at])?
+            > 0
+        {
             best = Some(best.unwrap_or(u32::MAX).min(*rank));
         }
     }
     Ok(best)
-}
-
-fn save_miss(sql: &mut Sql<'_>, at: SiteRun<'_>, now: u64, page: &Page, miss: Miss) -> Result<u64> {
-    let SiteRun { site, run } = at;
-    let url = page.url.as_str();
-    let result = match miss {
-        Miss::Unchanged => "unchanged",
-        Miss::Gone => "gone",
-        Miss::Failed | Miss::Postponed | Miss::TooSoon => "failed",
-        Miss::Barred => "barred",
-    };
-    // A page goes to the back of the queue, unless its own recent visit has put it there already.
-    let moves_if_read_before = match miss {
-        Miss::Postponed => 0,
-        Miss::TooSoon => now.saturating_sub(DAY_MS),
-        _ => now,
-    };
-    sql.execute(
-        "UPDATE pages SET visited_run = $3, read_at = CASE WHEN read_at < $6 THEN $4 ELSE read_at END, result = $5
-         WHERE site = $1 AND url = $2",
-        params![site, url, run, now, result, moves_if_read_before],
-    )?;
-    if miss == Miss::Gone {
-        sql.execute(
-            "UPDATE pages SET etag = NULL, last_modified = NULL, receipt = NULL WHERE site = $1
-             AND url IN (SELECT url FROM pages WHERE site = $1 AND parent = $2 AND role = 'data' UNION SELECT $2)",
-            params![site, url],
-        )?;
-        sql.execute(
-            "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL
-             AND page IN (SELECT url FROM pages WHERE site = $1 AND parent = $2 AND role = 'data' UNION SELECT $2)",
-            params![site, url, now],
-        )?;
-        return Ok(0);
-    }
-    if miss == Miss::Unchanged {
-        sql.execute(
-            "UPDATE offers SET seen_at = $3, seen_run = $4
-             WHERE site = $1 AND page = $2 AND delisted_at IS NULL AND seen_at >= $5",
-            params![site, url, now, run, page.fetched_at],
-        )?;
-    }
-    // What its last body named still stands.
-    let wake = format!(
-        "UPDATE pages SET visited_run = NULL, listed_run = $3
-         WHERE site = $1 AND parent = $2 AND visited_run <> $3 AND role IN {FOUND_ANEW}"
-    );
-    sql.execute(&wake, params![site, url, run])
 }

@@ -2,8 +2,10 @@
 
 mod clock;
 pub mod frontier;
+pub mod misses;
 pub mod offers;
 pub mod operator;
 pub mod reports;
 pub mod responses;
+mod settling;
 pub mod sites;

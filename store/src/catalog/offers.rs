@@ -5,11 +5,11 @@ use std::fmt::Write as _;
 use mannerly_std::Validators;
 use sha2::{Digest, Sha256};
 
-use super::frontier::{self, FOUND_ANEW, Found, Page, SiteRun};
+use super::frontier::{self, FOUND_ANEW, Found, Mention, Page, Role, SiteRun};
 use super::responses::{self, Packed};
 use super::sites::has_opted_out;
 use crate::Database;
-use crate::sql::{Result, Sql, params};
+use crate::sql::{Result, Row, Sql, params};
 
 /// An offer as it is stored.
 #[derive(Debug, Clone)]
@@ -18,6 +18,8 @@ pub struct NewOffer {
     pub key: String,
     /// The whole offer as JSON.
     pub facts: String,
+    /// The address that the offer gives as its own.
+    pub url: Option<String>,
     pub name: Option<String>,
     pub gtin: Option<String>,
     pub price: Option<String>,
@@ -97,7 +99,7 @@ impl Database {
             }
             sql.execute(
                 "UPDATE pages SET visited_run = $3, read_at = $4, fetched_at = $4, result = 'read', whole = $5,
-                    receipt = $6, etag = $7, last_modified = $8, checksum = $9, role = $10
+                    receipt = $6, etag = $7, last_modified = $8, checksum = $9, role = $10, source = $11
                  WHERE site = $1 AND url = $2",
                 params![
                     site,
@@ -109,15 +111,17 @@ impl Database {
                     etag.as_deref(),
                     last_modified.as_deref(),
                     checksum.as_deref(),
-                    role
+                    role,
+                    page.hop.as_ref().map(|hop| hop.url.as_str())
                 ],
             )?;
-            let best = frontier::add(sql, seen.at, Some(url), reading.found_before, &reading.found)?;
+            let mention = Mention { parent: url, position: reading.found_before, now };
+            let best = frontier::add(sql, seen.at, Some(mention), &reading.found)?;
             if *whole && page.fetched_at > 0 {
                 // A later 304 must not bring back what this body no longer names.
                 let text = format!(
                     "UPDATE pages SET parent = NULL
-                     WHERE site = $1 AND parent = $2 AND listed_run <> $3 AND role IN {FOUND_ANEW}"
+                     WHERE site = $1 AND parent = $2 AND listed_run <> $3 AND (role = 'listed' OR role IN {FOUND_ANEW})"
                 );
                 sql.execute(&text, params![site, url, run])?;
             }
@@ -132,8 +136,9 @@ impl Database {
                 return Ok(());
             }
             sql.execute(
-                "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND page = $2 AND delisted_at IS NULL",
-                params![seen.at.site, seen.page.url.as_str(), seen.now],
+                "UPDATE offers SET delisted_at = $3
+                 WHERE site = $1 AND page = $2 AND delisted_at IS NULL AND receipt <= $4",
+                params![seen.at.site, seen.page.url.as_str(), seen.now, seen.receipt],
             )?;
             put(sql, seen, offers)
         })
@@ -162,15 +167,67 @@ impl Database {
     }
 }
 
+/// What is stored of an offer that is seen again.
+struct Known {
+    key: String,
+    page: String,
+    price: Option<String>,
+    currency: Option<String>,
+    receipt: u64,
+    is_listed: bool,
+}
+
+fn known(sql: &mut Sql<'_>, seen: Sighting<'_>, offer: &NewOffer, is_alone: bool) -> Result<Option<Known>> {
+    const BY_KEY: &str =
+        "SELECT key, page, price, currency, receipt, delisted_at FROM offers WHERE site = $1 AND key = $2";
+    const BY_NAME: &str = "SELECT key, page, price, currency, receipt, delisted_at FROM offers
+        WHERE site = $1 AND page = $2 AND name = $3 AND seen_at >= $4 LIMIT 2";
+    let read = |row: &Row<'_>| {
+        Ok(Known {
+            key: row.get(0)?,
+            page: row.get(1)?,
+            price: row.get(2)?,
+            currency: row.get(3)?,
+            receipt: row.get(4)?,
+            is_listed: row.get::<Option<i64>>(5)?.is_none(),
+        })
+    };
+    let Sighting { at, page, .. } = seen;
+    let known = sql.query_one(BY_KEY, params![at.site, offer.key.as_str()], read)?;
+    if known.is_some() || !is_alone || page.fetched_at == 0 || page.role == Role::Feed {
+        return Ok(known);
+    }
+    // A page's only product keeps its history and corrections when it gains a SKU or a new address.
+    let name = offer.name.as_deref();
+    let mut namesakes =
+        sql.query(BY_NAME, params![at.site, page.url.as_str(), name, page.fetched_at], read)?;
+    Ok(namesakes.pop().filter(|_| namesakes.is_empty()))
+}
+
+/// Whether a page is the offer's own, on whichever host and whatever variant the offer's query picks.
+fn is_home(page: &str, offer: &NewOffer) -> bool {
+    fn path(url: &str) -> &str {
+        url.splitn(4, '/').nth(3).unwrap_or_default().trim_end_matches('/')
+    }
+    let rest = offer.url.as_deref().and_then(|url| path(url).strip_prefix(path(page)));
+    rest.is_some_and(|rest| {
+        matches!(rest.trim_start_matches('/').chars().next(), None | Some('?' | '&' | '#'))
+    })
+}
+
 fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()> {
     let Sighting { at: SiteRun { site, run }, page, receipt, now } = seen;
     for offer in offers {
-        let (key, price, currency) = (offer.key.as_str(), offer.price.as_deref(), offer.currency.as_deref());
-        let before: Option<(Option<String>, Option<String>)> = sql.query_one(
-            "SELECT price, currency FROM offers WHERE site = $1 AND key = $2",
-            params![site, key],
-            |row| Ok((row.get(0)?, row.get(1)?)),
-        )?;
+        let before = known(sql, seen, offer, offers.len() == 1)?;
+        if before.as_ref().is_some_and(|before| before.receipt > receipt && before.is_listed) {
+            continue;
+        }
+        // An offer ends with the page that holds it, so a category or a second address does not take it over.
+        let home = before.as_ref().filter(|before| before.is_listed && is_home(&before.page, offer));
+        let holder =
+            home.filter(|_| !is_home(&page.url, offer)).map_or(&page.url, |home| &home.page).as_str();
+        let key = before.as_ref().map_or(&offer.key, |before| &before.key).as_str();
+        let (price, currency) = (offer.price.as_deref(), offer.currency.as_deref());
         let gtin = offer.gtin.as_ref().map(|gtin| format!("{gtin:0>14}"));
         sql.execute(
             "INSERT INTO offers (site, key, page, facts, name, gtin, price, currency, seen_at, seen_run, receipt,
@@ -182,7 +239,7 @@ fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()>
             params![
                 site,
                 key,
-                page.url.as_str(),
+                holder,
                 offer.facts.as_str(),
                 offer.name.as_deref(),
                 gtin.as_deref(),
@@ -194,9 +251,9 @@ fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()>
                 offer.variant_of.as_deref()
             ],
         )?;
-        let is_same = before.is_some_and(|(old_price, old_currency)| {
-            old_price.as_deref().map(significant) == price.map(significant)
-                && old_currency.as_deref() == currency
+        let is_same = before.as_ref().is_some_and(|before| {
+            before.price.as_deref().map(significant) == price.map(significant)
+                && before.currency.as_deref() == currency
         });
         if !is_same {
             sql.execute(

@@ -79,12 +79,17 @@ impl Database {
         self.write_synced(|sql| {
             sql.execute("DELETE FROM responses WHERE stored_at < $1", params![before])?;
             if of_opted_out {
+                const OPTED_OUT: &str = "site IN (SELECT site FROM orders WHERE opted_out_at IS NOT NULL)";
+                sql.execute(&format!("DELETE FROM responses WHERE {OPTED_OUT}"), params![])?;
+                // After an opt-in, a 304 would leave the page without a stored response.
+                let text = "UPDATE pages SET etag = NULL, last_modified = NULL";
                 sql.execute(
-                    "DELETE FROM responses WHERE site IN (SELECT site FROM orders WHERE opted_out_at IS NOT NULL)",
+                    &format!("{text} WHERE {OPTED_OUT} AND COALESCE(etag, last_modified) <> ''"),
                     params![],
                 )?;
             }
-            let text = "DELETE FROM bodies WHERE NOT EXISTS (SELECT 1 FROM responses WHERE hash = bodies.hash)";
+            let text =
+                "DELETE FROM bodies WHERE NOT EXISTS (SELECT 1 FROM responses WHERE hash = bodies.hash)";
             sql.execute(text, params![]).map(drop)
         })
     }
@@ -117,13 +122,13 @@ impl Database {
             sql.query(&text, params![after.0, after.1], |row| {
                 Ok(StoredPage {
                     page: Page::from_row(row)?,
-                    site: row.get(8)?,
-                    run: row.get(9)?,
-                    receipt: row.get(10)?,
-                    final_url: row.get(11)?,
-                    head: row.get(12)?,
-                    checksum: row.get(13)?,
-                    seen_at: row.get(14)?,
+                    site: row.get(9)?,
+                    run: row.get(10)?,
+                    receipt: row.get(11)?,
+                    final_url: row.get(12)?,
+                    head: row.get(13)?,
+                    checksum: row.get(14)?,
+                    seen_at: row.get(15)?,
                 })
             })
         })

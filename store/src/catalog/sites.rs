@@ -19,13 +19,15 @@ pub struct SiteFacts {
     pub condition: Option<String>,
     /// Its robots.txt closes everything, so its offers are not shown.
     pub hidden: bool,
+    /// A checksum of the settings under which its pages were read. Saving leaves it as it is.
+    pub reading: Option<String>,
 }
 
 impl Database {
     /// What is known about a site, which may be nothing.
     pub fn site_facts(&self, site: &str) -> Result<SiteFacts> {
         const TEXT: &str =
-            "SELECT given_feed, found_feed, probed_at, currency, vat_included, condition, hidden
+            "SELECT given_feed, found_feed, probed_at, currency, vat_included, condition, hidden, reading
             FROM sites WHERE site = $1";
         let facts = self.read(|sql| {
             sql.query_one(TEXT, params![site], |row| {
@@ -37,10 +39,25 @@ impl Database {
                     vat_included: row.get(4)?,
                     condition: row.get(5)?,
                     hidden: row.get(6)?,
+                    reading: row.get(7)?,
                 })
             })
         })?;
         Ok(facts.unwrap_or_default())
+    }
+
+    /// Notes new settings for reading a site. Its pages are fetched whole once more, because a 304 would
+    /// keep what the old settings made of them.
+    pub fn change_reading(&self, site: &str, reading: Option<&str>) -> Result<()> {
+        self.write(|sql| {
+            sql.execute(
+                "INSERT INTO sites (site, reading) VALUES ($1, $2)
+                 ON CONFLICT (site) DO UPDATE SET reading = excluded.reading",
+                params![site, reading],
+            )?;
+            sql.execute("UPDATE pages SET etag = NULL, last_modified = NULL WHERE site = $1", params![site])
+                .map(drop)
+        })
     }
 
     /// Replaces what is known about a site. Once it has a feed, its probes leave the frontier.

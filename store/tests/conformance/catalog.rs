@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use mannerly_std::Validators;
 use mannerly_std::journal::Answered;
 use mannerly_store::Database;
-use mannerly_store::catalog::frontier::{Found, Miss, Page, Role, SiteRun};
+use mannerly_store::catalog::frontier::{Found, Hop, Page, Role, SiteRun};
+use mannerly_store::catalog::misses::Miss;
 use mannerly_store::catalog::offers::{NewOffer, Reading, Sighting};
 use mannerly_store::catalog::operator::{Correction, Exclusion, ExclusionKind, Message, MessageKind};
 use mannerly_store::catalog::responses::{Packed, checksum};
@@ -63,6 +64,7 @@ fn offer(page: &Page, price: &str) -> NewOffer {
     NewOffer {
         key: format!("k{number}"),
         facts: "{}".into(),
+        url: None,
         name: (number > 0).then(|| "Tea\0pot".into()),
         gtin: (number == 0).then(|| GTIN[1..].into()),
         price: Some(price.into()),
@@ -96,8 +98,8 @@ impl Story<'_> {
         self.note(|db| db.add_pages(at, SITEMAP, 0, &listed));
         let endless: String = (1..999_u32).map(|n| format!("{:x}", n.wrapping_mul(2_654_435_761))).collect();
         self.note(|db| db.add_pages(at, SITEMAP, 9, &[found(&endless, Role::Listed)]));
-        self.note(|db| db.waiting_pages(SITE, 0..9, true));
-        let mut pages = self.database.waiting_pages(SITE, 0..9, false).unwrap();
+        self.note(|db| db.waiting_pages(at, 0..9, true));
+        let mut pages = self.database.waiting_pages(at, 0..9, false).unwrap();
         pages.retain(|page| page.url == SITEMAP || listed.iter().any(|found| found.url == page.url));
         pages.sort_by(|one, other| one.url.cmp(&other.url));
         for page in &pages {
@@ -111,6 +113,9 @@ impl Story<'_> {
             self.note(|db| db.save_offers(seen, &reading.offers));
             self.note(|db| db.save_reading(seen, &reading));
         }
+        self.note(|db| db.save_hop(at, SITEMAP, &Hop { url: PAGES[0].into(), count: 1 }));
+        self.note(|db| db.role_in_run(at, SITEMAP));
+        self.note(|db| db.change_reading("other.example", Some("0a")));
         self.note(|db| db.settle_sitemaps(at, now));
         self.note(|db| db.settle_whole_site(at, now));
         self.note(|db| db.prefer_variants(SITE, now));

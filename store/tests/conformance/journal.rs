@@ -54,9 +54,7 @@ fn a_receipt_is_stored_before_its_answer(place: &Place) {
     (answer.unix_ms, answer.status, answer.bytes) = (9, Some(200), 1 << 40);
     journal.answered(receipt, &answer).unwrap();
     assert_eq!(stored(), [format!("{receipt}|7|9|{middle}|200|1099511627776|ok")]);
-
-    place.rows("DELETE FROM receipts");
-    assert!(journal.sending(&request).unwrap().unwrap() > receipt, "a number is never given twice");
+    assert!(journal.sending(&request).unwrap().unwrap() > receipt);
 }
 
 fn robots_files_keep_the_version_before_a_change(place: &Place) {

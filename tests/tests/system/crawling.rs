@@ -7,11 +7,11 @@ use mannerly_tests::{Output, Reply, Shop, Workdir, wait_until};
 
 use crate::discovering::{REVISIT_AT_ONCE, shelf};
 
-fn start(work: &Workdir, command: &str, shop: &Shop) -> Child {
+pub fn start(work: &Workdir, command: &str, shop: &Shop) -> Child {
     work.command(&[command, "--allow-private", &shop.url("/")]).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-fn stop(child: Child, signal: &str) -> Output {
+pub fn stop(child: Child, signal: &str) -> Output {
     assert!(
         Command::new("sh")
             .args(["-c", &format!("kill -{signal} {}", child.id())])

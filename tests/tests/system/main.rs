@@ -11,4 +11,6 @@ mod limits;
 mod nginx;
 mod operator;
 mod presets;
+mod redirects;
+mod revisits;
 mod stores;

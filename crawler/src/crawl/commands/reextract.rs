@@ -14,7 +14,7 @@ use url::Url;
 
 use crate::cli::{DataArgs, PolicyArgs, SiteArgs};
 use crate::crawl::now;
-use crate::crawl::read::{Reader, contained, has_price};
+use crate::crawl::read::{FeedIds, Reader, contained, has_price};
 use crate::desk::{self, bodies, words};
 use crate::output::note;
 
@@ -88,7 +88,10 @@ fn read_again(policy: &PolicyFile, database: &Database, stored: &StoredPage) -> 
         offers.clear();
     }
     let rows = match page.role {
-        Role::Feed => offers.into_iter().map(|offer| reader.row(offer, None)).collect(),
+        Role::Feed => {
+            let mut ids = FeedIds::default();
+            offers.into_iter().map(|offer| reader.feed_row(offer, &mut ids)).collect()
+        }
         _ => reader.rows(page, offers),
     }?;
     let at = SiteRun { site, run: stored.run };

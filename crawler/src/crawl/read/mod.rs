@@ -1,20 +1,22 @@
 //! From a document's bytes to the offers that a policy keeps. Nothing here fetches or stores.
 
 pub mod pdf;
+mod rows;
 pub mod thumbnail;
 
-use std::collections::HashMap;
 use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mannerly_extract::format::{self, Format};
 use mannerly_extract::selectors::{self, Selectors};
-use mannerly_extract::{Context, Error, Offer, Source, gzip, links, menu, product, weekly};
+use mannerly_extract::{Context, Error, Offer, Source, gzip, menu, product, weekly};
 use mannerly_std::policy::{Goods, Job, Links, SiteEntry};
 use mannerly_store::catalog::frontier::{Page, Role};
-use mannerly_store::catalog::offers::{NewOffer, short_key};
+use mannerly_store::catalog::offers::short_key;
 use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
+
+pub use rows::FeedIds;
 
 /// Enough to tell a format by.
 const OPENING_BYTES: u64 = 16 << 10;
@@ -36,6 +38,18 @@ pub fn selectors(entry: &SiteEntry) -> Result<Option<Selectors>, Error> {
     let pairs: Vec<(&str, &str)> =
         entry.selectors.iter().map(|(key, css)| (key.as_str(), css.as_str())).collect();
     if pairs.is_empty() { Ok(None) } else { Selectors::new(&pairs).map(Some) }
+}
+
+/// A checksum of the site's own settings that decide what its documents give; `None` if it has none.
+pub fn settings_checksum(entry: &SiteEntry) -> Option<String> {
+    let named = [&entry.currency, &entry.chain, &entry.area].map(|text| text.as_deref().unwrap_or_default());
+    let lookup = entry.lookup.iter().flat_map(|lookup| [&lookup.stores, &lookup.leaflets]);
+    let selectors = entry.selectors.iter().flat_map(|(field, css)| [field, css]);
+    let parts: Vec<&str> = named
+        .into_iter()
+        .chain(entry.data.iter().chain(lookup).chain(selectors).map(String::as_str))
+        .collect();
+    parts.iter().any(|part| !part.is_empty()).then(|| short_key(&parts))
 }
 
 /// What one page, PDF or piece of product data held.
@@ -101,61 +115,6 @@ impl Reader<'_> {
         }
         Ok(offers)
     }
-
-    /// The offers of one page as they are stored. Twins are told apart by their order.
-    pub fn rows(&self, page: &Page, offers: Vec<Offer>) -> serde_json::Result<Vec<NewOffer>> {
-        let alone = (offers.len() == 1 && self.job.what == Goods::Products).then_some(page.url.as_str());
-        let mut twins: HashMap<String, u32> = HashMap::new();
-        let rows = offers.into_iter().map(|offer| {
-            let mut row = self.row(offer, alone)?;
-            let count = twins.entry(row.key.clone()).and_modify(|count| *count += 1).or_default();
-            if *count > 0 {
-                row.key = short_key(&[&row.key, &count.to_string()]);
-            }
-            Ok(row)
-        });
-        rows.collect()
-    }
-
-    /// An offer with what is known of its site. `alone` is the page of which it is the only offer.
-    pub fn row(&self, mut offer: Offer, alone: Option<&str>) -> serde_json::Result<NewOffer> {
-        offer.vat_included = offer.vat_included.or(self.facts.vat_included);
-        let condition = || serde_json::from_value(self.facts.condition.clone()?.into()).ok();
-        offer.condition = offer.condition.or_else(condition);
-        offer.chain = offer.chain.or_else(|| self.entry.chain.clone());
-        offer.area = offer.area.or_else(|| self.entry.area.clone());
-        if self.job.what != Goods::Products {
-            offer.image_url = None;
-        }
-        Ok(NewOffer {
-            key: self.key(&offer, alone),
-            facts: serde_json::to_string(&offer)?,
-            variant_of: offer.variant_of.map(|id| short_key(&[&self.entry.name, &id])),
-            price: offer.price.map(|price| price.to_string()),
-            name: offer.name,
-            gtin: offer.gtin,
-            currency: offer.currency,
-        })
-    }
-
-    /// Made of what stays the same when the price changes, so that history and corrections follow the offer.
-    fn key(&self, offer: &Offer, alone: Option<&str>) -> String {
-        let site = self.entry.name.as_str();
-        let url = offer.url.as_deref().and_then(|url| Url::parse(url).ok()).map(|url| links::canonical(&url));
-        let url = url.as_ref().map_or("", Url::as_str);
-        let is_api = matches!(offer.source, Some(Source::Shopify | Source::Woocommerce));
-        match (offer.item_id.as_ref().or(offer.sku.as_ref()).or(offer.gtin.as_ref()), alone) {
-            (Some(id), _) if is_api => short_key(&[site, id]),
-            (Some(id), _) => short_key(&[site, url, id]),
-            (None, Some(page)) => short_key(&[site, page, ""]),
-            (None, None) => {
-                let [name, section, quantity, area] =
-                    [&offer.name, &offer.section, &offer.quantity, &offer.area]
-                        .map(|text| text.as_deref().unwrap_or_default());
-                short_key(&[site, url, name, section, quantity, area])
-            }
-        }
-    }
 }
 
 pub fn has_price(offers: &[Offer]) -> bool {
@@ -164,7 +123,10 @@ pub fn has_price(offers: &[Offer]) -> bool {
 
 /// Whether these are several products, each with a page of its own that is not this one.
 fn is_category(offers: &[Offer], context: &Context) -> bool {
-    if offers.len() < 2 || offers[0].source == Some(Source::Selectors) {
+    if offers.len() < 2
+        || offers[0].source == Some(Source::Selectors)
+        || offers.iter().all(|offer| offer.is_variant)
+    {
         return false;
     }
     let paths: Option<Vec<String>> =

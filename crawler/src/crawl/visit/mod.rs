@@ -5,16 +5,14 @@ mod sweep;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use mannerly_core::{Delay, Denial, Refusal};
+use mannerly_core::{Delay, Denial, Refusal, planning};
 use mannerly_std::policy::SiteEntry;
 use mannerly_std::{Client, Error, Fetch, Response, Step, Task};
 
 use super::progress::{Meter, Progress, when};
-use super::{Crawl, NextVisit};
+use super::{Crawl, NextVisit, millis};
 use sweep::Sweep;
 
-/// A crawl that cron starts a little early waits, or else it would skip every other run.
-const LONGEST_EARLY_WAIT: Duration = Duration::from_mins(5);
 /// Long enough for a dead worker's lease to run out.
 const WAIT_FOR_OTHER_WORKER: Duration = Duration::from_secs(90);
 const ASK_AGAIN: Duration = Duration::from_secs(1);
@@ -78,7 +76,9 @@ impl<'a> Visit<'a> {
                     let sweep = Box::new(Sweep::new(self.crawl, self.entry, run)?);
                     self.sweep.insert(sweep).next(None, &mut self.meter)?
                 }
-                Err(Error::NotYet { why: Delay::NotDue, wait }) if wait <= self.early_wait() => {
+                Err(Error::NotYet { why: Delay::NotDue, wait })
+                    if planning::waits_for_run(millis(wait), &self.crawl.policy().policy().limits) =>
+                {
                     return Ok(Step::Sleep(wait));
                 }
                 Err(error) => Move::Break(error),
@@ -108,10 +108,6 @@ impl<'a> Visit<'a> {
         self.report(remark, wait)?;
         self.leave()?;
         Ok(Step::Done)
-    }
-
-    fn early_wait(&self) -> Duration {
-        LONGEST_EARLY_WAIT.min(Duration::from_millis(self.crawl.policy().policy().limits.every_ms / 100))
     }
 
     fn waits_for_other_worker(&mut self) -> bool {

@@ -100,5 +100,5 @@ fn fill_in_defaults(config: &mut Config) {
 }
 
 fn unusable(why: impl Into<String>) -> Error {
-    Error::Connection(why.into())
+    Error::Address(why.into())
 }

@@ -27,11 +27,16 @@ pub(crate) struct Link {
 impl Link {
     pub(super) fn open(address: &Address) -> Result<Self> {
         let mut client = address.config.connect(address.tls.clone()).map_err(|error| {
-            Error::Connection(format!(
-                "{}: {}; check the server and its address",
-                address.server(),
-                describe(&error)
-            ))
+            let cause = describe(&error);
+            let advice = match error.code().map(SqlState::code) {
+                Some("28000" | "28P01") => "check the user in the URL, and its password or PGPASSWORD",
+                Some("3D000") => "create it with createdb",
+                None if cause.contains("certificate") => {
+                    "give the server's authority as sslrootcert in the URL"
+                }
+                _ => "check the server and its address",
+            };
+            Error::Connection(format!("{}: {cause}; {advice}", address.server()))
         })?;
         // A worker that freezes inside a transaction must lose its locks along with its leases.
         let settings = format!(

@@ -27,7 +27,7 @@ pub(super) fn connector(check: Check, roots: Option<&str>) -> Result<MakeRustlsC
     let roots = match roots {
         None | Some("system") => webpki_roots::TLS_SERVER_ROOTS.iter().cloned().collect(),
         Some(path) => read_roots(path)
-            .map_err(|why| Error::Connection(format!("cannot read sslrootcert {path}: {why}")))?,
+            .map_err(|why| Error::Address(format!("cannot read sslrootcert {path}: {why}")))?,
     };
     let provider = Arc::new(provider());
     let verifier = Verifier { check, roots, algorithms: provider.signature_verification_algorithms };

@@ -44,11 +44,12 @@ CREATE TABLE pages (
     site TEXT NOT NULL, url TEXT NOT NULL, role TEXT NOT NULL, depth BIGINT NOT NULL, rank BIGINT NOT NULL,
     parent TEXT, listed_run BIGINT NOT NULL, visited_run BIGINT, read_at BIGINT NOT NULL DEFAULT 0,
     etag TEXT, last_modified TEXT, checksum TEXT, position BIGINT NOT NULL DEFAULT 0, result TEXT,
-    fetched_at BIGINT NOT NULL DEFAULT 0, receipt BIGINT, whole BIGINT NOT NULL DEFAULT 0, PRIMARY KEY (site, url)
+    fetched_at BIGINT NOT NULL DEFAULT 0, receipt BIGINT, whole BIGINT NOT NULL DEFAULT 0, source TEXT,
+    shared BIGINT NOT NULL DEFAULT 0, hop TEXT, hop_count BIGINT, hop_run BIGINT, PRIMARY KEY (site, url)
 );
-INSERT INTO "pages" VALUES('shop.example','http://shop.example:33119/sitemap.xml','sitemap',0,900,NULL,1,1,1798226943721,NULL,NULL,NULL,0,'read',1798226943721,2,1);
-INSERT INTO "pages" VALUES('shop.example','http://shop.example:33119/p/tea','listed',0,2000,'http://shop.example:33119/sitemap.xml',1,1,1798226943752,NULL,NULL,'5075849596e92e8d37abee8aba01116471396350d88de8ba5a6c689c79d2f843',0,'read',1798226943752,3,1);
-INSERT INTO "pages" VALUES('shop.example','http://shop.example:33119/p/refused','listed',0,2000,'http://shop.example:33119/sitemap.xml',1,1,1798226943826,NULL,NULL,NULL,1,'failed',0,NULL,0);
+INSERT INTO "pages" VALUES('shop.example','http://shop.example:33119/sitemap.xml','sitemap',0,900,NULL,1,1,1798226943721,NULL,NULL,NULL,0,'read',1798226943721,2,1,NULL,0,NULL,NULL,NULL);
+INSERT INTO "pages" VALUES('shop.example','http://shop.example:33119/p/tea','listed',0,2000,'http://shop.example:33119/sitemap.xml',1,1,1798226943752,NULL,NULL,'5075849596e92e8d37abee8aba01116471396350d88de8ba5a6c689c79d2f843',0,'read',1798226943752,3,1,NULL,0,NULL,NULL,NULL);
+INSERT INTO "pages" VALUES('shop.example','http://shop.example:33119/p/refused','listed',0,2000,'http://shop.example:33119/sitemap.xml',1,1,1798226943826,NULL,NULL,NULL,1,'failed',0,NULL,0,NULL,0,NULL,NULL,NULL);
 CREATE TABLE prices (
     site TEXT NOT NULL, key TEXT NOT NULL, receipt BIGINT NOT NULL, seen_at BIGINT NOT NULL,
     price TEXT, currency TEXT, PRIMARY KEY (site, key, receipt)
@@ -83,7 +84,7 @@ CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "settings" VALUES('format','1');
 CREATE TABLE sites (
     site TEXT PRIMARY KEY, given_feed TEXT, found_feed TEXT, currency TEXT, vat_included BIGINT,
-    condition TEXT, hidden BIGINT NOT NULL DEFAULT 0, probed_at BIGINT
+    condition TEXT, hidden BIGINT NOT NULL DEFAULT 0, probed_at BIGINT, reading TEXT
 );
 CREATE TABLE thumbnails (site TEXT NOT NULL, url TEXT NOT NULL, jpeg BLOB NOT NULL, PRIMARY KEY (site, url));
 CREATE TABLE turns (list TEXT NOT NULL, site TEXT NOT NULL, due_at BIGINT NOT NULL, PRIMARY KEY (list, site));

@@ -1,12 +1,18 @@
 //! One run over one site: robots.txt, then feeds and sitemaps, then pages, then images.
 
+mod refusals;
+mod requests;
+
+use std::collections::HashMap;
+
 use anyhow::Result;
 use mannerly_core::policy::Round;
-use mannerly_core::{Cause, Denial, Kind, Outcome, Run};
+use mannerly_core::{Denial, Kind, Outcome, Run, Standing, planning};
 use mannerly_extract::feed;
 use mannerly_std::policy::{Goods, SiteEntry};
 use mannerly_std::{Error, Fetch, Keeper, Response};
-use mannerly_store::catalog::frontier::{Miss, Page, Role, SiteRun};
+use mannerly_store::catalog::frontier::{Page, Role, SiteRun};
+use mannerly_store::catalog::misses::Miss;
 use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
@@ -15,7 +21,7 @@ use crate::crawl::frontier::{Frontier, Stage};
 use crate::crawl::intake::{Intake, Taken};
 use crate::crawl::plan::{Plan, Source};
 use crate::crawl::progress::Meter;
-use crate::crawl::{Crawl, feeds, is_on_site, leads, now, read};
+use crate::crawl::{Crawl, feeds, now, read};
 
 /// The request that is under way.
 enum Asked {
@@ -40,8 +46,10 @@ pub struct Sweep<'a> {
     asked: Option<Asked>,
     asked_for_currency: bool,
     last_api_page: Option<String>,
-    /// The requests and bytes that sitemaps must leave for pages.
-    kept_for_pages: Option<(u32, u64)>,
+    awaits_currency: bool,
+    /// Where each origin has sent a probe on to, so that the next ones go straight there.
+    moved_origins: HashMap<String, String>,
+    before_sitemaps: Option<Standing>,
     /// A probe got no clear answer, so probing has not shown that there is no feed.
     probe_failed: bool,
     spent: Option<Denial>,
@@ -51,6 +59,10 @@ impl<'a> Sweep<'a> {
     pub fn new(crawl: &'a Crawl, entry: &'a SiteEntry, run: Run) -> Result<Self> {
         let (at, is_check) = (SiteRun { site: &entry.name, run: run.number }, run.round == Round::Check);
         let facts = crawl.database.site_facts(at.site)?;
+        let reading = read::settings_checksum(entry);
+        if reading != facts.reading {
+            crawl.database.change_reading(at.site, reading.as_deref())?;
+        }
         let plan = Plan::new(crawl.policy(), entry, &facts);
         Ok(Self {
             robots_wanted: Some(plan.robots_wanted(crawl.policy())),
@@ -65,7 +77,9 @@ impl<'a> Sweep<'a> {
             asked: None,
             asked_for_currency: false,
             last_api_page: None,
-            kept_for_pages: None,
+            awaits_currency: false,
+            moved_origins: HashMap::new(),
+            before_sitemaps: None,
             probe_failed: false,
             spent: None,
         })
@@ -89,6 +103,8 @@ impl<'a> Sweep<'a> {
                 Some(Move::Break(error))
             }
             Some((Asked::Currency(page, products), answer)) => {
+                self.awaits_currency =
+                    matches!(answer, Err(Error::Failed { status: None | Some(500..), .. }));
                 if let Some(meta) = answer.ok().filter(|meta| meta.len() < 1 << 20) {
                     self.facts.currency = feed::shopify_currency(&meta.bytes()?);
                     self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
@@ -143,19 +159,21 @@ impl<'a> Sweep<'a> {
                 return Ok(Some(self.cut_short(error)?));
             }
         }
-        let hidden = file.job().hide_when_closed && origins().all(|url| keeper.is_closed(url));
-        if hidden != self.facts.hidden {
-            self.facts.hidden = hidden;
-            self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
+        if file.job().hide_when_closed && origins().all(|url| keeper.is_closed(url)) {
+            return self.hide().map(Some);
         }
-        if hidden {
-            return Ok(Some(Move::End(Some(
-                "robots.txt disallows everything, so its offers are hidden".into(),
-            ))));
+        if std::mem::take(&mut self.facts.hidden) {
+            self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
         }
         let seeds = self.plan.seeds(keeper, self.entry, self.is_check);
         self.crawl.database.open_frontier(self.at, &self.plan.lasting(file), &seeds)?;
         Ok(None)
+    }
+
+    fn hide(&mut self) -> Result<Move> {
+        self.facts.hidden = true;
+        self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
+        Ok(Move::End(Some("robots.txt disallows everything, so its offers are hidden".into())))
     }
 
     /// A site that answered has had its run. One that was never reached has not.
@@ -179,12 +197,7 @@ impl<'a> Sweep<'a> {
                     meter.skipped("sitemaps have had half of the run's budget");
                     self.frontier.enter(Stage::Pages)?;
                 }
-                (Some(page), _) => {
-                    let fetch = self.request(&page);
-                    meter.asking(&page.url);
-                    self.asked = Some(Asked::Page(page));
-                    return Ok(Move::Fetch(fetch));
-                }
+                (Some(page), _) => return Ok(self.ask(page, meter)),
                 (None, Stage::Sources) => {
                     if self.plan.source == Source::Pages && !self.is_check {
                         self.crawl.database.settle_sitemaps(self.at, now())?;
@@ -197,35 +210,21 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// An index of thousands of sitemaps must not keep every page from being read.
-    fn has_room_for_sitemap(&mut self) -> Result<bool> {
-        let standing = self.keeper().standing(self.at.site)?;
-        let (requests, bytes) = (standing.requests_left, standing.bytes_left);
-        let kept = self.kept_for_pages.get_or_insert((requests / 2, bytes / 2));
-        Ok(requests >= kept.0 && bytes >= kept.1)
+    fn ask(&mut self, mut page: Page, meter: &mut Meter<'_>) -> Move {
+        let fetch = self.request(&mut page);
+        meter.asking(page.address());
+        self.asked = Some(Asked::Page(page));
+        Move::Fetch(fetch)
     }
 
-    fn request(&self, page: &Page) -> Fetch {
-        let path = page.url.split('?').next().unwrap_or_default();
-        let kind = match page.role {
-            Role::Feed => Kind::Feed,
-            Role::Probe => Kind::Probe,
-            Role::Sitemap | Role::Stores => Kind::Sitemap,
-            Role::Data => Kind::Data,
-            Role::Image => Kind::Image,
-            Role::Lead if self.entry.lookup.is_some() => Kind::Document,
-            _ if leads::is_pdf(path) => Kind::Document,
-            _ => Kind::Page,
-        };
-        // No link leads to a sitemap; its depth counts indexes.
-        let depth = if kind == Kind::Sitemap { 0 } else { u8::try_from(page.depth).unwrap_or(u8::MAX) };
-        let fetch = Fetch::new(&page.url).owner(self.at.site).kind(kind).depth(depth);
-        let is_stale = !self.is_check && self.crawl.retention.wants_fresh_copy(page.fetched_at);
-        if is_stale { fetch } else { fetch.validators(page.validators.clone()) }
+    fn has_room_for_sitemap(&mut self) -> Result<bool> {
+        let standing = self.keeper().standing(self.at.site)?;
+        Ok(planning::has_room_for_sitemap(self.before_sitemaps.get_or_insert(standing), &standing))
     }
 
     fn answered(&mut self, page: Page, response: Response, meter: &mut Meter<'_>) -> Result<Option<Move>> {
         match response.outcome() {
+            Outcome::Redirect(_) => return self.redirected(page, response.url(), meter),
             Outcome::Unchanged => {
                 meter.tally.unchanged += 1;
                 self.frontier.miss(page, Miss::Unchanged)?;
@@ -271,8 +270,10 @@ impl<'a> Sweep<'a> {
     }
 
     fn take(&mut self, page: Page, response: &Response, meter: &mut Meter<'_>) -> Result<()> {
-        let Self { crawl, entry, at, facts, last_api_page, .. } = self;
-        let mut intake = Intake { crawl, entry, at: *at, facts, last_api_page, meter, response, now: now() };
+        let &mut Self { crawl, entry, at, ref mut facts, ref mut last_api_page, awaits_currency, .. } = self;
+        let now = now();
+        let mut intake =
+            Intake { crawl, entry, at, facts, last_api_page, awaits_currency, meter, response, now };
         match intake.take(&page)? {
             Taken::Saved(role, best) => {
                 match (page.role, role) {
@@ -292,67 +293,6 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// Sorts out what concerns one address from what concerns the whole run.
-    fn refused(&mut self, page: Page, error: Error, meter: &mut Meter<'_>) -> Result<Option<Move>> {
-        let origin = Url::parse(&page.url).map(|url| url.origin()).ok();
-        let is_only_origin = self.plan.starts.iter().all(|start| Some(start.origin()) == origin);
-        let is_vital = is_only_origin || page.role == Role::Feed;
-        let miss = match &error {
-            Error::Denied(denial @ (Denial::RequestBudget | Denial::ByteBudget | Denial::ProbeBudget)) => {
-                self.spent = Some(*denial);
-                self.frontier.save()?;
-                return self.finish(meter).map(Some);
-            }
-            Error::Denied(Denial::PageBudget) => {
-                self.spent = Some(Denial::PageBudget);
-                return self.frontier.enter(Stage::Images).map(|()| None);
-            }
-            Error::Denied(
-                Denial::BadUrl
-                | Denial::KindNotPermitted
-                | Denial::TooDeep
-                | Denial::NeverHost
-                | Denial::ExcludedPath
-                | Denial::Excluded
-                | Denial::NotListed
-                | Denial::Robots
-                | Denial::RobotsOverflow,
-            ) => Miss::Barred,
-            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon) => Miss::TooSoon,
-            Error::Denied(Denial::TooManyRedirects) => Miss::Failed,
-            Error::Failed { cause: Cause::Cancelled, .. } => return Ok(Some(Move::Break(Error::Stopped))),
-            Error::Failed { status, .. } => {
-                // A place without a feed may answer with any client error.
-                let is_wrong_place =
-                    page.role == Role::Probe && matches!(status, Some(200..=400 | 405..=428));
-                if !is_wrong_place {
-                    self.probe_failed = true;
-                    meter.problem(&page.url, &error);
-                }
-                return self.frontier.miss(page, Miss::Failed).map(|()| None);
-            }
-            Error::Resolve(_) | Error::Denied(Denial::PrivateAddress | Denial::RobotsUnreadable)
-                if is_vital =>
-            {
-                return self.cut_short(error).map(Some);
-            }
-            Error::NotYet { .. } if is_on_site(&page.url, self.at.site) || is_vital => {
-                return Ok(Some(Move::Break(error)));
-            }
-            Error::NotYet { .. } | Error::Denied(_) | Error::Resolve(_) if self.may_go_on()? => {
-                Miss::Postponed
-            }
-            _ => return Ok(Some(Move::Break(error))),
-        };
-        match error {
-            Error::NotYet { why, .. } => meter.skipped(format_args!("on another site: {why}")),
-            _ => meter.skipped(error),
-        }
-        self.probe_failed |= page.role == Role::Probe;
-        self.frontier.skip(page, miss);
-        Ok(None)
-    }
-
     fn finish(&mut self, meter: &Meter<'_>) -> Result<Move> {
         let (database, job) = (&self.crawl.database, self.crawl.policy().job());
         let spent = self.spent.map(|denial| format!("{denial}, and the rest waits"));
@@ -362,7 +302,8 @@ impl<'a> Sweep<'a> {
                     self.facts.probed_at = Some(now());
                     database.save_site_facts(self.at.site, &self.facts)?;
                 }
-                Some("no feed was found; if the shop has one, give it as the site's `feed`".into())
+                let within = if self.spent.is_some() { " within the budget" } else { "" };
+                Some(format!("no feed was found{within}; if the shop has one, give it as the site's `feed`"))
             }
             Source::Pages if job.what != Goods::WeeklyOffers => {
                 let is_empty = meter.tally.fetched + meter.tally.unchanged == 0 && meter.tally.gone > 0;

@@ -1,0 +1,93 @@
+//! Offers as they are stored, each under a key that lasts.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
+
+use mannerly_extract::{Offer, Sale, Source, links};
+use mannerly_std::policy::Goods;
+use mannerly_store::catalog::frontier::Page;
+use mannerly_store::catalog::offers::{NewOffer, short_key};
+use serde::Serialize;
+use url::Url;
+
+use super::Reader;
+
+/// The item ids that one feed has used so far, as hashes so that a long feed costs little memory.
+#[derive(Default)]
+pub struct FeedIds {
+    hasher: RandomState,
+    seen: HashSet<u64>,
+}
+
+#[derive(Serialize)]
+struct Facts<'a> {
+    #[serde(flatten)]
+    offer: &'a Offer,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sale: Option<Sale>,
+}
+
+impl Reader<'_> {
+    /// The offers of one page as they are stored. Twins are told apart by their order.
+    pub fn rows(&self, page: &Page, offers: Vec<Offer>) -> serde_json::Result<Vec<NewOffer>> {
+        let alone = (offers.len() == 1 && self.job.what == Goods::Products).then_some(page.url.as_str());
+        let mut twins: HashMap<String, u32> = HashMap::new();
+        let rows = offers.into_iter().map(|offer| {
+            let mut row = self.row(self.key(&offer, alone), offer)?;
+            let count = twins.entry(row.key.clone()).and_modify(|count| *count += 1).or_default();
+            if *count > 0 {
+                row.key = short_key(&[&row.key, &count.to_string()]);
+            }
+            Ok(row)
+        });
+        rows.collect()
+    }
+
+    /// An item of a feed as it is stored. Its id alone names it, unless the feed has used that id before.
+    pub fn feed_row(&self, offer: Offer, ids: &mut FeedIds) -> serde_json::Result<NewOffer> {
+        let is_api = matches!(offer.source, Some(Source::Shopify | Source::Woocommerce));
+        let id = offer.item_id.as_ref().filter(|id| is_api || ids.seen.insert(ids.hasher.hash_one(id)));
+        let key = id.map_or_else(|| self.key(&offer, None), |id| short_key(&[&self.entry.name, id]));
+        self.row(key, offer)
+    }
+
+    /// An offer with what is known of its site.
+    fn row(&self, key: String, mut offer: Offer) -> serde_json::Result<NewOffer> {
+        offer.vat_included = offer.vat_included.or(self.facts.vat_included);
+        let condition = || serde_json::from_value(self.facts.condition.clone()?.into()).ok();
+        offer.condition = offer.condition.or_else(condition);
+        offer.chain = offer.chain.or_else(|| self.entry.chain.clone());
+        offer.area = offer.area.or_else(|| self.entry.area.clone());
+        if self.job.what != Goods::Products {
+            offer.image_url = None;
+        }
+        Ok(NewOffer {
+            key,
+            facts: serde_json::to_string(&Facts { offer: &offer, sale: offer.sale })?,
+            url: offer.url,
+            variant_of: offer.variant_of.map(|id| short_key(&[&self.entry.name, &id])),
+            price: offer.price.map(|price| price.to_string()),
+            name: offer.name,
+            gtin: offer.gtin,
+            currency: offer.currency,
+        })
+    }
+
+    /// Made of what stays the same when the price changes, so that history and corrections follow the offer.
+    /// `alone` is the page of which it is the only offer.
+    fn key(&self, offer: &Offer, alone: Option<&str>) -> String {
+        let site = self.entry.name.as_str();
+        let url = offer.url.as_deref().and_then(|url| Url::parse(url).ok()).map(|url| links::canonical(&url));
+        let url = url.as_ref().map_or("", Url::as_str);
+        match (offer.item_id.as_ref().or(offer.sku.as_ref()).or(offer.gtin.as_ref()), alone) {
+            (Some(id), _) => short_key(&[site, url, id]),
+            (None, Some(page)) => short_key(&[site, page, ""]),
+            (None, None) => {
+                let [name, section, quantity, area] =
+                    [&offer.name, &offer.section, &offer.quantity, &offer.area]
+                        .map(|text| text.as_deref().unwrap_or_default());
+                short_key(&[site, url, name, section, quantity, area])
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What follows when a page gives no response.
+
+use anyhow::Result;
+use mannerly_core::{Cause, Denial};
+use mannerly_std::Error;
+use mannerly_store::catalog::frontier::{Page, Role};
+use mannerly_store::catalog::misses::Miss;
+use url::Url;
+
+use super::requests::Class;
+use super::{Move, Sweep};
+use crate::crawl::frontier::Stage;
+use crate::crawl::is_on_site;
+use crate::crawl::progress::Meter;
+
+impl Sweep<'_> {
+    /// Sorts out what concerns one address from what concerns the whole run.
+    pub(super) fn refused(
+        &mut self,
+        page: Page,
+        error: Error,
+        meter: &mut Meter<'_>,
+    ) -> Result<Option<Move>> {
+        let origin = Url::parse(&page.url).map(|url| url.origin()).ok();
+        let is_only_origin = self.plan.starts.iter().all(|start| Some(start.origin()) == origin);
+        let is_vital = is_only_origin || page.role == Role::Feed;
+        let miss = match &error {
+            Error::Denied(denial @ (Denial::RequestBudget | Denial::ByteBudget | Denial::ProbeBudget)) => {
+                self.spent = Some(*denial);
+                self.frontier.save()?;
+                return self.finish(meter).map(Some);
+            }
+            Error::Denied(Denial::PageBudget) => {
+                self.spent = Some(Denial::PageBudget);
+                return self.frontier.enter(Stage::Images).map(|()| None);
+            }
+            Error::Denied(Denial::Robots) if self.has_led_to_closed_origin(&page) => {
+                return self.hide().map(Some);
+            }
+            Error::Denied(
+                Denial::BadUrl
+                | Denial::KindNotPermitted
+                | Denial::TooDeep
+                | Denial::NeverHost
+                | Denial::ExcludedPath
+                | Denial::Excluded
+                | Denial::NotListed
+                | Denial::Robots
+                | Denial::RobotsOverflow,
+            ) => Miss::Barred,
+            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon) if has_just_moved(&page) => Miss::Moved,
+            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon) => Miss::TooSoon,
+            Error::Denied(Denial::TooManyRedirects) => Miss::Failed,
+            Error::Failed { cause: Cause::Cancelled, .. } => return Ok(Some(Move::Break(Error::Stopped))),
+            Error::Failed { status, .. } => {
+                // A place without a feed may answer with any client error.
+                let is_wrong_place =
+                    page.role == Role::Probe && matches!(status, Some(200..=400 | 405..=428));
+                if !is_wrong_place {
+                    self.probe_failed = true;
+                    meter.problem(&page.url, &error);
+                }
+                return self.frontier.miss(page, Miss::Failed).map(|()| None);
+            }
+            Error::Resolve(_) | Error::Denied(Denial::PrivateAddress | Denial::RobotsUnreadable)
+                if is_vital =>
+            {
+                return self.cut_short(error).map(Some);
+            }
+            Error::NotYet { .. } if is_on_site(&page.url, self.at.site) || is_vital => {
+                return Ok(Some(Move::Break(error)));
+            }
+            Error::NotYet { .. } | Error::Denied(_) | Error::Resolve(_) if self.may_go_on()? => {
+                Miss::Postponed
+            }
+            _ => return Ok(Some(Move::Break(error))),
+        };
+        // A probe that is sent on to a page has its answer: there is no feed.
+        let is_turned_away = matches!(error, Error::Denied(Denial::KindNotPermitted));
+        self.probe_failed |= page.role == Role::Probe && !is_turned_away;
+        match error {
+            _ if page.role == Role::Probe && is_turned_away => {}
+            Error::NotYet { why, .. } => meter.skipped(format_args!("on another site: {why}")),
+            _ => meter.skipped(error),
+        }
+        self.frontier.skip(page, miss);
+        Ok(None)
+    }
+
+    /// Whether the front page redirects to a host, such as `www`, whose robots.txt disallows everything.
+    fn has_led_to_closed_origin(&self, page: &Page) -> bool {
+        self.crawl.policy().job().hide_when_closed
+            && page.role == Role::Start
+            && self.plan.starts.len() == 1
+            && self.keeper().is_closed(page.address())
+    }
+}
+
+/// Whether a page redirects to somewhere else than its last body came from, as a product does that is gone.
+fn has_just_moved(page: &Page) -> bool {
+    Class::of(page.role) == Some(Class::Page)
+        && page.hop.is_some()
+        && page.source.as_deref() != Some(page.address())
+}

@@ -1,0 +1,100 @@
+//! Visits that gave no body.
+
+use super::frontier::{FOUND_ANEW, Page, Role, SiteRun};
+use crate::Database;
+use crate::sql::{Result, Sql, params};
+
+const DAY_MS: u64 = 86_400_000;
+
+/// How a visit ended without a body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Miss {
+    /// 304.
+    Unchanged,
+    /// 404 or 410.
+    Gone,
+    /// What it holds now is unknown.
+    Failed,
+    /// It could not be asked for now, and keeps its turn.
+    Postponed,
+    /// It was requested lately, perhaps by a redirect from another address.
+    TooSoon,
+    /// It redirects to an address that is read in its own right.
+    Moved,
+    /// It may not be requested in any run.
+    Barred,
+}
+
+impl Database {
+    /// Notes visits that gave no body. Says whether that made other pages wait.
+    pub fn save_misses(&self, at: SiteRun<'_>, now: u64, misses: &[(Page, Miss)]) -> Result<bool> {
+        self.write(|sql| {
+            let mut woken = 0;
+            for (page, miss) in misses {
+                woken += save_miss(sql, at, now, page, *miss)?;
+            }
+            Ok(woken > 0)
+        })
+    }
+}
+
+fn save_miss(sql: &mut Sql<'_>, at: SiteRun<'_>, now: u64, page: &Page, miss: Miss) -> Result<u64> {
+    let SiteRun { site, run } = at;
+    let url = page.url.as_str();
+    let result = match miss {
+        Miss::Unchanged => "unchanged",
+        Miss::Gone => "gone",
+        Miss::Failed | Miss::Postponed | Miss::TooSoon => "failed",
+        Miss::Moved => "moved",
+        Miss::Barred => "barred",
+    };
+    if page.role == Role::Image && matches!(miss, Miss::Gone | Miss::Barred) {
+        return sql.execute("DELETE FROM pages WHERE site = $1 AND url = $2", params![site, url]).map(|_| 0);
+    }
+    // A page goes to the back of the queue, unless its own recent visit has put it there already.
+    let moves_if_read_before = match miss {
+        Miss::Postponed => 0,
+        Miss::TooSoon => now.saturating_sub(DAY_MS),
+        _ => now,
+    };
+    sql.execute(
+        "UPDATE pages SET visited_run = $3, read_at = CASE WHEN read_at < $6 THEN $4 ELSE read_at END, result = $5
+         WHERE site = $1 AND url = $2",
+        params![site, url, run, now, result, moves_if_read_before],
+    )?;
+    if miss == Miss::Moved && page.source.as_deref() == Some(page.address()) {
+        // What it gave came from there.
+        for text in [
+            "UPDATE offers SET page = $3 WHERE site = $1 AND page = $2",
+            "UPDATE pages SET parent = $3 WHERE site = $1 AND parent = $2",
+        ] {
+            sql.execute(text, params![site, url, page.address()])?;
+        }
+    }
+    if matches!(miss, Miss::Gone | Miss::Moved) {
+        sql.execute(
+            "UPDATE pages SET etag = NULL, last_modified = NULL, receipt = NULL WHERE site = $1
+             AND url IN (SELECT url FROM pages WHERE site = $1 AND parent = $2 AND role = 'data' UNION SELECT $2)",
+            params![site, url],
+        )?;
+        sql.execute(
+            "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL
+             AND page IN (SELECT url FROM pages WHERE site = $1 AND parent = $2 AND role = 'data' UNION SELECT $2)",
+            params![site, url, now],
+        )?;
+        return Ok(0);
+    }
+    if miss == Miss::Unchanged {
+        sql.execute(
+            "UPDATE offers SET seen_at = $3, seen_run = $4
+             WHERE site = $1 AND page = $2 AND delisted_at IS NULL AND seen_at >= $5",
+            params![site, url, now, run, page.fetched_at],
+        )?;
+    }
+    // What its last body named still stands.
+    let wake = format!(
+        "UPDATE pages SET visited_run = NULL, listed_run = $3
+         WHERE site = $1 AND parent = $2 AND visited_run <> $3 AND role IN {FOUND_ANEW}"
+    );
+    sql.execute(&wake, params![site, url, run])
+}
