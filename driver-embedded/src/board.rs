@@ -1,4 +1,4 @@
-//! The time and the network, as the program lends them.
+//! The time, the network and the flash, as the program lends them.
 
 use core::net::{IpAddr, SocketAddr};
 
@@ -52,4 +52,76 @@ pub struct Peer<'a> {
     pub connect_by_ms: u64,
     /// The end of the whole exchange.
     pub deadline_ms: u64,
+}
+
+/// The NOR flash that a client keeps its state in, all of it. Offsets count from its start.
+///
+/// It needs two or more erase blocks, erased to `0xff` before the first use. Each call covers whole
+/// units, a buffer is aligned to four bytes, and no unit is written twice between erases.
+///
+/// The items are those of embedded-storage's `NorFlash`, so a HAL's flash needs only forwarding:
+///
+/// ```
+/// use embedded_storage::nor_flash::NorFlash;
+///
+/// struct Partition<F>(F);
+///
+/// impl<F: NorFlash> mannerly_embedded::Flash for Partition<F> {
+///     type Error = F::Error;
+///     const READ_SIZE: usize = F::READ_SIZE;
+///     const WRITE_SIZE: usize = F::WRITE_SIZE;
+///     const ERASE_SIZE: usize = F::ERASE_SIZE;
+///
+///     fn capacity(&self) -> usize { self.0.capacity() }
+///     fn read(&mut self, at: u32, bytes: &mut [u8]) -> Result<(), F::Error> { self.0.read(at, bytes) }
+///     fn write(&mut self, at: u32, bytes: &[u8]) -> Result<(), F::Error> { self.0.write(at, bytes) }
+///     fn erase(&mut self, from: u32, to: u32) -> Result<(), F::Error> { self.0.erase(from, to) }
+/// }
+/// ```
+pub trait Flash {
+    /// Why a call failed. The client reports each as [`Error::Flash`](crate::Error::Flash).
+    type Error;
+
+    /// The unit of reading, in bytes. It must divide 32.
+    const READ_SIZE: usize;
+    /// The unit of writing, in bytes. It must divide 32.
+    const WRITE_SIZE: usize;
+    /// The size of an erase block, in bytes.
+    const ERASE_SIZE: usize;
+
+    /// Its size in bytes, which must stay the same for as long as the state is kept.
+    fn capacity(&self) -> usize;
+
+    /// Fills `bytes` from `offset` on.
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error>;
+
+    /// Writes `bytes` at `offset`. They must survive a power cut once this returns.
+    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error>;
+
+    /// Erases the blocks from `from` up to, but not including, `to`.
+    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error>;
+}
+
+impl<F: Flash> Flash for &mut F {
+    type Error = F::Error;
+
+    const READ_SIZE: usize = F::READ_SIZE;
+    const WRITE_SIZE: usize = F::WRITE_SIZE;
+    const ERASE_SIZE: usize = F::ERASE_SIZE;
+
+    fn capacity(&self) -> usize {
+        F::capacity(self)
+    }
+
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        F::read(self, offset, bytes)
+    }
+
+    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
+        F::write(self, offset, bytes)
+    }
+
+    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
+        F::erase(self, from, to)
+    }
 }

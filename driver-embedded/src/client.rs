@@ -62,7 +62,7 @@ struct Keeps {
 }
 
 impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
-    /// `store` must be empty.
+    /// A client under an exported policy. `store` must be empty: sites come in from `flash` as needed.
     pub fn new<const RULE_BYTES: usize>(
         export: Export<'a>,
         clock: K,
@@ -108,7 +108,8 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         self.gate.standing(self.clock.now(), site).ok_or(Error::UnknownSite)
     }
 
-    /// Hands back the budget that was reserved ahead. Call it before switching off in mid-run.
+    /// Hands back the budget that was reserved ahead, and saves how much of each wait has passed. Call
+    /// it before switching off.
     pub fn rest(&mut self) -> Result<(), Error> {
         self.gate.rest(self.clock.now());
         self.save()

@@ -10,6 +10,7 @@ use mannerly_core::{Cause, Delay, Denial, policy};
 #[non_exhaustive]
 pub enum Error {
     /// Sleep or do other work, and then make the same call again.
+    #[non_exhaustive]
     NotYet {
         /// How long nothing can be sent for this call.
         sleep_ms: u64,
@@ -20,7 +21,7 @@ pub enum Error {
     Denied(Denial),
     /// The request was sent, but its response cannot be used.
     Failed(Cause),
-    /// The URL or redirect is malformed, or longer than [`URL_BYTES`](crate::URL_BYTES).
+    /// The URL or redirect is malformed, or longer than 320 bytes after percent-encoding.
     BadUrl,
     /// The exported policy has no such site.
     UnknownSite,
@@ -55,7 +56,9 @@ impl fmt::Display for Error {
             Self::Denied(denial) => denial.fmt(out),
             Self::Failed(cause) => cause.fmt(out),
             Self::BadUrl => out.write_str("the address is malformed or too long"),
-            Self::UnknownSite => out.write_str("the exported policy has no such site"),
+            Self::UnknownSite => {
+                out.write_str("the policy has no such site: add a [[site]] and export it again")
+            }
             Self::NoTls => out.write_str("the address is https, and the connector has no TLS"),
             Self::Unresolved => out.write_str("the host has no address"),
             Self::Flash => out.write_str("the flash could not be read or written"),

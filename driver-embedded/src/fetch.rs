@@ -67,8 +67,10 @@ impl<'a> Fetch<'a> {
     }
 }
 
-/// What the callback of [`Client::fetch`](crate::Client::fetch) is shown, in this order. The list is closed.
+/// What the callback of [`Client::fetch`](crate::Client::fetch) is shown, in this order. Ignore what you
+/// do not know.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Body<'a> {
     /// A body begins. Forget any earlier one that was not completed.
     Start,

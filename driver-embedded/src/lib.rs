@@ -22,6 +22,7 @@
 //!             Body::Start => { /* reset the parser */ }
 //!             Body::Piece(_bytes) => { /* feed it */ }
 //!             Body::Complete => { /* keep what it found */ }
+//!             _ => {}
 //!         });
 //!         match result {
 //!             Err(Error::NotYet { sleep_ms, .. }) => sleep(sleep_ms),
@@ -50,9 +51,7 @@ mod http;
 mod link;
 mod memo;
 
-pub use board::{Clock, Connector, Peer};
+pub use board::{Clock, Connector, Flash, Peer};
 pub use client::{Client, Memory};
 pub use error::Error;
 pub use fetch::{Body, Fetch, Fetched};
-pub use flash::Flash;
-pub use link::URL_BYTES;

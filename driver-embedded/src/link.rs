@@ -4,7 +4,7 @@ use heapless::Vec;
 use mannerly_core::Url;
 
 /// The longest URL that is fetched, after percent-encoding.
-pub const URL_BYTES: usize = 320;
+const URL_BYTES: usize = 320;
 
 /// An absolute URL in ASCII, without dot segments, a default port or a fragment.
 #[derive(Debug, Default)]

@@ -3,8 +3,8 @@
 use heapless::Vec;
 use mannerly_core::History;
 
-use crate::Error;
-use crate::flash::{self, Flash, Key, Value};
+use crate::flash::{self, Key, Value};
+use crate::{Error, Flash};
 
 #[derive(Debug, Default)]
 pub(crate) struct Memo {

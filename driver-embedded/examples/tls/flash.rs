@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
+use mannerly_embedded::Flash;
 
 const BYTES: usize = 64 * 1024;
 
@@ -25,32 +25,27 @@ impl FileFlash {
     }
 }
 
-impl ErrorType for FileFlash {
-    type Error = NorFlashErrorKind;
-}
+impl Flash for FileFlash {
+    type Error = io::Error;
 
-impl ReadNorFlash for FileFlash {
     const READ_SIZE: usize = 1;
-
-    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
-        self.at(offset).and_then(|file| file.read_exact(bytes)).map_err(|_| NorFlashErrorKind::Other)
-    }
+    const WRITE_SIZE: usize = 1;
+    const ERASE_SIZE: usize = 4096;
 
     fn capacity(&self) -> usize {
         BYTES
     }
-}
 
-impl NorFlash for FileFlash {
-    const WRITE_SIZE: usize = 1;
-    const ERASE_SIZE: usize = 4096;
-
-    fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
-        self.write(from, &vec![0xff; (to - from) as usize])
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> io::Result<()> {
+        self.at(offset)?.read_exact(bytes)
     }
 
-    fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
-        let written = self.at(offset).and_then(|file| file.write_all(bytes));
-        written.and_then(|()| self.0.sync_data()).map_err(|_| NorFlashErrorKind::Other)
+    fn write(&mut self, offset: u32, bytes: &[u8]) -> io::Result<()> {
+        self.at(offset)?.write_all(bytes)?;
+        self.0.sync_data()
+    }
+
+    fn erase(&mut self, from: u32, to: u32) -> io::Result<()> {
+        self.write(from, &vec![0xff; (to - from) as usize])
     }
 }

@@ -1,6 +1,6 @@
 //! QEMU emulates no flash controller for this board, so a file on the host stands in for the flash.
 
-use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
+use mannerly_embedded::Flash;
 use semihosting::fs::File;
 use semihosting::io::{self, Read, Seek, SeekFrom, Write};
 
@@ -19,36 +19,27 @@ impl FileFlash {
         open().map(Self)
     }
 
-    fn at(
-        &mut self,
-        offset: u32,
-        action: &mut dyn FnMut(&mut File) -> io::Result<()>,
-    ) -> Result<(), NorFlashErrorKind> {
+    fn at(&mut self, offset: u32, action: &mut dyn FnMut(&mut File) -> io::Result<()>) -> Result<(), ()> {
         let sought = self.0.seek(SeekFrom::Start(offset.into()));
-        sought.and_then(|_| action(&mut self.0)).map_err(|_| NorFlashErrorKind::Other)
+        sought.and_then(|_| action(&mut self.0)).map_err(drop)
     }
 }
 
-impl ErrorType for FileFlash {
-    type Error = NorFlashErrorKind;
-}
+impl Flash for FileFlash {
+    type Error = ();
 
-impl ReadNorFlash for FileFlash {
     const READ_SIZE: usize = 1;
+    const WRITE_SIZE: usize = 8;
+    const ERASE_SIZE: usize = 4096;
+
+    fn capacity(&self) -> usize {
+        BYTES as usize
+    }
 
     #[inline(never)]
     fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
         self.at(offset, &mut |file| file.read_exact(bytes))
     }
-
-    fn capacity(&self) -> usize {
-        BYTES as usize
-    }
-}
-
-impl NorFlash for FileFlash {
-    const WRITE_SIZE: usize = 8;
-    const ERASE_SIZE: usize = 4096;
 
     #[inline(never)]
     fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {

@@ -136,13 +136,14 @@ fn poll(
                     piece.iter().fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x100_0193));
             }
             Body::Complete => *checksum = hash,
+            _ => {}
         };
         return match client.fetch(network, fetch, &mut on_body) {
             Ok(Fetched::Body) if *checksum != earlier => Ok("changed"),
             Ok(Fetched::Body | Fetched::Unchanged) => Ok("unchanged"),
             Ok(Fetched::Gone) => Ok("gone"),
             // A gap is short. During a longer wait, the other sites have their turn.
-            Err(Error::NotYet { sleep_ms, why: Delay::Gap | Delay::BlockGap | Delay::GlobalGap }) => {
+            Err(Error::NotYet { sleep_ms, why: Delay::Gap | Delay::BlockGap | Delay::GlobalGap, .. }) => {
                 board::sleep(sleep_ms);
                 continue;
             }

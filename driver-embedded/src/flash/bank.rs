@@ -9,11 +9,10 @@
 use core::ops::Range;
 
 use crc::{CRC_32_ISCSI, Crc, NoTable};
-use embedded_storage::nor_flash::NorFlash;
 use mannerly_core::RECORD_BYTES;
 
 use super::{Key, Value};
-use crate::Error;
+use crate::{Error, Flash};
 
 static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISCSI);
 const MAGIC: u32 = u32::from_le_bytes(*b"mnl1");
@@ -22,7 +21,7 @@ const MARK: [u8; 16] = [0; 16];
 
 /// Some flash drivers need a buffer that is aligned to a word.
 #[repr(align(4))]
-pub struct Cell([u8; 32]);
+pub(super) struct Cell([u8; 32]);
 
 impl Cell {
     fn words(&self) -> [u32; 4] {
@@ -35,8 +34,8 @@ impl Cell {
     }
 }
 
-/// Flash in whole cells. No other crate can name this, which seals [`Flash`](super::Flash).
-pub trait Device {
+/// Flash in whole cells.
+pub(super) trait Device {
     const CELL: u32;
     fn bank_bytes(&self) -> u32;
     fn read_cell(&mut self, at: u32) -> Result<Cell, Error>;
@@ -45,7 +44,7 @@ pub trait Device {
     fn erase_bank(&mut self, start: u32) -> Result<(), Error>;
 }
 
-impl<F: NorFlash> Device for F {
+impl<F: Flash> Device for F {
     const CELL: u32 = {
         assert!(32 % F::READ_SIZE == 0 && 32 % F::WRITE_SIZE == 0, "flash units must divide 32 bytes");
         if F::READ_SIZE == 32 || F::WRITE_SIZE == 32 { 32 } else { 16 }

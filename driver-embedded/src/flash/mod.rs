@@ -9,20 +9,10 @@
 
 mod bank;
 
-use embedded_storage::nor_flash::NorFlash;
 use mannerly_core::RECORD_BYTES;
 
-use crate::Error;
-use bank::{Bank, Device, Tail};
-
-/// The flash that a client keeps its state in: all of an embedded-storage 0.3 [`NorFlash`], which
-/// implements this trait.
-///
-/// It needs two or more erase blocks, erased before the first use, and may read and write in units of
-/// up to 32 bytes. No unit is written twice between erases.
-pub trait Flash: Device {}
-
-impl<F: NorFlash> Flash for F {}
+use crate::{Error, Flash};
+use bank::{Bank, Tail};
 
 pub(crate) type Value = heapless::Vec<u8, RECORD_BYTES>;
 

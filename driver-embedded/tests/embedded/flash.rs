@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use mannerly_core::{Cause, Command, Denial};
-use mannerly_embedded::Error;
+use mannerly_core::{Cause, Command, Denial, Kind};
+use mannerly_embedded::{Error, Fetch};
 
 use crate::mock_flash::MockFlash;
 use crate::rig::{NOT_FOUND, Rig, Seen, export, response};
@@ -161,4 +161,17 @@ fn full_flash_refuses_a_new_site_and_serves_the_others() {
     }
     rig.feed(OPEN_FEED).unwrap();
     assert!(rig.servers.log.iter().all(|seen| seen.host == OPEN));
+}
+
+/// Release 0.1.0 wrote the sample. Never write it again: boards in the field hold such bytes.
+#[test]
+fn flash_of_the_first_release_keeps_its_hold_opt_out_and_etag() {
+    let flash = MockFlash::<4>::holding(include_bytes!("golden/format-1.flash").into());
+    let mut rig = Rig::on(flash, &POLICY, shops);
+    let [open, stopped] = [OPEN, STOPPED].map(|site| rig.client.standing(site).unwrap());
+    assert!(open.hold.is_none() && open.requests_left < REQUESTS);
+    assert!(stopped.hold.is_some());
+    assert_eq!(rig.feed(STOPPED_FEED), Err(Denial::OptedOut.into()));
+    rig.fetch(Fetch::new(OPEN_FEED).unwrap().kind(Kind::Feed).conditional()).unwrap();
+    assert!(rig.servers.log.last().unwrap().text.contains("If-None-Match: \"v1\"\r\n"));
 }

@@ -1,7 +1,7 @@
 //! URLs and redirects are spelled as the `url` crate, and so the std driver, spells them.
 
 use mannerly_core::Denial;
-use mannerly_embedded::{Error, Fetch, URL_BYTES};
+use mannerly_embedded::{Error, Fetch};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use url::{Position, Url};
@@ -39,7 +39,7 @@ fn redirects_are_resolved_and_normalised() {
 #[test]
 fn doubtful_redirects_are_not_followed() {
     let policy = export("feeds", "", &[BASE]);
-    let long = "a".repeat(URL_BYTES);
+    let long = "a".repeat(320);
     let bad = [
         "",
         "ftp://shop.example/",

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use embedded_storage::nor_flash::{self, ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
+use mannerly_embedded::Flash;
 
 /// Clones share one chip. It reads and writes in units of `UNIT` bytes.
 #[derive(Clone)]
@@ -40,15 +40,22 @@ impl Chip {
     }
 }
 
-impl<const UNIT: usize> ErrorType for MockFlash<UNIT> {
-    type Error = NorFlashErrorKind;
+fn assert_whole_units(unit: usize, offset: u32, length: usize) {
+    assert!(
+        (offset as usize).is_multiple_of(unit) && length.is_multiple_of(unit),
+        "{length} bytes at {offset}"
+    );
 }
 
-impl<const UNIT: usize> ReadNorFlash for MockFlash<UNIT> {
+impl<const UNIT: usize> Flash for MockFlash<UNIT> {
+    type Error = ();
+
     const READ_SIZE: usize = UNIT;
+    const WRITE_SIZE: usize = UNIT;
+    const ERASE_SIZE: usize = 256;
 
     fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
-        nor_flash::check_read(self, offset, bytes.len()).unwrap();
+        assert_whole_units(UNIT, offset, bytes.len());
         bytes.copy_from_slice(&self.0.borrow().bytes[offset as usize..][..bytes.len()]);
         Ok(())
     }
@@ -56,14 +63,9 @@ impl<const UNIT: usize> ReadNorFlash for MockFlash<UNIT> {
     fn capacity(&self) -> usize {
         self.0.borrow().bytes.len()
     }
-}
-
-impl<const UNIT: usize> NorFlash for MockFlash<UNIT> {
-    const WRITE_SIZE: usize = UNIT;
-    const ERASE_SIZE: usize = 256;
 
     fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
-        nor_flash::check_erase(self, from, to).unwrap();
+        assert_whole_units(Self::ERASE_SIZE, from, (to - from) as usize);
         let chip = &mut *self.0.borrow_mut();
         chip.erases += 1;
         // From the end, so that an erase cut short leaves a stale label in front of missing items.
@@ -75,12 +77,12 @@ impl<const UNIT: usize> NorFlash for MockFlash<UNIT> {
     }
 
     fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
-        nor_flash::check_write(self, offset, bytes.len()).unwrap();
+        assert_whole_units(UNIT, offset, bytes.len());
         let chip = &mut *self.0.borrow_mut();
         for (at, byte) in (offset as usize..).zip(bytes) {
             assert_eq!(chip.bytes[at], 0xff, "byte {at} is written twice");
             if chip.fails_at == Some(chip.written) {
-                return Err(NorFlashErrorKind::Other);
+                return Err(());
             }
             // The byte at the cut has some of its bits. Wide words test a byte that has none.
             chip.bytes[at] = byte | if UNIT < 32 { 0x5a } else { 0xff };

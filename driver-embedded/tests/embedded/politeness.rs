@@ -29,7 +29,7 @@ fn one_sleep_covers_each_wait() {
     });
     let mut fetch = Fetch::new(FEED).unwrap().kind(Kind::Feed);
     let mut reasons = Vec::new();
-    while let Err(Error::NotYet { sleep_ms, why }) =
+    while let Err(Error::NotYet { sleep_ms, why, .. }) =
         rig.client.fetch(&mut rig.servers, &mut fetch, &mut |_| {})
     {
         reasons.push(why);
@@ -66,7 +66,8 @@ fn a_year_of_daily_polls_takes_few_erases() {
         rig.client.begin_run("shop.example").unwrap();
         rig.feed(FEED).unwrap();
         rig.client.command("shop.example", Command::EndRun).unwrap();
-        let Err(Error::NotYet { sleep_ms, why: Delay::NotDue }) = rig.client.begin_run("shop.example") else {
+        let Err(Error::NotYet { sleep_ms, why: Delay::NotDue, .. }) = rig.client.begin_run("shop.example")
+        else {
             panic!("the next run is due at once")
         };
         rig.time.pass(sleep_ms);

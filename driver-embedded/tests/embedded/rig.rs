@@ -132,6 +132,7 @@ pub fn fetch_through<'a>(
             Body::Start => partial.clear(),
             Body::Piece(piece) => partial.extend(piece),
             Body::Complete => complete = Some(partial.clone()),
+            _ => {}
         });
         if let Err(Error::NotYet { sleep_ms, .. }) = result {
             sleep(sleep_ms);
