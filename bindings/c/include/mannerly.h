@@ -11,6 +11,9 @@
 // A null pointer is an error unless it is said to be allowed; any other must be valid for its type and
 // length, and not point into the gate's memory. Strings end with a zero. No pointer is kept after a
 // call, but for the memory given to mannerly_open.
+//
+// Later releases keep every function, number and struct layout. They may add functions, flags, kinds,
+// commands, errors and reasons, and put fields where a struct has reserved room.
 
 #ifndef MANNERLY_H
 #define MANNERLY_H
@@ -78,7 +81,8 @@
 // Room for a site's name and its zero.
 #define MANNERLY_SITE_BYTES 256
 
-// What a function returns. Errors are negative, and leave the gate as it was.
+// What a function returns. Errors are negative, and leave the gate as it was. Later releases may
+// add errors.
 typedef enum mannerly_code {
   // Done.
   MANNERLY_OK = 0,
@@ -90,7 +94,8 @@ typedef enum mannerly_code {
   MANNERLY_ERROR_NULL = -1,
   // The memory or buffer is too small.
   MANNERLY_ERROR_SHORT = -2,
-  // A number is out of range, a string is not UTF-8, or an address is not an IP address.
+  // A number is out of range, a string is not UTF-8, an address is not an IP address, or reserved
+  // room is not zero.
   MANNERLY_ERROR_ARGUMENT = -3,
   // The policy is damaged, or comes from a later release.
   MANNERLY_ERROR_POLICY = -4,
@@ -108,39 +113,39 @@ typedef enum mannerly_code {
   MANNERLY_ERROR_INTERNAL = -10,
 } mannerly_code;
 
-// What to do about a request.
+// What to do about a request. The list is closed.
 typedef enum mannerly_action {
   // Do not send it.
-  MANNERLY_DENY,
+  MANNERLY_DENY = 0,
   // Store `history` for the URL, and send the request now.
-  MANNERLY_GO,
+  MANNERLY_GO = 1,
   // Send a request for robots.txt now, to `path` on the URL's origin. Then ask again.
-  MANNERLY_ROBOTS,
+  MANNERLY_ROBOTS = 2,
   // Call mannerly_admit for `site`, and ask again.
-  MANNERLY_ADMIT,
+  MANNERLY_ADMIT = 3,
   // Resolve the host, and ask again with the address.
-  MANNERLY_RESOLVE,
+  MANNERLY_RESOLVE = 4,
   // Save what mannerly_poll_save gives, and ask again.
-  MANNERLY_SAVE,
+  MANNERLY_SAVE = 5,
   // Ask again at `until_ms`.
-  MANNERLY_WAIT,
+  MANNERLY_WAIT = 6,
 } mannerly_action;
 
 // What the gate made of a response. After MANNERLY_ROBOTS, follow a redirect, and otherwise ask
-// about the first request again.
+// about the first request again. The list is closed.
 typedef enum mannerly_outcome {
   // Do not use the body.
-  MANNERLY_FAILED,
+  MANNERLY_FAILED = 0,
   // The body is complete and may be used.
-  MANNERLY_USABLE,
+  MANNERLY_USABLE = 1,
   // 304: your copy is current.
-  MANNERLY_UNCHANGED,
+  MANNERLY_UNCHANGED = 2,
   // 404 or 410.
-  MANNERLY_GONE,
+  MANNERLY_GONE = 3,
   // Ask about the Location with `hop`, or call mannerly_abandon.
-  MANNERLY_REDIRECT,
+  MANNERLY_REDIRECT = 4,
   // The site is paused. The same request may be asked about again.
-  MANNERLY_LATER,
+  MANNERLY_LATER = 5,
 } mannerly_outcome;
 
 // Decides whether and when each request may be sent. It holds 64 sites with 128 origins at a time,
@@ -165,7 +170,8 @@ typedef struct mannerly_request {
   const char *owner;
   // The IP address that you would dial, as text; null until MANNERLY_RESOLVE.
   const char *address;
-  // The report's `hop`, if this URL is a redirect's Location.
+  // The report's `hop`, if this URL is a redirect's Location. A denial uses it up, and so does the
+  // permit for this URL.
   uint64_t hop;
   // A `MANNERLY_KIND_` value.
   uint32_t kind;
@@ -175,6 +181,8 @@ typedef struct mannerly_request {
   uint8_t has_validators;
   // The `history` of this URL's last MANNERLY_GO.
   uint8_t history[MANNERLY_HISTORY_BYTES];
+  // Room for later releases. It must be zero.
+  uint64_t reserved[8];
 } mannerly_request;
 
 // The gate's answer. Fields that do not concern its action are zero.
@@ -191,7 +199,7 @@ typedef struct mannerly_decision {
   uint64_t send_by_ms;
   // The connection must be closed by this time.
   uint64_t deadline_ms;
-  // Where to ask for robots.txt: a constant, or null for the URL's own path.
+  // The path to ask for: `/robots.txt`, or null for the URL's own. It lasts as long as the gate.
   const char *path;
   // Whether to send If-None-Match and If-Modified-Since.
   bool conditional;
@@ -203,6 +211,8 @@ typedef struct mannerly_decision {
   char detail[256];
   // The site to admit; otherwise the URL's site.
   char site[MANNERLY_SITE_BYTES];
+  // Room for later releases.
+  uint64_t reserved[8];
 } mannerly_decision;
 
 // How a request ended.
@@ -213,6 +223,8 @@ typedef struct mannerly_report {
   uint64_t hop;
   // The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
   char reason[32];
+  // Room for later releases.
+  uint64_t reserved[4];
 } mannerly_report;
 
 // A site's state, to be written where it survives a crash.
@@ -223,6 +235,8 @@ typedef struct mannerly_record {
   size_t length;
   // The key to store it under, replacing the earlier record.
   char site[MANNERLY_SITE_BYTES];
+  // Room for later releases.
+  uint64_t reserved[4];
 } mannerly_record;
 
 #ifdef __cplusplus
@@ -230,7 +244,7 @@ extern "C" {
 #endif // __cplusplus
 
 // How much memory mannerly_open needs, for a policy of this length and `parallel` requests under
-// way at once.
+// way at once. It differs between releases, so ask at run time.
 size_t mannerly_size(size_t policy_length, size_t parallel);
 
 // Makes a gate in `memory`, which needs no alignment and must stay untouched while the gate is in

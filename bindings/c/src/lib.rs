@@ -29,7 +29,7 @@ pub struct Gate {
 }
 
 /// How much memory mannerly_open needs, for a policy of this length and `parallel` requests under
-/// way at once.
+/// way at once. It differs between releases, so ask at run time.
 #[unsafe(no_mangle)]
 pub extern "C" fn mannerly_size(policy_length: usize, parallel: usize) -> usize {
     Session::size(policy_length, parallel).saturating_add(room::<Gate>(1))

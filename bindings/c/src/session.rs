@@ -188,6 +188,9 @@ impl Session {
 
     fn decide(&mut self, now: Now, asked: &Asked<'_>) -> Result<Decision, Code> {
         let facts = asked.facts;
+        if facts.reserved != [0; 8] {
+            return Err(Code::MannerlyErrorArgument);
+        }
         let kind = *mannerly_core::Kind::ALL.get(facts.kind as usize).ok_or(Code::MannerlyErrorArgument)?;
         let address = asked.address.map(str::parse).transpose().map_err(|_| Code::MannerlyErrorArgument)?;
         let hop = (facts.hop != 0).then(|| self.hops.get(facts.hop)).transpose()?;
@@ -296,7 +299,7 @@ impl Session {
             mannerly_core::Outcome::Later(cause) => (Outcome::MannerlyLater, 0, cause.name()),
             mannerly_core::Outcome::Failed(cause) => (Outcome::MannerlyFailed, 0, cause.name()),
         };
-        Ok(Report { outcome, hop, reason: c_text(reason) })
+        Ok(Report { outcome, hop, reason: c_text(reason), reserved: [0; _] })
     }
 
     pub fn abandon(&mut self, now: Now, hop: u64) -> Result<(), Code> {
@@ -309,6 +312,7 @@ impl Session {
             ticket: self.tickets.add(record.ticket),
             length: record.bytes.len(),
             site: c_text(record.site),
+            reserved: [0; _],
         })
     }
 

@@ -1,5 +1,5 @@
 //! The values that cross the boundary. What C fills in holds only plain integers, so no bit pattern
-//! is invalid.
+//! is invalid. C allocates these structs, so their layouts are fixed, and new fields take reserved room.
 
 use core::ffi::c_char;
 use core::fmt::{self, Write};
@@ -47,7 +47,8 @@ pub const MANNERLY_RECORD_BYTES: usize = 384;
 /// Room for a site's name and its zero.
 pub const MANNERLY_SITE_BYTES: usize = 256;
 
-/// What a function returns. Errors are negative, and leave the gate as it was.
+/// What a function returns. Errors are negative, and leave the gate as it was. Later releases may
+/// add errors.
 #[repr(C)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
@@ -62,7 +63,8 @@ pub enum Code {
     MannerlyErrorNull = -1,
     /// The memory or buffer is too small.
     MannerlyErrorShort = -2,
-    /// A number is out of range, a string is not UTF-8, or an address is not an IP address.
+    /// A number is out of range, a string is not UTF-8, an address is not an IP address, or reserved
+    /// room is not zero.
     MannerlyErrorArgument = -3,
     /// The policy is damaged, or comes from a later release.
     MannerlyErrorPolicy = -4,
@@ -109,7 +111,8 @@ pub struct Request {
     pub owner: *const c_char,
     /// The IP address that you would dial, as text; null until MANNERLY_RESOLVE.
     pub address: *const c_char,
-    /// The report's `hop`, if this URL is a redirect's Location.
+    /// The report's `hop`, if this URL is a redirect's Location. A denial uses it up, and so does the
+    /// permit for this URL.
     pub hop: u64,
     /// A `MANNERLY_KIND_` value.
     pub kind: u32,
@@ -119,27 +122,29 @@ pub struct Request {
     pub has_validators: u8,
     /// The `history` of this URL's last MANNERLY_GO.
     pub history: [u8; MANNERLY_HISTORY_BYTES],
+    /// Room for later releases. It must be zero.
+    pub reserved: [u64; 8],
 }
 
-/// What to do about a request.
+/// What to do about a request. The list is closed.
 #[repr(C)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
 pub enum Action {
     /// Do not send it.
-    MannerlyDeny,
+    MannerlyDeny = 0,
     /// Store `history` for the URL, and send the request now.
-    MannerlyGo,
+    MannerlyGo = 1,
     /// Send a request for robots.txt now, to `path` on the URL's origin. Then ask again.
-    MannerlyRobots,
+    MannerlyRobots = 2,
     /// Call mannerly_admit for `site`, and ask again.
-    MannerlyAdmit,
+    MannerlyAdmit = 3,
     /// Resolve the host, and ask again with the address.
-    MannerlyResolve,
+    MannerlyResolve = 4,
     /// Save what mannerly_poll_save gives, and ask again.
-    MannerlySave,
+    MannerlySave = 5,
     /// Ask again at `until_ms`.
-    MannerlyWait,
+    MannerlyWait = 6,
 }
 
 /// The gate's answer. Fields that do not concern its action are zero.
@@ -158,7 +163,7 @@ pub struct Decision {
     pub send_by_ms: u64,
     /// The connection must be closed by this time.
     pub deadline_ms: u64,
-    /// Where to ask for robots.txt: a constant, or null for the URL's own path.
+    /// The path to ask for: `/robots.txt`, or null for the URL's own. It lasts as long as the gate.
     pub path: *const c_char,
     /// Whether to send If-None-Match and If-Modified-Since.
     pub conditional: bool,
@@ -170,6 +175,8 @@ pub struct Decision {
     pub detail: [c_char; 256],
     /// The site to admit; otherwise the URL's site.
     pub site: [c_char; MANNERLY_SITE_BYTES],
+    /// Room for later releases.
+    pub reserved: [u64; 8],
 }
 
 impl Decision {
@@ -187,28 +194,29 @@ impl Decision {
             reason: [0; _],
             detail: [0; _],
             site: c_text(site),
+            reserved: [0; _],
         }
     }
 }
 
 /// What the gate made of a response. After MANNERLY_ROBOTS, follow a redirect, and otherwise ask
-/// about the first request again.
+/// about the first request again. The list is closed.
 #[repr(C)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
 pub enum Outcome {
     /// Do not use the body.
-    MannerlyFailed,
+    MannerlyFailed = 0,
     /// The body is complete and may be used.
-    MannerlyUsable,
+    MannerlyUsable = 1,
     /// 304: your copy is current.
-    MannerlyUnchanged,
+    MannerlyUnchanged = 2,
     /// 404 or 410.
-    MannerlyGone,
+    MannerlyGone = 3,
     /// Ask about the Location with `hop`, or call mannerly_abandon.
-    MannerlyRedirect,
+    MannerlyRedirect = 4,
     /// The site is paused. The same request may be asked about again.
-    MannerlyLater,
+    MannerlyLater = 5,
 }
 
 /// How a request ended.
@@ -221,6 +229,8 @@ pub struct Report {
     pub hop: u64,
     /// The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
     pub reason: [c_char; 32],
+    /// Room for later releases.
+    pub reserved: [u64; 4],
 }
 
 /// A site's state, to be written where it survives a crash.
@@ -233,6 +243,8 @@ pub struct Record {
     pub length: usize,
     /// The key to store it under, replacing the earlier record.
     pub site: [c_char; MANNERLY_SITE_BYTES],
+    /// Room for later releases.
+    pub reserved: [u64; 4],
 }
 
 /// A C string, cut to fit.

@@ -7,6 +7,12 @@
 
 #include "mannerly.h"
 
+// Programs that were compiled against an earlier header allocate these sizes.
+static_assert(sizeof(void *) != 8 || (sizeof(mannerly_now) == 16 && sizeof(mannerly_request) == 136 &&
+                                      sizeof(mannerly_decision) == 680 && sizeof(mannerly_report) == 80 &&
+                                      sizeof(mannerly_record) == 304),
+              "a struct has changed its size");
+
 static mannerly_gate *gate;
 static mannerly_now now = {1000, 1800000000000};
 static uint8_t saved[MANNERLY_RECORD_BYTES];
@@ -68,6 +74,8 @@ static void null_pointers_and_bad_values(void) {
     request.kind = 99;
     assert(mannerly_ask(gate, now, &request, &decision) == MANNERLY_ERROR_ARGUMENT);
     request = (mannerly_request){.url = request.url, .address = "nowhere"};
+    assert(mannerly_ask(gate, now, &request, &decision) == MANNERLY_ERROR_ARGUMENT);
+    request = (mannerly_request){.url = request.url, .reserved = {[7] = 1}};
     assert(mannerly_ask(gate, now, &request, &decision) == MANNERLY_ERROR_ARGUMENT);
     assert(!strcmp(settle("shop.example", 0).reason, "bad_url"));
     assert(!strcmp(settle("http://other.example/", 0).reason, "not_admitted"));
