@@ -15,6 +15,7 @@ import pytest
 
 HERE = Path(__file__).parent
 BUILD = Path(os.environ.get("MANNERLY_BUILD", HERE.parent.parent / "target/debug"))
+PYTHON_EXAMPLE = HERE.parent / "python/examples/fetch.py"
 VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full"]
 GAP = 0.3
 USER_AGENT = "Mozilla/5.0 (compatible; TestBot/1.0; +https://example.org/bot)"
@@ -161,6 +162,8 @@ class Workdir:
     def fetch(self, fetcher, urls):
         if fetcher.endswith("scrapy"):
             return self.scrapy(urls, addon=fetcher == "scrapy")
+        if fetcher == "python":
+            return self.run(sys.executable, PYTHON_EXAMPLE, "--allow-private", "mannerly.toml", *urls)
         if fetcher == "std":
             return self.run(BUILD / "examples/get", "--allow-private", "mannerly.toml", *urls)
         if not (self.path / "policy.bin").exists():

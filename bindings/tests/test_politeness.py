@@ -3,7 +3,7 @@
 import pytest
 from conftest import BUILD, GAP, USER_AGENT, VALGRIND, Reply, redirect
 
-FETCHERS = ["c", "std", "tokio", "scrapy"]
+FETCHERS = ["c", "std", "tokio", "python", "scrapy"]
 PAGES = ["/a", "/b", "/c"]
 
 

@@ -106,6 +106,7 @@ impl Exchange {
         self.inner.as_ref().map_or(Duration::ZERO, |inner| inner.time_left()).as_secs_f64()
     }
 
+    #[pyo3(signature = (status, headers, /))]
     fn head(
         &mut self,
         py: Python<'_>,
@@ -118,10 +119,12 @@ impl Exchange {
         py.detach(|| gate.with(|keeper| Ok(keeper.head(inner, status, headers) == Flow::Continue)))
     }
 
+    #[pyo3(signature = (length, /))]
     fn wire(&mut self, length: usize) -> PyResult<bool> {
         Ok(self.inner.as_mut().ok_or_else(finished)?.wire(length) == Flow::Continue)
     }
 
+    #[pyo3(signature = (piece, /))]
     fn body(&mut self, piece: &[u8]) -> PyResult<bool> {
         Ok(self.inner.as_mut().ok_or_else(finished)?.body(piece) == Flow::Continue)
     }

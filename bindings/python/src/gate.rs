@@ -25,8 +25,9 @@ pub struct Gate {
     resolve: HashMap<String, IpAddr>,
     #[pyo3(get)]
     user_agent: String,
-    #[pyo3(get)]
-    settings: HashMap<&'static str, String>,
+    /// For the Scrapy add-on.
+    #[pyo3(get, name = "_permits_pages")]
+    permits_pages: bool,
 }
 
 #[pymethods]
@@ -60,7 +61,8 @@ impl Gate {
         }
         drop(limits);
 
-        let (user_agent, settings) = (file.policy().user_agent().to_owned(), file.settings());
+        let user_agent = file.policy().user_agent().to_owned();
+        let permits_pages = file.policy().limits.kinds.contains(Kind::Page);
         let mut options = Options::default();
         options.allow_private = allow_private;
         let keeper = py.detach(|| {
@@ -77,7 +79,7 @@ impl Gate {
                 .map(|(host, address)| (host.to_ascii_lowercase(), address))
                 .collect(),
             user_agent,
-            settings: settings.into_iter().collect(),
+            permits_pages,
         })
     }
 

@@ -15,6 +15,7 @@ mod _native {
     use crate::robots::Robots;
 
     #[pyo3::pyfunction]
+    #[pyo3(signature = (text, /))]
     fn site_of(text: &str) -> Option<String> {
         mannerly_std::site_of(text)
     }

@@ -4,7 +4,7 @@ from typing import Literal, final
 
 __all__ = ["Errand", "Exchange", "Gate", "Robots", "Wait", "site_of"]
 
-def site_of(text: str) -> str | None:
+def site_of(text: str, /) -> str | None:
     """The registrable domain or IP address of a URL or host; None if the text is neither."""
 
 @final
@@ -14,7 +14,11 @@ class Robots:
     def __new__(
         cls, content: bytes | str, agent: str, *, former_names: Sequence[str] = ..., both_groups: bool = False
     ) -> Robots:
-        """`agent` is the bot's name. With `both_groups`, a path must pass `*` as well as the bot's group."""
+        """`agent` is the bot's name, such as `ExampleBot`, and not its whole User-Agent header.
+
+        The groups of `former_names` apply if none names `agent`. With `both_groups`, a path must pass `*`
+        as well as the bot's group.
+        """
     def allowed(self, url: str, /) -> bool:
         """Whether a URL, or a path with its query, may be fetched."""
     def rule(self, url: str, /) -> str | None:
@@ -44,15 +48,15 @@ class Gate:
         """Raises PolicyError, or OSError if the state cannot be opened or another crawl has it.
 
         State goes to the folder `data` (by default `mannerly-data`), or to the PostgreSQL URL `database`.
-        `resolve` gives addresses for hosts. `start_urls` count as listed, like those of `mannerly crawl`.
+        `allow_private` permits loopback and private addresses, and `resolve` gives addresses for hosts.
+        `start_urls` count as listed, like those of `mannerly crawl`.
         `keeps_validators` says that you pass each URL's `etag` and `last_modified`, as some policies require.
         """
     @property
     def user_agent(self) -> str:
         """The User-Agent header of every request."""
     @property
-    def settings(self) -> dict[str, str]:
-        """Every policy-wide setting by its key, with its value as TOML."""
+    def _permits_pages(self) -> bool: ...
     def errand(
         self,
         url: str,
@@ -64,7 +68,11 @@ class Gate:
         etag: str | None = None,
         last_modified: str | None = None,
     ) -> Errand:
-        """Starts a fetch. `owner` is the site whose run pays, and `redirects` those you followed yourself."""
+        """Starts a fetch, or raises Denied for a malformed URL.
+
+        `owner` is the site whose run pays, `depth` the links since a start page, and `redirects` those that
+        you followed yourself. `etag` and `last_modified` are those of your copy.
+        """
     def close(self, *, finished: bool = True) -> None:
         """Saves and frees the state. Unless `finished`, the next crawl resumes these sites' runs."""
     def __enter__(self) -> Gate: ...
@@ -88,9 +96,11 @@ class Wait:
     """Ask again after `seconds`."""
 
     @property
-    def seconds(self) -> float: ...
+    def seconds(self) -> float:
+        """How long nothing can be sent for this errand."""
     @property
-    def reason(self) -> str: ...
+    def reason(self) -> str:
+        """Why, as a name that later releases keep."""
 
 @final
 class Exchange:
@@ -100,7 +110,8 @@ class Exchange:
     """
 
     @property
-    def url(self) -> str: ...
+    def url(self) -> str:
+        """The URL to send, exactly as it is."""
     @property
     def address(self) -> str:
         """The address that was charged. Dial this one and no other."""
@@ -116,10 +127,11 @@ class Exchange:
     @property
     def time_left(self) -> float:
         """The seconds in which the connection must be closed."""
-    def head(self, status: int, headers: Sequence[tuple[bytes, bytes]]) -> bool: ...
-    def wire(self, length: int) -> bool:
+    def head(self, status: int, headers: Sequence[tuple[bytes, bytes]], /) -> bool:
+        """Shows the gate the final status, and the headers as names and values."""
+    def wire(self, length: int, /) -> bool:
         """Counts bytes of body before any decoding."""
-    def body(self, piece: bytes) -> bool:
+    def body(self, piece: bytes, /) -> bool:
         """Shows the gate a piece of the decoded body."""
     def finish(
         self, *, error: str | None = None, cancelled: bool = False

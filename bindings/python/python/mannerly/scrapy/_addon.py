@@ -23,9 +23,12 @@ _FIXED: dict[str, bool | int] = {
 
 
 class Addon:
-    """Raises PolicyError, naming the setting, if the policy could not be kept."""
+    """The add-on to name in `ADDONS`. Scrapy calls its methods.
 
-    gate: Gate
+    The crawl fails with a PolicyError that names the setting if the policy could not be kept.
+    """
+
+    _gate: Gate
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -36,7 +39,7 @@ class Addon:
 
     def update_settings(self, settings: BaseSettings) -> None:
         _check_scrapy(settings)
-        self.gate = Gate(
+        self._gate = Gate(
             settings["MANNERLY_POLICY"],
             settings.get("MANNERLY_DATA", "mannerly-data"),
             database=settings["MANNERLY_DATABASE"] or None,
@@ -44,8 +47,8 @@ class Addon:
             resolve=settings.getdict("MANNERLY_RESOLVE"),
             start_urls=_start_urls(self._crawler),
         )
-        if '"page"' not in self.gate.settings["scope.kinds"]:
-            self.gate.close()
+        if not self._gate._permits_pages:
+            self._gate.close()
             raise PolicyError(
                 "cannot enforce scope.kinds: it has no pages, and a spider's requests are pages"
             )
@@ -53,11 +56,11 @@ class Addon:
         # A download handler is below every middleware, pipeline, redirect and retry.
         handlers = {"http": _HANDLER, "https": _HANDLER, "ftp": None, "s3": None}
         settings.set("DOWNLOAD_HANDLERS", {**settings.getdict("DOWNLOAD_HANDLERS"), **handlers}, _PRIORITY)
-        settings.setdict({**_FIXED, "USER_AGENT": self.gate.user_agent}, _PRIORITY)
+        settings.setdict({**_FIXED, "USER_AGENT": self._gate.user_agent}, _PRIORITY)
         self._crawler.signals.connect(self._close, signals.spider_closed)
 
     async def _close(self, reason: str) -> None:
-        await asyncio.to_thread(self.gate.close, finished=reason == "finished")
+        await asyncio.to_thread(self._gate.close, finished=reason == "finished")
 
 
 def _start_urls(crawler: Crawler) -> list[str]:

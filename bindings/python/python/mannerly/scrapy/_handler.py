@@ -39,7 +39,7 @@ class Handler(BaseDownloadHandler):
         super().__init__(crawler)
         addon = crawler.get_addon(Addon)
         assert addon, "only the add-on installs this handler"
-        self._gate = addon.gate
+        self._gate = addon._gate
         self._wire = Wire(crawler, self._gate.user_agent)
         self._reported: set[tuple[str | None, str]] = set()
         self._queues: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
