@@ -1,5 +1,6 @@
 //! A response that the gate let through.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::Path;
@@ -117,9 +118,12 @@ impl Response {
     }
 
     /// The decoded body.
-    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+    pub fn bytes(&self) -> io::Result<Cow<'_, [u8]>> {
+        if self.received.file.is_none() {
+            return Ok(Cow::Borrowed(&self.received.memory));
+        }
         let mut bytes = Vec::with_capacity(usize::try_from(self.len()).unwrap_or(0));
-        self.reader()?.read_to_end(&mut bytes).map(|_| bytes)
+        self.reader()?.read_to_end(&mut bytes).map(|_| bytes.into())
     }
 
     /// The body as UTF-8, with anything else replaced.

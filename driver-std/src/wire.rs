@@ -118,7 +118,13 @@ impl Wire {
     }
 
     fn broken(&self, error: &io::Error) -> End {
-        if self.stopped.load(Ordering::Relaxed) { End::Cancelled } else { End::Broken(error.to_string()) }
+        match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+            _ if self.stopped.load(Ordering::Relaxed) => End::Cancelled,
+            Some(rustls::Error::InvalidMessage(rustls::InvalidMessage::InvalidContentType)) => {
+                End::Broken("the server does not speak TLS; its address may start with http://".to_owned())
+            }
+            _ => End::Broken(error.to_string()),
+        }
     }
 }
 

@@ -43,8 +43,20 @@ impl Database {
 
     /// Takes the folder's crawl lock, or joins the database's fleet, for as long as the journal lives.
     pub fn journal(&self, policy: &PolicyFile) -> Result<Box<dyn Journal>, Error> {
+        self.open_journal(policy, false)
+    }
+
+    /// The same for a caller that saves what each usable answer held. A receipt is completed in that commit.
+    #[doc(hidden)]
+    pub fn crawl_journal(&self, policy: &PolicyFile) -> Result<Box<dyn Journal>, Error> {
+        self.open_journal(policy, true)
+    }
+
+    fn open_journal(&self, policy: &PolicyFile, saves_answers: bool) -> Result<Box<dyn Journal>, Error> {
         Ok(match &*self.0 {
-            Backend::Folder(folder) => Box::new(Alone::new(self.clone(), folder.log(), folder.lock()?)),
+            Backend::Folder(folder) => {
+                Box::new(Alone::new(self.clone(), folder.log(), folder.lock()?, saves_answers))
+            }
             Backend::Server(server) => Box::new(Worker::join(server, policy)?),
         })
     }

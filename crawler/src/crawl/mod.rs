@@ -41,7 +41,7 @@ type NextVisit<'a> = &'a (dyn Fn(&str, Option<Duration>) + Sync);
 impl Crawl {
     /// Takes the data folder's lock or joins the fleet. From here on, Ctrl-C and SIGTERM stop it cleanly.
     pub fn new(policy: PolicyFile, database: Database, mut options: Options) -> Result<Self> {
-        options.journal = Some(database.journal(&policy)?);
+        options.journal = Some(database.crawl_journal(&policy)?);
         let retention = Retention::new(policy.job());
         let client = Arc::new(Client::with_options(policy, options)?);
         signals::stop_on_signal(&client)?;

@@ -51,7 +51,7 @@ fn with_std(shop: &Shop) -> Vec<Option<Vec<u8>>> {
         let fetch = mannerly_std::Fetch::new(&shop.url(path)).kind(Kind::Feed);
         let response = client.fetch(fetch.validators(validators.remove(path).unwrap_or_default())).ok()?;
         validators.insert(path, response.validators());
-        (response.status() == 200).then(|| response.bytes().unwrap())
+        (response.status() == 200).then(|| response.bytes().unwrap().into_owned())
     };
     PATHS.split(' ').map(fetch).collect()
 }

@@ -9,6 +9,7 @@ use mannerly_std::journal::{Answered, Flush, Journal, Orders, Sending};
 
 use super::statements;
 use crate::Database;
+use crate::database::Backend;
 use crate::sql::Mode;
 
 pub(crate) struct Alone {
@@ -16,12 +17,14 @@ pub(crate) struct Alone {
     log: PathBuf,
     /// How records are written: synced one by one, until the driver takes that over.
     saving: Mode,
+    /// Whether the caller saves what each usable answer held, in a commit that can take its receipt along.
+    saves_answers: bool,
     _crawl_lock: File,
 }
 
 impl Alone {
-    pub(crate) fn new(database: Database, log: PathBuf, crawl_lock: File) -> Self {
-        Self { database, log, saving: Mode::Synced, _crawl_lock: crawl_lock }
+    pub(crate) fn new(database: Database, log: PathBuf, crawl_lock: File, saves_answers: bool) -> Self {
+        Self { database, log, saving: Mode::Synced, saves_answers, _crawl_lock: crawl_lock }
     }
 }
 
@@ -60,6 +63,24 @@ impl Journal for Alone {
     }
 
     fn answered(&mut self, receipt: u64, answer: &Answered<'_>) -> io::Result<()> {
-        Ok(self.database.write(|sql| statements::answered(sql, receipt, answer))?)
+        match (&*self.database.0, answer) {
+            (
+                Backend::Folder(folder),
+                &Answered { outcome: "ok", robots: None, unix_ms, status, bytes, .. },
+            ) if self.saves_answers => {
+                let mut answer = Answered::new("ok");
+                (answer.unix_ms, answer.status, answer.bytes) = (unix_ms, status, bytes);
+                folder.sqlite.write_later(move |sql| statements::answered(sql, receipt, &answer));
+                Ok(())
+            }
+            _ => Ok(self.database.write(|sql| statements::answered(sql, receipt, answer))?),
+        }
+    }
+}
+
+impl Drop for Alone {
+    fn drop(&mut self) {
+        // A failure only leaves the last receipts without an outcome, as a crash does.
+        let _ = self.database.write(|_| Ok(()));
     }
 }

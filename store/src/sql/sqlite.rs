@@ -24,7 +24,11 @@ struct Link {
     connection: Connection,
     path: PathBuf,
     syncs: bool,
+    /// Writes that go into the next commit.
+    riders: Vec<Rider>,
 }
+
+type Rider = Box<dyn Fn(&mut Sql<'_>) -> Result<()> + Send>;
 
 impl Sqlite {
     pub(crate) fn open(path: &Path) -> Result<Self> {
@@ -36,7 +40,12 @@ impl Sqlite {
             Ok(connection)
         };
         let connection = open().map_err(|error| explain(error, path))?;
-        Ok(Self(Mutex::new(Link { connection, path: path.to_owned(), syncs: false })))
+        Ok(Self(Mutex::new(Link { connection, path: path.to_owned(), syncs: false, riders: Vec::new() })))
+    }
+
+    /// Adds a write to the next commit, which spares it one of its own.
+    pub(crate) fn write_later(&self, work: impl Fn(&mut Sql<'_>) -> Result<()> + Send + 'static) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).riders.push(Box::new(work));
     }
 
     pub(crate) fn transact<T>(&self, mode: Mode, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
@@ -54,14 +63,21 @@ impl Sqlite {
 
 impl Link {
     fn transact<T>(&mut self, mode: Mode, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
-        let begin = match mode {
-            Mode::Single => return work(&mut Sql(self)),
-            Mode::Read => "BEGIN",
+        match mode {
+            Mode::Single => work(&mut Sql(self)),
+            Mode::Read => self.enclose("BEGIN", work),
             Mode::Write | Mode::Synced | Mode::Fleet => {
                 self.set_syncing(mode == Mode::Synced)?;
-                "BEGIN IMMEDIATE"
+                let riders = std::mem::take(&mut self.riders);
+                let all = |sql: &mut Sql<'_>| {
+                    riders.iter().try_for_each(|rider| rider(sql)).and_then(|()| work(sql))
+                };
+                self.enclose("BEGIN IMMEDIATE", all).inspect_err(|_| self.riders = riders)
             }
-        };
+        }
+    }
+
+    fn enclose<T>(&mut self, begin: &str, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
         Sql(self).execute(begin, params![])?;
         let value = work(&mut Sql(self))?;
         Sql(self).execute("COMMIT", params![])?;
@@ -153,6 +169,17 @@ fn explain(error: rusqlite::Error, path: &Path) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_write_for_later_outlasts_a_failed_commit_and_is_made_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let sqlite = Sqlite::open(&folder.path().join("test.db")).unwrap();
+        let run = |text: &str| sqlite.transact(Mode::Write, |sql| sql.execute(text, params![]));
+        run("CREATE TABLE things (thing)").unwrap();
+        sqlite.write_later(|sql| sql.execute("INSERT INTO things VALUES (1)", params![]).map(drop));
+        assert!(run("DELETE FROM nothing_here").is_err());
+        assert_eq!([(); 2].map(|()| run("DELETE FROM things").unwrap()), [1, 0]);
+    }
 
     #[test]
     fn a_full_disk_is_named_and_loses_nothing_stored() {
