@@ -81,11 +81,12 @@ CREATE TABLE responses (
 CREATE INDEX responses_by_hash ON responses (hash);
 CREATE TABLE bodies (hash TEXT NOT NULL, part BIGINT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (hash, part));
 -- facts is the whole offer as JSON; the columns beside it repeat what is searched. page is the URL
--- that it was read from, and receipt the request whose body held the price.
+-- that it was read from, and receipt the request whose body held the price. twin is another
+-- address of that page.
 CREATE TABLE offers (
     site TEXT NOT NULL, key TEXT NOT NULL, page TEXT NOT NULL, facts TEXT NOT NULL, name TEXT, gtin TEXT,
     price TEXT, currency TEXT, seen_at BIGINT NOT NULL, seen_run BIGINT NOT NULL, receipt BIGINT NOT NULL,
-    delisted_at BIGINT, variant_of TEXT, PRIMARY KEY (site, key)
+    delisted_at BIGINT, variant_of TEXT, twin TEXT, PRIMARY KEY (site, key)
 );
 CREATE INDEX offers_by_page ON offers (site, page);
 CREATE INDEX offers_by_gtin ON offers (gtin) WHERE gtin IS NOT NULL;

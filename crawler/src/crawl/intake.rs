@@ -186,7 +186,7 @@ impl Intake<'_, '_> {
 
     fn feed_offer(&self, page: &Page, offer: Offer, ids: &mut FeedIds, reading: &mut Reading) -> Result<()> {
         reading.found.extend(self.wanted_image(&offer)?);
-        reading.offers.push(self.reader().feed_row(offer, ids)?);
+        reading.offers.push(self.reader().feed_row(&page.url, offer, ids)?);
         if reading.offers.len() >= BATCH {
             self.crawl.database.save_offers(self.sighting(page), &reading.offers)?;
             reading.offers.clear();
@@ -259,7 +259,7 @@ impl Intake<'_, '_> {
             reading.found.extend(self.wanted_image(main)?);
         }
         self.meter.tally.offers += offers.len() as u64;
-        reading.offers = self.reader().rows(page, offers)?;
+        reading.offers = self.reader().rows(url, offers)?;
         Ok(Taken::Saved(page.role, self.save(page, reading)?))
     }
 

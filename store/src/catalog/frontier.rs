@@ -187,6 +187,14 @@ impl Database {
         self.write(|sql| sql.execute(text, params![at.site, url, hop.url.as_str(), count, at.run]).map(drop))
     }
 
+    /// Whether this run has read a sitemap by way of a redirect to this address.
+    pub fn has_sitemap_from(&self, at: SiteRun<'_>, source: &str) -> Result<bool> {
+        let text =
+            "SELECT 1 FROM pages WHERE site = $1 AND role = 'sitemap' AND source = $2 AND visited_run = $3
+            AND result IN ('read', 'unchanged')";
+        Ok(self.read(|sql| sql.query_one(text, params![at.site, source, at.run], |_| Ok(())))?.is_some())
+    }
+
     /// The role of an address that this run has visited or may yet visit, unless it only redirects.
     pub fn role_in_run(&self, at: SiteRun<'_>, url: &str) -> Result<Option<Role>> {
         let text = "SELECT role FROM pages WHERE site = $1 AND url = $2

@@ -1,6 +1,7 @@
 //! Visits that gave no body.
 
 use super::frontier::{FOUND_ANEW, Page, Role, SiteRun};
+use super::identity::delist;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
@@ -26,7 +27,7 @@ pub enum Miss {
 }
 
 impl Database {
-    /// Notes visits that gave no body. Says whether that made other pages wait.
+    /// Notes visits that gave no body. Says whether that changed the pages that wait.
     pub fn save_misses(&self, at: SiteRun<'_>, now: u64, misses: &[(Page, Miss)]) -> Result<bool> {
         self.write(|sql| {
             let mut woken = 0;
@@ -62,27 +63,13 @@ fn save_miss(sql: &mut Sql<'_>, at: SiteRun<'_>, now: u64, page: &Page, miss: Mi
          WHERE site = $1 AND url = $2",
         params![site, url, run, now, result, moves_if_read_before],
     )?;
-    if miss == Miss::Moved && page.source.as_deref() == Some(page.address()) {
-        // What it gave came from there.
-        for text in [
-            "UPDATE offers SET page = $3 WHERE site = $1 AND page = $2",
-            "UPDATE pages SET parent = $3 WHERE site = $1 AND parent = $2",
-        ] {
-            sql.execute(text, params![site, url, page.address()])?;
-        }
-    }
     if matches!(miss, Miss::Gone | Miss::Moved) {
-        sql.execute(
-            "UPDATE pages SET etag = NULL, last_modified = NULL, receipt = NULL WHERE site = $1
-             AND url IN (SELECT url FROM pages WHERE site = $1 AND parent = $2 AND role = 'data' UNION SELECT $2)",
-            params![site, url],
-        )?;
-        sql.execute(
-            "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL
-             AND page IN (SELECT url FROM pages WHERE site = $1 AND parent = $2 AND role = 'data' UNION SELECT $2)",
-            params![site, url, now],
-        )?;
-        return Ok(0);
+        const WITH_DATA: &str =
+            "SELECT url FROM pages WHERE site = $1 AND parent = $2 AND role = 'data' UNION SELECT $2";
+        let changed = if miss == Miss::Moved { hand_to_target(sql, at, page)? } else { 0 };
+        let forget = "UPDATE pages SET etag = NULL, last_modified = NULL, receipt = NULL";
+        sql.execute(&format!("{forget} WHERE site = $1 AND url IN ({WITH_DATA})"), params![site, url])?;
+        return delist(sql, WITH_DATA, params![site, url, now]).map(|()| changed);
     }
     if miss == Miss::Unchanged {
         sql.execute(
@@ -97,4 +84,25 @@ fn save_miss(sql: &mut Sql<'_>, at: SiteRun<'_>, now: u64, page: &Page, miss: Mi
          WHERE site = $1 AND parent = $2 AND visited_run <> $3 AND role IN {FOUND_ANEW}"
     );
     sql.execute(&wake, params![site, url, run])
+}
+
+/// Files what a page had from its redirect's target under that target, whose own answer then decides.
+fn hand_to_target(sql: &mut Sql<'_>, at: SiteRun<'_>, page: &Page) -> Result<u64> {
+    let (url, target) = (page.url.as_str(), page.address());
+    let came_from_there = page.source.as_deref() == Some(target);
+    sql.execute(
+        "UPDATE offers SET page = $3 WHERE site = $1 AND page = $2 AND EXISTS (
+             SELECT 1 FROM pages t WHERE t.site = $1 AND t.url = $3 AND (t.receipt = offers.receipt
+                 OR $5 = 1 AND (COALESCE(t.visited_run, 0) <> $4 OR t.result NOT IN ('read', 'gone'))))",
+        params![at.site, url, target, at.run, came_from_there],
+    )?;
+    if !came_from_there {
+        return Ok(0);
+    }
+    sql.execute(
+        "UPDATE pages SET parent = $3 WHERE site = $1 AND parent = $2",
+        params![at.site, url, target],
+    )?;
+    let text = "UPDATE pages SET fetched_at = $3 WHERE site = $1 AND url = $2 AND fetched_at = 0";
+    sql.execute(text, params![at.site, target, page.fetched_at])
 }

@@ -2,6 +2,7 @@
 
 mod clock;
 pub mod frontier;
+mod identity;
 pub mod misses;
 pub mod offers;
 pub mod operator;

@@ -5,17 +5,20 @@ use std::fmt::Write as _;
 use mannerly_std::Validators;
 use sha2::{Digest, Sha256};
 
-use super::frontier::{self, FOUND_ANEW, Found, Mention, Page, Role, SiteRun};
+use super::frontier::{self, FOUND_ANEW, Found, Mention, Page, SiteRun};
+use super::identity::identify;
 use super::responses::{self, Packed};
 use super::sites::has_opted_out;
 use crate::Database;
-use crate::sql::{Result, Row, Sql, params};
+use crate::sql::{Result, Sql, params};
 
 /// An offer as it is stored.
 #[derive(Debug, Clone)]
 pub struct NewOffer {
     /// From [`short_key`].
     pub key: String,
+    /// The key to use if another feed of the site has taken the first.
+    pub spare_key: Option<String>,
     /// The whole offer as JSON.
     pub facts: String,
     /// The address that the offer gives as its own.
@@ -167,75 +170,24 @@ impl Database {
     }
 }
 
-/// What is stored of an offer that is seen again.
-struct Known {
-    key: String,
-    page: String,
-    price: Option<String>,
-    currency: Option<String>,
-    receipt: u64,
-    is_listed: bool,
-}
-
-fn known(sql: &mut Sql<'_>, seen: Sighting<'_>, offer: &NewOffer, is_alone: bool) -> Result<Option<Known>> {
-    const BY_KEY: &str =
-        "SELECT key, page, price, currency, receipt, delisted_at FROM offers WHERE site = $1 AND key = $2";
-    const BY_NAME: &str = "SELECT key, page, price, currency, receipt, delisted_at FROM offers
-        WHERE site = $1 AND page = $2 AND name = $3 AND seen_at >= $4 LIMIT 2";
-    let read = |row: &Row<'_>| {
-        Ok(Known {
-            key: row.get(0)?,
-            page: row.get(1)?,
-            price: row.get(2)?,
-            currency: row.get(3)?,
-            receipt: row.get(4)?,
-            is_listed: row.get::<Option<i64>>(5)?.is_none(),
-        })
-    };
-    let Sighting { at, page, .. } = seen;
-    let known = sql.query_one(BY_KEY, params![at.site, offer.key.as_str()], read)?;
-    if known.is_some() || !is_alone || page.fetched_at == 0 || page.role == Role::Feed {
-        return Ok(known);
-    }
-    // A page's only product keeps its history and corrections when it gains a SKU or a new address.
-    let name = offer.name.as_deref();
-    let mut namesakes =
-        sql.query(BY_NAME, params![at.site, page.url.as_str(), name, page.fetched_at], read)?;
-    Ok(namesakes.pop().filter(|_| namesakes.is_empty()))
-}
-
-/// Whether a page is the offer's own, on whichever host and whatever variant the offer's query picks.
-fn is_home(page: &str, offer: &NewOffer) -> bool {
-    fn path(url: &str) -> &str {
-        url.splitn(4, '/').nth(3).unwrap_or_default().trim_end_matches('/')
-    }
-    let rest = offer.url.as_deref().and_then(|url| path(url).strip_prefix(path(page)));
-    rest.is_some_and(|rest| {
-        matches!(rest.trim_start_matches('/').chars().next(), None | Some('?' | '&' | '#'))
-    })
-}
-
 fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()> {
     let Sighting { at: SiteRun { site, run }, page, receipt, now } = seen;
     for offer in offers {
-        let before = known(sql, seen, offer, offers.len() == 1)?;
+        let (key, before) = identify(sql, seen, offer, offers.len() == 1)?;
         if before.as_ref().is_some_and(|before| before.receipt > receipt && before.is_listed) {
             continue;
         }
-        // An offer ends with the page that holds it, so a category or a second address does not take it over.
-        let home = before.as_ref().filter(|before| before.is_listed && is_home(&before.page, offer));
-        let holder =
-            home.filter(|_| !is_home(&page.url, offer)).map_or(&page.url, |home| &home.page).as_str();
-        let key = before.as_ref().map_or(&offer.key, |before| &before.key).as_str();
+        let (holder, twin) =
+            before.as_ref().map_or((page.url.as_str(), None), |before| before.holders(&page.url, offer));
         let (price, currency) = (offer.price.as_deref(), offer.currency.as_deref());
         let gtin = offer.gtin.as_ref().map(|gtin| format!("{gtin:0>14}"));
         sql.execute(
             "INSERT INTO offers (site, key, page, facts, name, gtin, price, currency, seen_at, seen_run, receipt,
-                variant_of) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+                variant_of, twin) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
              ON CONFLICT (site, key) DO UPDATE SET page = excluded.page, facts = excluded.facts,
                 name = excluded.name, gtin = excluded.gtin, price = excluded.price, currency = excluded.currency,
                 seen_at = excluded.seen_at, seen_run = excluded.seen_run, receipt = excluded.receipt,
-                variant_of = excluded.variant_of, delisted_at = NULL",
+                variant_of = excluded.variant_of, twin = COALESCE(excluded.twin, offers.twin), delisted_at = NULL",
             params![
                 site,
                 key,
@@ -248,14 +200,11 @@ fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()>
                 now,
                 run,
                 receipt,
-                offer.variant_of.as_deref()
+                offer.variant_of.as_deref(),
+                twin
             ],
         )?;
-        let is_same = before.as_ref().is_some_and(|before| {
-            before.price.as_deref().map(significant) == price.map(significant)
-                && before.currency.as_deref() == currency
-        });
-        if !is_same {
+        if !before.as_ref().is_some_and(|before| before.has_price_of(offer)) {
             sql.execute(
                 "INSERT INTO prices (site, key, receipt, seen_at, price, currency) VALUES ($1, $2, $3, $4, $5, $6)
                  ON CONFLICT (site, key, receipt) DO UPDATE SET price = excluded.price, currency = excluded.currency",
@@ -264,9 +213,4 @@ fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()>
         }
     }
     Ok(())
-}
-
-/// `19.90` and `19.9` are one price.
-fn significant(price: &str) -> &str {
-    if price.contains('.') { price.trim_end_matches('0').trim_end_matches('.') } else { price }
 }

@@ -1,6 +1,7 @@
 //! Delisting by absence, which only a complete reading justifies.
 
 use super::frontier::SiteRun;
+use super::identity::delist;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
@@ -29,11 +30,7 @@ impl Database {
                 return Ok(());
             }
             let sure = if sql.execute(&ask_again, this_run)? > 0 { "AND shared = 0" } else { "" };
-            let delist = format!(
-                "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL
-                 AND page IN (SELECT url {UNLISTED} {sure})"
-            );
-            sql.execute(&delist, params![at.site, at.run, now])?;
+            delist(sql, &format!("SELECT url {UNLISTED} {sure}"), params![at.site, at.run, now])?;
             sql.execute(&format!("DELETE {UNLISTED} {sure}"), this_run)?;
             // The validators of a sitemap that the index has dropped would vouch for pages that are gone.
             let text = "DELETE FROM pages WHERE site = $1 AND role = 'sitemap' AND visited_run <> $2";

@@ -65,6 +65,7 @@ fn offer(page: &Page, price: &str) -> NewOffer {
         key: format!("k{number}"),
         facts: "{}".into(),
         url: None,
+        spare_key: None,
         name: (number > 0).then(|| "Tea\0pot".into()),
         gtin: (number == 0).then(|| GTIN[1..].into()),
         price: Some(price.into()),
@@ -115,6 +116,7 @@ impl Story<'_> {
         }
         self.note(|db| db.save_hop(at, SITEMAP, &Hop { url: PAGES[0].into(), count: 1 }));
         self.note(|db| db.role_in_run(at, SITEMAP));
+        self.note(|db| db.has_sitemap_from(at, SITEMAP));
         self.note(|db| db.change_reading("other.example", Some("0a")));
         self.note(|db| db.settle_sitemaps(at, now));
         self.note(|db| db.settle_whole_site(at, now));
@@ -136,6 +138,10 @@ impl Story<'_> {
         let misses = [Miss::Unchanged, Miss::Failed, Miss::Gone];
         let misses: Vec<_> = stored.iter().map(|stored| stored.page.clone()).zip(misses).collect();
         self.note(|db| db.save_misses(at, 3000, &misses));
+        let hop = Hop { url: PAGES[0].into(), count: 1 };
+        let alias =
+            Page { url: "alias".into(), source: Some(hop.url.clone()), hop: Some(hop), ..page.clone() };
+        self.note(|db| db.save_misses(at, 3000, &[(alias, Miss::Moved)]));
         self.note(|db| db.forget_page(SITE, PAGES[2]));
         self.note(|db| db.delete_responses(1500, false));
         self.note(|db| db.save_thumbnail(SITE, "image", BODY));

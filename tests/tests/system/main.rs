@@ -13,4 +13,5 @@ mod operator;
 mod presets;
 mod redirects;
 mod revisits;
+mod slow_disks;
 mod stores;

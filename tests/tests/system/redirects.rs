@@ -110,10 +110,10 @@ fn a_probe_is_not_followed_to_a_page() {
 }
 
 #[test]
-fn probes_pay_for_a_move_to_another_host_once() {
+fn probes_pay_for_a_move_to_another_origin_once() {
     let new = Shop::serving(&[("/catalog.csv", Reply::text(FEED))]);
     let origin = new.url("");
-    let old = Shop::start(move |hit| match hit.path.as_str() {
+    let old = Shop::start_at(new.site().parse().unwrap(), move |hit| match hit.path.as_str() {
         "/robots.txt" => Reply::status(404),
         path => Reply::redirect(&format!("{origin}{path}")),
     });
@@ -129,4 +129,75 @@ fn a_sitemap_of_another_sites_pages_is_reported() {
     let shop = Shop::serving(&[("/robots.txt", Reply::text(robots))]);
     let output = Workdir::new("rotation", "").crawl(&[&shop.url("/")]);
     assert!(output.stderr.contains("if the shop has moved"), "{output:#?}");
+}
+
+#[test]
+fn one_redirect_to_a_stranger_does_not_send_the_other_probes_there() {
+    let stranger = Shop::serving(&[("/products.xml", Reply::text(FEED.replace("Tea", "Other")))]);
+    let shop = Shop::serving(&[
+        ("/sitemap.xml", Reply::redirect(&stranger.url("/sitemap.xml"))),
+        ("/google.xml", Reply::text(FEED)),
+    ]);
+    let work = Workdir::new("feeds", "pace.block_interval = \"20ms\"");
+    work.crawl(&[&shop.url("/")]);
+    assert_eq!((shelf(&work), stranger.hits().len()), (vec!["Tea 5.00".to_owned()], 2));
+}
+
+#[test]
+fn a_found_feed_is_not_followed_to_a_page_but_looked_for_again() {
+    let (shop, set_day) = changing(|day, hit| match (day, hit.path.as_str()) {
+        (0, "/feed.xml") => Reply::text(FEED),
+        (_, "/feed.xml") => Reply::redirect("/product/feed-bowl/"),
+        (1.., "/google.xml") => Reply::text(FEED.replace("5.00", "6.00")),
+        _ => Reply::status(404),
+    });
+    let work = Workdir::new("feeds", "pace.block_interval = \"20ms\"");
+    for day in 0..3 {
+        set_day(day);
+        work.crawl(&[&shop.url("/")]);
+    }
+    assert!(shop.paths().iter().all(|path| !path.starts_with("/product/")));
+    assert_eq!(shelf(&work), ["Tea 6.00"]);
+}
+
+#[test]
+fn a_product_that_redirects_to_another_passes_on_no_history() {
+    let (shop, set_day) = changing(|day, hit| match (day, hit.path.as_str()) {
+        (_, "/sitemap.xml") => sitemap(hit, &["/a", "/b"]),
+        (0, "/a") => Reply::product("Sock", "1.00"),
+        (0, "/b") => Reply::product("Hat", "2.00"),
+        (_, "/a") => Reply::redirect("/sofa"),
+        (_, "/b") => Reply::redirect("/cart"),
+        (_, "/sofa") => Reply::product("Sofa", "900.00"),
+        _ => Reply::status(404),
+    });
+    let work = Workdir::new("rotation", REVISIT_AT_ONCE);
+    work.crawl(&[&shop.url("/")]);
+    let before: Vec<_> = work.json(&["offers"]).iter().map(|offer| offer["id"].clone()).collect();
+    set_day(1);
+    work.crawl(&[&shop.url("/")]);
+    assert_eq!(shelf(&work), ["Sofa 900.00"]);
+    assert!(!before.contains(&work.json(&["offers"])[0]["id"]));
+}
+
+#[test]
+fn a_menu_that_is_now_linked_directly_too_keeps_no_old_dish() {
+    let (shop, set_day) = changing(|day, hit| match hit.path.as_str() {
+        "/" => links(&["/carta/", "/carta"][1 - day..]),
+        "/carta" => Reply::redirect("/carta/"),
+        "/carta/" => {
+            let dishes = ["Croquetas", "Tortilla", ["Bravas", "Pulpo"][day]];
+            Reply::html(format!(
+                "<h1>Carta</h1>{}",
+                dishes.map(|dish| format!("<p>{dish} 5,50 €</p>")).concat()
+            ))
+        }
+        _ => Reply::status(404),
+    });
+    let work = Workdir::new("menus", "");
+    for day in 0..2 {
+        set_day(day);
+        work.crawl(&[&shop.url("/")]);
+    }
+    assert_eq!(shelf(&work), ["Croquetas 5.50", "Pulpo 5.50", "Tortilla 5.50"]);
 }

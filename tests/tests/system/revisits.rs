@@ -205,3 +205,40 @@ fn weekly_asks_for_a_listed_address_as_written_and_holds_at_a_page_of_bare_tags(
     assert!(work.crawl(&[&url]).stderr.contains("an empty page"));
     assert_eq!(shelf(&work), ["Cup 5.00"]);
 }
+
+#[test]
+fn a_product_at_two_spellings_of_its_address_outlives_either() {
+    for lost in ["/boot", "/boot/"] {
+        let answer = move |day, hit: &Hit| {
+            let offer = json!({"price": "1.00", "url": hit.url("/boot")});
+            match hit.path.as_str() {
+                "/sitemap.xml" => listing(hit, &["/boot", "/boot/"]),
+                path if path == "/robots.txt" || day > 0 && path == lost || day > 2 => Reply::status(404),
+                _ => versioned(
+                    hit,
+                    "1",
+                    marked_up(&json!({"@type": "Product", "name": "Boot", "offers": offer})),
+                ),
+            }
+        };
+        assert_days(answer, &["Boot", "Boot", "Boot", ""]);
+    }
+}
+
+#[test]
+fn two_feeds_may_use_one_id() {
+    let (shop, set_day) = changing(|day, hit| {
+        let row = match (day, hit.path.as_str()) {
+            (_, "/dk.tsv") => "1\tTe\t10.00 DKK",
+            (0, "/se.tsv") => "1\tTe\t15.00 SEK",
+            _ => "2\tKopp\t20.00 SEK",
+        };
+        versioned(hit, &row[row.len() - 9..][..5], Reply::text(format!("id\ttitle\tprice\n{row}\n")))
+    });
+    let work = Workdir::new("feeds", "pace.block_interval = \"20ms\"");
+    for (day, expected) in [["Te 10.00", "Te 15.00"], ["Kopp 20.00", "Te 10.00"]].into_iter().enumerate() {
+        set_day(day);
+        work.crawl(&[&shop.url("/dk.tsv"), &shop.url("/se.tsv")]);
+        assert_eq!(shelf(&work), expected);
+    }
+}

@@ -65,7 +65,8 @@ fn read_again(policy: &PolicyFile, database: &Database, stored: &StoredPage) -> 
     let mut headers = stored.head.lines().filter_map(|line| line.split_once(':'));
     let content_type = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
     let content_type = content_type.map(|(_, value)| value.trim());
-    let context = reader.context(Url::parse(&stored.final_url).ok(), content_type, page.fetched_at);
+    let from = Url::parse(&stored.final_url)?;
+    let context = reader.context(Some(from.clone()), content_type, page.fetched_at);
     let mut body = Vec::new();
     database.unpack_body(&stored.checksum, &mut body)?;
 
@@ -90,9 +91,9 @@ fn read_again(policy: &PolicyFile, database: &Database, stored: &StoredPage) -> 
     let rows = match page.role {
         Role::Feed => {
             let mut ids = FeedIds::default();
-            offers.into_iter().map(|offer| reader.feed_row(offer, &mut ids)).collect()
+            offers.into_iter().map(|offer| reader.feed_row(&page.url, offer, &mut ids)).collect()
         }
-        _ => reader.rows(page, offers),
+        _ => reader.rows(&from, offers),
     }?;
     let at = SiteRun { site, run: stored.run };
     database.replace_offers(Sighting { at, page, receipt: stored.receipt, now: stored.seen_at }, &rows)?;

@@ -5,7 +5,6 @@ use std::hash::{BuildHasher, RandomState};
 
 use mannerly_extract::{Offer, Sale, Source, links};
 use mannerly_std::policy::Goods;
-use mannerly_store::catalog::frontier::Page;
 use mannerly_store::catalog::offers::{NewOffer, short_key};
 use serde::Serialize;
 use url::Url;
@@ -29,11 +28,11 @@ struct Facts<'a> {
 
 impl Reader<'_> {
     /// The offers of one page as they are stored. Twins are told apart by their order.
-    pub fn rows(&self, page: &Page, offers: Vec<Offer>) -> serde_json::Result<Vec<NewOffer>> {
-        let alone = (offers.len() == 1 && self.job.what == Goods::Products).then_some(page.url.as_str());
+    pub fn rows(&self, from: &Url, offers: Vec<Offer>) -> serde_json::Result<Vec<NewOffer>> {
+        let alone = (offers.len() == 1 && self.job.what == Goods::Products).then(|| links::canonical(from));
         let mut twins: HashMap<String, u32> = HashMap::new();
         let rows = offers.into_iter().map(|offer| {
-            let mut row = self.row(self.key(&offer, alone), offer)?;
+            let mut row = self.row(self.key(&offer, alone.as_ref()), offer)?;
             let count = twins.entry(row.key.clone()).and_modify(|count| *count += 1).or_default();
             if *count > 0 {
                 row.key = short_key(&[&row.key, &count.to_string()]);
@@ -44,11 +43,13 @@ impl Reader<'_> {
     }
 
     /// An item of a feed as it is stored. Its id alone names it, unless the feed has used that id before.
-    pub fn feed_row(&self, offer: Offer, ids: &mut FeedIds) -> serde_json::Result<NewOffer> {
+    pub fn feed_row(&self, feed: &str, offer: Offer, ids: &mut FeedIds) -> serde_json::Result<NewOffer> {
         let is_api = matches!(offer.source, Some(Source::Shopify | Source::Woocommerce));
         let id = offer.item_id.as_ref().filter(|id| is_api || ids.seen.insert(ids.hasher.hash_one(id)));
-        let key = id.map_or_else(|| self.key(&offer, None), |id| short_key(&[&self.entry.name, id]));
-        self.row(key, offer)
+        let Some(id) = id else { return self.row(self.key(&offer, None), offer) };
+        let (key, spare_key) =
+            (short_key(&[&self.entry.name, id]), (!is_api).then(|| short_key(&[feed, id])));
+        Ok(NewOffer { spare_key, ..self.row(key, offer)? })
     }
 
     /// An offer with what is known of its site.
@@ -63,6 +64,7 @@ impl Reader<'_> {
         }
         Ok(NewOffer {
             key,
+            spare_key: None,
             facts: serde_json::to_string(&Facts { offer: &offer, sale: offer.sale })?,
             url: offer.url,
             variant_of: offer.variant_of.map(|id| short_key(&[&self.entry.name, &id])),
@@ -75,13 +77,15 @@ impl Reader<'_> {
 
     /// Made of what stays the same when the price changes, so that history and corrections follow the offer.
     /// `alone` is the page of which it is the only offer.
-    fn key(&self, offer: &Offer, alone: Option<&str>) -> String {
+    fn key(&self, offer: &Offer, alone: Option<&Url>) -> String {
         let site = self.entry.name.as_str();
         let url = offer.url.as_deref().and_then(|url| Url::parse(url).ok()).map(|url| links::canonical(&url));
+        // Some shops give every product the same address, so it counts only if it ends like the page's.
+        let alone = alone.map(|page| url.as_ref().filter(|url| ending(url) == ending(page)).unwrap_or(page));
         let url = url.as_ref().map_or("", Url::as_str);
         match (offer.item_id.as_ref().or(offer.sku.as_ref()).or(offer.gtin.as_ref()), alone) {
             (Some(id), _) => short_key(&[site, url, id]),
-            (None, Some(page)) => short_key(&[site, page, ""]),
+            (None, Some(page)) => short_key(&[site, page.as_str(), ""]),
             (None, None) => {
                 let [name, section, quantity, area] =
                     [&offer.name, &offer.section, &offer.quantity, &offer.area]
@@ -90,4 +94,9 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// The last segment of the path, and the query.
+fn ending(url: &Url) -> (Option<&str>, Option<&str>) {
+    (url.path().trim_end_matches('/').rsplit('/').next(), url.query())
 }

@@ -35,9 +35,9 @@ CREATE TABLE messages (
 CREATE TABLE offers (
     site TEXT NOT NULL, key TEXT NOT NULL, page TEXT NOT NULL, facts TEXT NOT NULL, name TEXT, gtin TEXT,
     price TEXT, currency TEXT, seen_at BIGINT NOT NULL, seen_run BIGINT NOT NULL, receipt BIGINT NOT NULL,
-    delisted_at BIGINT, variant_of TEXT, PRIMARY KEY (site, key)
+    delisted_at BIGINT, variant_of TEXT, twin TEXT, PRIMARY KEY (site, key)
 );
-INSERT INTO "offers" VALUES('shop.example','4da617c08607','http://shop.example:33119/p/tea','{"name":"Green tea","price":"4.50","currency":"EUR","was_price":null,"sku":null,"gtin":"4006381333931","brand":null,"availability":null,"url":"http://shop.example:33119/p/tea","source":"json_ld","item_id":null,"model":null,"condition":null,"vat_included":null,"shipping":null,"image_url":null,"from_price":null,"quantity":null,"unit_price":null,"unit":null,"multi_buy":null,"percent_off":null,"member_price":null,"plus_deposit":null,"deposit":null,"valid_from":null,"valid_to":null,"chain":null,"area":null,"reservations":null,"section":null}','Green tea','04006381333931','4.50','EUR',1798226943752,1,3,NULL,NULL);
+INSERT INTO "offers" VALUES('shop.example','4da617c08607','http://shop.example:33119/p/tea','{"name":"Green tea","price":"4.50","currency":"EUR","was_price":null,"sku":null,"gtin":"4006381333931","brand":null,"availability":null,"url":"http://shop.example:33119/p/tea","source":"json_ld","item_id":null,"model":null,"condition":null,"vat_included":null,"shipping":null,"image_url":null,"from_price":null,"quantity":null,"unit_price":null,"unit":null,"multi_buy":null,"percent_off":null,"member_price":null,"plus_deposit":null,"deposit":null,"valid_from":null,"valid_to":null,"chain":null,"area":null,"reservations":null,"section":null}','Green tea','04006381333931','4.50','EUR',1798226943752,1,3,NULL,NULL,NULL);
 CREATE TABLE orders (site TEXT PRIMARY KEY, opted_out_at BIGINT, suspended_at BIGINT, released_hold BIGINT);
 INSERT INTO "orders" VALUES('gone.example',1798226943965,NULL,NULL);
 CREATE TABLE pages (

@@ -7,7 +7,7 @@ use mannerly_store::catalog::frontier::{Page, Role};
 use mannerly_store::catalog::misses::Miss;
 use url::Url;
 
-use super::requests::Class;
+use super::requests::split_origin;
 use super::{Move, Sweep};
 use crate::crawl::frontier::Stage;
 use crate::crawl::is_on_site;
@@ -47,8 +47,17 @@ impl Sweep<'_> {
                 | Denial::NotListed
                 | Denial::Robots
                 | Denial::RobotsOverflow,
-            ) => Miss::Barred,
-            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon) if has_just_moved(&page) => Miss::Moved,
+            ) => {
+                if matches!(error, Error::Denied(Denial::KindNotPermitted)) {
+                    self.forget_if_found_feed(&page)?;
+                }
+                if has_just_moved(&page) { Miss::Moved } else { Miss::Barred }
+            }
+            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon)
+                if has_just_moved(&page) || self.is_second_name(&page)? =>
+            {
+                Miss::Moved
+            }
             Error::Denied(Denial::AlreadyFetched | Denial::TooSoon) => Miss::TooSoon,
             Error::Denied(Denial::TooManyRedirects) => Miss::Failed,
             Error::Failed { cause: Cause::Cancelled, .. } => return Ok(Some(Move::Break(Error::Stopped))),
@@ -87,6 +96,17 @@ impl Sweep<'_> {
         Ok(None)
     }
 
+    /// Whether the page redirects to what this run has read under another name.
+    fn is_second_name(&self, page: &Page) -> Result<bool> {
+        let (database, target) = (&self.crawl.database, page.address());
+        Ok(match page.role {
+            _ if target == page.url => false,
+            Role::Sitemap => database.has_sitemap_from(self.at, target)?,
+            Role::Start | Role::Lead => database.role_in_run(self.at, target)?.is_some(),
+            _ => false,
+        })
+    }
+
     /// Whether the front page redirects to a host, such as `www`, whose robots.txt disallows everything.
     fn has_led_to_closed_origin(&self, page: &Page) -> bool {
         self.crawl.policy().job().hide_when_closed
@@ -98,7 +118,10 @@ impl Sweep<'_> {
 
 /// Whether a page redirects to somewhere else than its last body came from, as a product does that is gone.
 fn has_just_moved(page: &Page) -> bool {
-    Class::of(page.role) == Some(Class::Page)
-        && page.hop.is_some()
-        && page.source.as_deref() != Some(page.address())
+    let path = |url| split_origin(url).1.trim_end_matches('/');
+    matches!(page.role, Role::Start | Role::Listed | Role::Linked | Role::Lead)
+        && [Some(&page.url), page.source.as_ref()]
+            .into_iter()
+            .flatten()
+            .all(|url| path(url) != path(page.address()))
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use mannerly_core::Kind;
 use mannerly_extract::links;
-use mannerly_std::Fetch;
+use mannerly_std::{Fetch, Validators};
 use mannerly_store::catalog::frontier::{Hop, Page, Role};
 use mannerly_store::catalog::misses::Miss;
 use url::Url;
@@ -13,32 +13,19 @@ use crate::crawl::frontier::rank;
 use crate::crawl::leads;
 use crate::crawl::progress::Meter;
 
-/// Roles that are read alike, so that one address can stand in for another.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
-    Feed,
-    Sitemap,
-    Page,
-}
-
-impl Class {
-    pub fn of(role: Role) -> Option<Self> {
-        match role {
-            Role::Feed => Some(Self::Feed),
-            Role::Sitemap => Some(Self::Sitemap),
-            Role::Start | Role::Listed | Role::Linked | Role::Lead => Some(Self::Page),
-            _ => None,
-        }
-    }
-}
-
 impl Sweep<'_> {
     pub(super) fn request(&self, page: &mut Page) -> Fetch {
-        if page.hop.is_none() {
-            page.hop = self.shortcut(page).map(|url| Hop { url, count: 0 });
+        if page.role == Role::Probe && page.hop.is_none() {
+            let (origin, path) = split_origin(&page.url);
+            page.hop =
+                self.moved_origins.get(origin).map(|moved| Hop { url: format!("{moved}{path}"), count: 0 });
         }
         let path = page.url.split('?').next().unwrap_or_default();
         let kind = match page.role {
+            // Nobody vouches for a feed that probing found, so its redirects may lead no further than a probe's.
+            Role::Feed if page.hop.is_some() && self.facts.found_feed.as_ref() == Some(&page.url) => {
+                Kind::Probe
+            }
             Role::Feed => Kind::Feed,
             Role::Probe => Kind::Probe,
             Role::Sitemap | Role::Stores => Kind::Sitemap,
@@ -53,18 +40,26 @@ impl Sweep<'_> {
         let fetch = Fetch::new(page.address()).owner(self.at.site).kind(kind).depth(depth);
         let fetch = fetch.redirects(page.hop.as_ref().map_or(0, |hop| hop.count));
         let fetch = if page.role == Role::Image { fetch } else { fetch.without_following() };
-        let is_stale = !self.is_check && self.crawl.retention.wants_fresh_copy(page.fetched_at);
-        if is_stale || !is_at_source(page) { fetch } else { fetch.validators(page.validators.clone()) }
+        fetch.validators(self.validators(page))
     }
 
-    /// Where to ask instead, to spare redirects that are known.
-    fn shortcut(&self, page: &Page) -> Option<String> {
-        if page.role != Role::Probe {
-            // A check round sends only conditional requests.
-            return page.source.clone().filter(|_| self.is_check);
+    /// Only the address that gave a date can judge it: another might answer 304 without ever having had
+    /// that content.
+    fn validators(&self, page: &Page) -> Validators {
+        let is_at_source = match (&page.source, &page.hop) {
+            // A signed address has a new query each time.
+            (Some(source), Some(hop)) => source.split('?').next() == hop.url.split('?').next(),
+            // A check round sends only conditional requests, on the way to the source too.
+            (source, hop) => source.is_none() && hop.is_none() || source.is_some() && self.is_check,
+        };
+        match () {
+            () if !self.is_check && self.crawl.retention.wants_fresh_copy(page.fetched_at) => {
+                Validators::default()
+            }
+            () if is_at_source => page.validators.clone(),
+            () if page.role == Role::Feed => Validators { last_modified: None, ..page.validators.clone() },
+            () => Validators::default(),
         }
-        let (origin, path) = split_origin(&page.url);
-        self.moved_origins.get(origin).map(|moved| format!("{moved}{path}"))
     }
 
     /// Follows a redirect, unless its target has a turn of its own.
@@ -75,15 +70,13 @@ impl Sweep<'_> {
         meter: &mut Meter<'_>,
     ) -> Result<Option<Move>> {
         let ((origin, path), (new_origin, new_path)) = (split_origin(&page.url), split_origin(to));
-        if page.role == Role::Probe && path == new_path {
+        if page.role == Role::Probe && path == new_path && bare_host(&page.url) == bare_host(to) {
             self.moved_origins.insert(origin.to_owned(), new_origin.to_owned());
         }
         let count = page.hop.as_ref().map_or(0, |hop| hop.count).saturating_add(1);
         let target = links::canonical(&Url::parse(to)?);
-        let class = Class::of(page.role).filter(|_| page.rank != rank::TERMS && target.as_str() != page.url);
-        if class.is_some()
-            && self.crawl.database.role_in_run(self.at, target.as_str())?.and_then(Class::of) == class
-        {
+        let known = self.crawl.database.role_in_run(self.at, target.as_str())?;
+        if target.as_str() != page.url && known.is_some_and(|role| stands_in(role, &page)) {
             page.hop = Some(Hop { url: target.into(), count });
             return self.frontier.miss(page, Miss::Moved).map(|()| None);
         }
@@ -94,17 +87,23 @@ impl Sweep<'_> {
     }
 }
 
-/// Whether the next request goes to the address that gave the page's validators. Another address could
-/// answer 304 to their date without ever having had that content.
-fn is_at_source(page: &Page) -> bool {
-    match (&page.source, &page.hop) {
-        // A signed address has a new query each time.
-        (Some(source), Some(hop)) => source.split('?').next() == hop.url.split('?').next(),
-        (source, hop) => source.is_none() && hop.is_none(),
+/// Whether an address with this role is read as the page would have been. A start page and a lead to a menu
+/// must keep their early turn.
+fn stands_in(role: Role, page: &Page) -> bool {
+    match page.role {
+        Role::Feed | Role::Sitemap | Role::Start => role == page.role,
+        Role::Listed | Role::Linked => {
+            page.rank != rank::TERMS && matches!(role, Role::Start | Role::Listed | Role::Linked)
+        }
+        _ => false,
     }
 }
 
+fn bare_host(url: &str) -> Option<&str> {
+    mannerly_core::Url::parse(url).map(|url| url.host().trim_start_matches("www."))
+}
+
 /// An absolute URL's origin, and its path and query.
-fn split_origin(url: &str) -> (&str, &str) {
+pub(super) fn split_origin(url: &str) -> (&str, &str) {
     url.split_at(url.match_indices('/').nth(2).map_or(url.len(), |(at, _)| at))
 }
