@@ -252,7 +252,7 @@ int main(int count, char **arguments) {
     uint32_t flags = allow_private ? MANNERLY_DANGER_ALLOW_PRIVATE : 0;
     mannerly_code code = mannerly_open(memory, size, now(), policy, length, 1, flags, &gate);
     require(code != MANNERLY_ERROR_VALIDATORS, "enforce revisit.conditional");
-    require(code == MANNERLY_OK, "use the policy");
+    require(code == MANNERLY_OK, "use the policy: give the file that `mannerly policy export` writes");
     require(!curl_global_init(CURL_GLOBAL_DEFAULT), "start libcurl");
 
     for (int at = 3; at < count; at++) {

@@ -20,7 +20,7 @@ class Robots:
         as well as the bot's group.
         """
     def allowed(self, url: str, /) -> bool:
-        """Whether a URL, or a path with its query, may be fetched."""
+        """Whether an absolute URL, or a path with its query, may be fetched. Give it as it will be sent."""
     def rule(self, url: str, /) -> str | None:
         """The deciding rule, such as `Disallow: /cart`."""
     @property
