@@ -95,6 +95,10 @@ impl<S: Store> Turn<'_, S> {
         {
             return Err(Denial::BadUrl.into());
         }
+        // With its origin gone from memory, the file's Crawl-delay would be read and not kept.
+        if robots_of.is_some_and(|origin| self.origin(origin).is_none()) {
+            return Err(Denial::RobotsUnreadable.into());
+        }
         if robots_of.is_none() {
             let origin = origin.map_or_else(|| self.add_origin(&request.url, target), Ok)?;
             if let Some(unread) = self.check_robots(request, origin, owner, target_limits)? {

@@ -46,7 +46,10 @@ impl<S: Store> Turn<'_, S> {
         }
         let (size_cap, time) = purpose.caps(request.kind, limits);
         let allowance = size_cap.min(limits.bytes.saturating_sub(self.store.site(owner).bytes));
+        let (now, block_gap) = (self.now, self.block_gap());
         if self.shared.saves {
+            // A crash forfeits what is reserved, so nothing is until the block is free.
+            self.block(address)?.map_or(Ok(()), |block| block.check(now, block_gap, Delay::BlockGap))?;
             self.reserve(owner, allowance, limits);
             // Not `||`: each call also queues its record.
             if self.awaits_save(owner)
@@ -57,7 +60,6 @@ impl<S: Store> Turn<'_, S> {
             }
         }
 
-        let (now, block_gap) = (self.now, self.block_gap());
         let (serial, deadline) = (self.shared.next_serial(), now.saturating_add(time));
         if let Some(block) = self.block(address)? {
             block.check(now, block_gap, Delay::BlockGap)?;

@@ -211,8 +211,8 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
         (0..turn.store.site_ids()).for_each(|id| turn.rest(id));
     }
 
-    /// Drops a site from memory if its record is saved and no request is under way; says whether the
-    /// site is gone. Admitting it again starts a full gap.
+    /// Drops a site from memory if its record is saved and no request or robots.txt redirect is under
+    /// way; says whether the site is gone. Admitting it again starts a full gap.
     pub fn unload(&mut self, now: Now, site: &str) -> bool {
         self.store.find_site(site).is_none_or(|id| self.turn(now).unload(id))
     }
@@ -225,12 +225,14 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
 
     /// For workers that share records: another worker has had the site, so what this gate knows of it
     /// is out of date, saved or not. Admit it again from the shared record.
+    #[doc(hidden)]
     pub fn discard(&mut self, now: Now, site: &str) {
         self.store.find_site(site).into_iter().for_each(|id| self.turn(now).discard(id));
     }
 
     /// For workers that share the pace: another worker may have sent a request into the block of
     /// `address` (or, for `None`, to any site) until now, so that gap starts over.
+    #[doc(hidden)]
     pub fn take_over(&mut self, now: Now, address: Option<IpAddr>) -> Result<(), Denial> {
         self.turn(now).take_over(address)
     }

@@ -98,6 +98,13 @@ impl<S: Store> Turn<'_, S> {
         }
     }
 
+    /// Whether a redirect of one of the site's robots.txt files is still to be answered.
+    pub(super) fn is_following(&self, site: u32) -> bool {
+        let origin = |link: u32| link.checked_sub(1).map(|id| self.store.origin(id));
+        core::iter::successors(origin(self.store.site(site).first_origin), |row| origin(row.next))
+            .any(|row| row.robots == RobotsState::Following && self.now < row.at)
+    }
+
     pub(super) fn abandon(&mut self, hop: Hop) {
         let now = self.now;
         let origin = hop.robots_of.and_then(|origin| self.origin(origin));

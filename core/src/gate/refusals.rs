@@ -163,12 +163,16 @@ impl<S: Store> Turn<'_, S> {
         }
     }
 
-    /// Counts an error, and says whether it was the last that the policy tolerates.
+    /// Counts an error, and says whether the row is as long as the policy tolerates.
+    ///
+    /// A stop does not end the row. The gate also counts errors that the server cannot see, so a fresh
+    /// count could let a row that the server does see go on past the limit.
     fn count_error(&mut self, id: u32, limits: &Limits) -> bool {
         let site = self.store.site_mut(id);
         site.errors = site.errors.saturating_add(1);
         let reached = site.errors >= limits.error_limit;
-        if reached {
+        // Otherwise one broken page would be tried for ever.
+        if reached && limits.on_errors == Reaction::Pause {
             site.errors = 0;
         }
         self.changed(id);

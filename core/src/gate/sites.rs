@@ -146,7 +146,8 @@ impl<'a, S: Store> Turn<'a, S> {
         }
         let site = self.store.site(id);
         let saved = self.shared.saves && !site.is(Flag::Unsaved) && !site.is(Flag::Queued);
-        let unloadable = site.pace.flight == 0 && (saved || self.is_forgettable(site));
+        let unloadable =
+            site.pace.flight == 0 && !self.is_following(id) && (saved || self.is_forgettable(site));
         if unloadable {
             if !self.shared.saves {
                 self.shared.forgotten_run = self.shared.forgotten_run.max(site.run);

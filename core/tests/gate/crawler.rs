@@ -116,6 +116,10 @@ impl<'a> Get<'a> {
         Self { owner: Some(owner), ..self }
     }
 
+    pub fn after(self, hop: Hop) -> Self {
+        Self { hop: Some(hop), ..self }
+    }
+
     pub fn depth(self, depth: u8) -> Self {
         Self { depth, ..self }
     }

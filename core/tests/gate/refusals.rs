@@ -181,6 +181,29 @@ fn three_errors_in_a_row_stop_or_hold() {
 }
 
 #[test]
+fn a_row_of_errors_outlasts_the_stop_that_it_caused() {
+    let mut bot = Crawler::new(plain());
+    for number in 0..3 {
+        assert_eq!(bot.get_with(&format!("a.dk/{number}"), status(500)), failed(Cause::ServerError));
+    }
+    bot.next_run("a.dk").unwrap();
+    bot.serve("a.dk/robots.txt", status(500));
+    assert_eq!(bot.get("a.dk/3"), Err(Denial::RunStopped(Cause::ServerError)));
+
+    bot.next_run("a.dk").unwrap();
+    bot.serve("a.dk/robots.txt", status(404));
+    assert_eq!(bot.get("a.dk/0"), failed(Cause::ServerError));
+    assert_eq!(bot.get("a.dk/3"), USABLE, "any other answer ends the row");
+}
+
+#[test]
+fn errors_that_pause_the_site_are_tried_again_once() {
+    let mut bot = Crawler::new(with(|limits| limits.on_errors = policy::Reaction::Pause));
+    let outcomes = [(); 4].map(|()| bot.get_with("a.dk/1", status(500)));
+    assert_eq!(outcomes[2..], [Ok(Outcome::Later(Cause::ServerError)), failed(Cause::ServerError)]);
+}
+
+#[test]
 fn a_request_that_we_cancel_is_not_held_against_the_site() {
     let mut bot = Crawler::new(weekly());
     let permit = bot.permit("a.no/1").unwrap();

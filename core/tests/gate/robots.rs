@@ -82,6 +82,29 @@ fn pages_wait_for_a_redirected_robots_txt_until_it_is_abandoned() {
 }
 
 #[test]
+fn a_site_stays_in_memory_until_its_redirected_robots_txt_is_read() {
+    let mut bot = Crawler::new(plain());
+    let permit = bot.permit("a.dk/1").unwrap();
+    let Outcome::Redirect(hop) = bot.answer(permit, &status(302)) else { panic!("no redirect") };
+    assert!(!bot.gate.unload(bot.now(), "a.dk"));
+    let permit = bot.permit(of(Kind::Page, "cdn.net/moved").paid_by("b.dk").after(hop)).unwrap();
+    assert!(!bot.gate.unload(bot.now(), "a.dk"));
+    bot.answer(permit, &text("User-agent: *\nCrawl-delay: 90"));
+    assert!(bot.gate.unload(bot.now(), "a.dk"));
+    assert_eq!(bot.delay("a.dk/1"), (Delay::Gap, 90));
+}
+
+#[test]
+fn a_robots_txt_redirect_is_not_followed_once_its_site_has_left_memory() {
+    let mut bot = Crawler::new(plain());
+    let permit = bot.permit("a.dk/1").unwrap();
+    let Outcome::Redirect(hop) = bot.answer(permit, &status(302)) else { panic!("no redirect") };
+    bot.sleep(2 * MINUTE);
+    assert!(bot.gate.unload(bot.now(), "a.dk"));
+    assert_eq!(bot.get(of(Kind::Page, "a.dk/moved").after(hop)), Err(Denial::RobotsUnreadable));
+}
+
+#[test]
 fn the_group_is_our_own_else_a_former_name_else_the_star() {
     let mut policy = plain();
     policy.set_former_names("OldBot").unwrap();

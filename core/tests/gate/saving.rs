@@ -53,6 +53,18 @@ fn a_crash_forfeits_a_downloads_allowance_only_while_it_is_under_way() {
 }
 
 #[test]
+fn a_crash_while_a_download_waits_for_its_block_forfeits_no_bytes() {
+    let mut bot = Crawler::new(feeds());
+    bot.addresses.extend(["a.dk", "b.dk"].map(|site| (site.into(), [203, 0, 114, 1].into())));
+    assert_eq!(bot.get(of(Kind::Feed, "a.dk/feed")), USABLE);
+    assert_eq!(bot.get(of(Kind::Feed, "b.dk/feed")), USABLE);
+    assert_eq!(bot.delay(of(Kind::Feed, "a.dk/more")).0, Delay::BlockGap);
+    bot.save();
+    bot.crash(MINUTE);
+    assert_eq!(bot.get(of(Kind::Feed, "a.dk/more")), USABLE);
+}
+
+#[test]
 fn a_clean_exit_forfeits_nothing_and_writes_come_in_batches() {
     let mut bot = Crawler::new(plain());
     (0..199).for_each(|_| assert_eq!(bot.get("a.dk/1"), USABLE));

@@ -85,6 +85,8 @@ pub struct Checker<'a> {
     stops: Vec<refusals::Stops>,
     /// The requests for each shop's own content.
     served: Vec<u64>,
+    /// The requests that each shop's byte budget no longer permitted after a crash.
+    forfeited: Vec<u64>,
 }
 
 impl<'a> Checker<'a> {
@@ -103,6 +105,7 @@ impl<'a> Checker<'a> {
             visits: vec![Default::default(); world.resources.len()],
             stops: vec![Default::default(); sites],
             served: vec![0; sites],
+            forfeited: vec![0; sites],
         }
     }
 
@@ -171,6 +174,7 @@ impl<'a> Checker<'a> {
         }
         self.free_site(hit, answer);
         self.note_refusal(hit, answer);
+        self.note_forfeit(hit, answer);
         self.charge_answer(hit, answer)
     }
 }

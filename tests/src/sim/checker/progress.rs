@@ -2,16 +2,28 @@
 
 use mannerly_core::policy::Round;
 
-use super::Checker;
+use super::{Answer, Checker, Hit};
 use crate::sim::HOUR;
+use crate::sim::event::Close;
 
 impl Checker<'_> {
+    /// A response that a crash cut off counts as its whole size cap. If that was all of the run's
+    /// remaining bytes, the policy permits nothing more in this run.
+    pub(super) fn note_forfeit(&mut self, hit: Hit<'_>, answer: Answer<'_>) {
+        let (limits, run) = (&self.policy.limits, &self.runs[hit.site]);
+        let took_all = run.bytes + hit.resource.caps(limits).0 >= limits.bytes;
+        if answer.close == Close::Reset && took_all && self.world.sites[hit.site].faults == 0 {
+            self.forfeited[hit.site] += self.permitted(hit.site, Round::Full).saturating_sub(run.served);
+        }
+    }
+
     pub(super) fn least_progress(&self) -> f64 {
         let rounds = self.permitted_rounds();
         let healthy = (0..self.world.shops).filter(|shop| self.world.sites[*shop].faults == 0);
         let progress = |shop: usize| {
-            let permitted: u64 =
-                rounds.iter().map(|(round, count)| count * self.permitted(shop, *round)).sum();
+            let permitted =
+                rounds.iter().map(|(round, count)| count * self.permitted(shop, *round)).sum::<u64>()
+                    - self.forfeited[shop];
             self.served[shop] as f64 / permitted as f64
         };
         healthy.map(progress).fold(f64::INFINITY, f64::min)

@@ -84,17 +84,18 @@ impl Checker<'_> {
         } else if matches!(reply.status, 200 | 304) && !hit.resource.is_robots() {
             stops.throttles = 0;
         }
-        if meaning == Meaning::Error && reply.status >= 500 && hit.resource.is_robots() {
+        let was_server_error = meaning == Meaning::Error && reply.status >= 500 && answer.head_at.is_some();
+        if was_server_error && hit.resource.is_robots() {
             stops.keep_quiet_until(hit.at + limits.robots_error_pause_ms);
         }
-        stops.errors = if meaning == Meaning::Error { (stops.errors + 1) % limits.error_limit } else { 0 };
+        stops.errors = if meaning == Meaning::Error { stops.errors.saturating_add(1) } else { 0 };
 
-        let is_last_error = stops.errors == 0;
+        let is_one_too_many = stops.errors >= limits.error_limit;
         match meaning {
             Meaning::Challenge => self.expect(hit, limits.on_challenge, true),
             Meaning::Throttle => self.expect(hit, limits.on_throttle, true),
             Meaning::Forbidden => self.expect(hit, limits.on_forbidden, false),
-            Meaning::Error if is_last_error => self.expect(hit, limits.on_errors, true),
+            Meaning::Error if is_one_too_many => self.expect(hit, limits.on_errors, true),
             _ => {}
         }
         let is_missing = matches!(reply.status, 404 | 410) || reply.status == 200 && reply.size == 0;

@@ -24,11 +24,15 @@ pub(super) struct Run {
     pub surely_began_at: u64,
     pub opening: Option<Opening>,
     pub is_stopped: bool,
+    /// The requests besides robots.txt.
+    pub served: u64,
     requests: u32,
     pages: u32,
-    bytes: u64,
+    pub bytes: u64,
     next_due_at: u64,
     lapses_at: Option<u64>,
+    /// A restart without a clock puts the lapse off, and shows as a request for robots.txt.
+    lapses_at_latest: u64,
     /// While the beginning is in doubt: when the run before has surely lapsed.
     doubt_until: Option<u64>,
     /// The week and the start of the last full round that fetched a page.
@@ -37,7 +41,7 @@ pub(super) struct Run {
 
 impl Run {
     fn renew(&mut self) {
-        self.number += 1;
+        (self.number, self.served) = (self.number + 1, 0);
         (self.requests, self.pages, self.bytes, self.is_stopped, self.lapses_at) = (0, 0, 0, false, None);
     }
 
@@ -55,7 +59,9 @@ impl Run {
             self.doubt_until.take_if(|until| hit.at >= *until);
             self.renew();
         }
-        let lapsed = self.lapses_at.is_some_and(|lapses_at| hit.at > lapses_at + super::SENDING);
+        let lapsed = self
+            .lapses_at
+            .is_some_and(|lapses_at| hit.at > lapses_at.max(self.lapses_at_latest) + super::SENDING);
         ensure(!lapsed, "a run that began without robots.txt")
     }
 
@@ -105,6 +111,7 @@ impl Checker<'_> {
         let budget = self.request_budget(owner, self.runs[owner].round());
         let run = &mut self.runs[owner];
         run.requests += 1;
+        run.served += u64::from(!hit.resource.is_robots());
         run.pages += u32::from(hit.resource.is_page());
         ensure(run.requests <= budget, "over the request budget")?;
         ensure(run.pages <= limits.pages, "over the page budget")?;
@@ -124,7 +131,11 @@ impl Checker<'_> {
         self.visits[hit.id].has_validators |= is_plain && answer.close == Close::Complete;
         let Some(run) = hit.resource.owner.map(|owner| &mut self.runs[owner]) else { return Ok(()) };
         if answer.close != Close::Reset {
-            run.lapses_at.get_or_insert(hit.at + limits.every_ms.max(SHORTEST_LAPSE));
+            let lapses_at = hit.at + limits.every_ms.max(SHORTEST_LAPSE);
+            run.lapses_at.get_or_insert(lapses_at);
+            if hit.resource.is_robots() {
+                run.lapses_at_latest = lapses_at;
+            }
         }
         run.bytes += answer.bytes;
         ensure(run.bytes <= limits.bytes.saturating_add(SPARE_BYTES), "over the byte budget")
