@@ -26,7 +26,7 @@ pub enum Decision {
     Deny(Denial),
 }
 
-/// Why a run does not begin now.
+/// Why a run does not begin now. This list is closed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Refusal {
@@ -178,7 +178,7 @@ impl fmt::Display for Denial {
 impl core::error::Error for Denial {}
 
 /// Whether to go on reading a response. After `Stop`, close the connection and call
-/// [`Gate::finish`](crate::Gate::finish), which knows the reason.
+/// [`Gate::finish`](crate::Gate::finish), which knows the reason. This list is closed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[must_use]

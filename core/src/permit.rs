@@ -170,6 +170,7 @@ pub struct Hop {
 
 impl Hop {
     /// The hop that follows `count` redirects of a page, for a fetcher that counts them by itself.
+    #[doc(hidden)]
     pub const fn counted(count: u8) -> Self {
         Self { count, robots_of: None }
     }

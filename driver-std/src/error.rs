@@ -14,6 +14,7 @@ pub enum Error {
     Denied(#[from] Denial),
     /// The gate would permit it later than the client is willing to wait.
     #[error("{why}; try again in {:#}", jiff::SignedDuration::from_secs(i64::try_from(wait.as_secs()).unwrap_or(i64::MAX)))]
+    #[non_exhaustive]
     NotYet {
         /// The reason.
         why: Delay,
@@ -25,6 +26,7 @@ pub enum Error {
     Elsewhere,
     /// The request was sent, and its answer cannot be used.
     #[error("{cause}{}", if detail.is_empty() { String::new() } else { format!(" ({detail})") })]
+    #[non_exhaustive]
     Failed {
         /// The gate's verdict.
         cause: Cause,
@@ -49,4 +51,12 @@ pub enum Error {
     /// An option cannot be used.
     #[error("{0}")]
     Setup(String),
+}
+
+impl Error {
+    /// A wait that the caller will not sleep through.
+    #[doc(hidden)]
+    pub fn not_yet(why: Delay, wait: Duration) -> Self {
+        Self::NotYet { why, wait }
+    }
 }

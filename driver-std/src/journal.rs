@@ -23,6 +23,7 @@ pub trait Journal: Send {
 
     /// Offers to sync many records at once. From the moment that this gives `Some`, [`save`](Self::save)
     /// need only survive the death of the process.
+    #[doc(hidden)]
     fn defer_syncing(&mut self) -> io::Result<Option<Flush>> {
         Ok(None)
     }
@@ -54,6 +55,7 @@ pub trait Journal: Send {
 
 /// Makes every record that was saved before the call survive a power cut. The journal's methods may be
 /// called while it runs.
+#[doc(hidden)]
 pub type Flush = Box<dyn FnMut() -> io::Result<()> + Send>;
 
 /// The answer to [`Journal::lease`]. This list is closed.
@@ -121,11 +123,30 @@ pub struct Answered<'a> {
     pub bytes: u64,
     /// `ok`, `unchanged`, `gone`, `redirect`, or the name of a [`Cause`](mannerly_core::Cause).
     pub outcome: &'a str,
-    /// For robots.txt that was read or is absent: its origin, such as `https://shop.example`, that
-    /// origin's site, and the file.
-    pub robots: Option<(&'a str, &'a str, &'a [u8])>,
+    /// For robots.txt that was read or is absent.
+    pub robots: Option<RobotsFile<'a>>,
     /// For a failure: its head and the start of its body as text, or the network's error.
     pub evidence: Option<&'a str>,
+}
+
+/// An origin's robots.txt.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct RobotsFile<'a> {
+    /// Such as `https://shop.example`.
+    pub origin: &'a str,
+    /// The origin's site.
+    pub site: &'a str,
+    /// Empty for a file that is absent.
+    pub body: &'a [u8],
+}
+
+impl<'a> RobotsFile<'a> {
+    /// A file to test a journal with.
+    #[doc(hidden)]
+    pub fn new(origin: &'a str, site: &'a str, body: &'a [u8]) -> Self {
+        Self { origin, site, body }
+    }
 }
 
 impl<'a> Sending<'a> {

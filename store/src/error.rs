@@ -29,6 +29,7 @@ pub enum Error {
     DiskFull(String),
     /// A later release has changed the tables.
     #[error("the database has format {found}, and this release reads up to format {known}; upgrade mannerly")]
+    #[non_exhaustive]
     LaterFormat {
         /// The database's format.
         found: u32,

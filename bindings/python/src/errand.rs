@@ -48,7 +48,7 @@ impl Errand {
                 Next::Wait(wait, why) if gate.with(|keeper| Ok(keeper.sleeps_through(wait, why)))? => {
                     return Ok(Step::Wait(Wait { seconds: wait.as_secs_f64(), reason: why.name() }));
                 }
-                Next::Wait(wait, why) => return Err(exception(Error::NotYet { why, wait })),
+                Next::Wait(wait, why) => return Err(exception(Error::not_yet(why, wait))),
                 Next::Send(exchange) => return Ok(Step::Send(Exchange::new(this.unbind(), exchange))),
             }
         }
@@ -63,7 +63,7 @@ impl Errand {
     fn next(&self, keeper: &Keeper) -> Result<Next, Error> {
         let begun = self.gate.get().begin_run(keeper, &self.owner);
         match begun.and_then(|()| keeper.ask(&mut locked(&self.inner))) {
-            Err(Error::NotYet { why, wait }) => Ok(Next::Wait(wait, why)),
+            Err(Error::NotYet { why, wait, .. }) => Ok(Next::Wait(wait, why)),
             // It was robots.txt that failed; the request itself was never sent.
             Err(Error::Failed { .. }) => Err(Denial::RobotsUnreadable.into()),
             next => next,

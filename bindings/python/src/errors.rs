@@ -14,7 +14,7 @@ pub fn exception(error: Error) -> PyErr {
     match error {
         Error::Denied(denial) => Denied::new_err((text, denial.name())),
         Error::Elsewhere => Denied::new_err((text, "elsewhere")),
-        Error::NotYet { why, wait } => NotYet::new_err((text, why.name(), wait.as_secs_f64())),
+        Error::NotYet { why, wait, .. } => NotYet::new_err((text, why.name(), wait.as_secs_f64())),
         Error::Failed { cause, status, .. } => Failed::new_err((text, cause.name(), status)),
         Error::Resolve(_) => Failed::new_err((text, "unresolved", None::<u16>)),
         Error::Setup(_) => PolicyError::new_err(text),

@@ -56,6 +56,7 @@ impl<'a> Export<'a> {
     }
 
     /// Writes an export into `buffer`; `None` if it does not fit.
+    #[doc(hidden)]
     pub fn write<'b>(policy: &Policy, sites: &[ExportedSite<'_>], buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         seal::close(buffer, VERSION, SEAL, |body| {
             let start = postcard::to_slice(policy, body).ok()?.len();
@@ -71,6 +72,7 @@ impl<'a> Export<'a> {
     }
 
     /// Decodes the policy where it is to stay, so that it need not cross the stack.
+    #[doc(hidden)]
     pub fn policy_in<'p>(&self, place: &'p mut MaybeUninit<Policy>) -> Result<&'p Policy, Error> {
         let policy = place.write(Policy::blank());
         decode(self.policy, policy).ok_or(DAMAGED)?;

@@ -7,6 +7,7 @@ use crate::Kind;
 use crate::time::{DAY, HOUR, MINUTE, SECOND};
 
 /// The settings that a single site may tighten. The largest value of a limit means "none".
+/// Its serde form may change.
 // An exported policy holds these fields by position; see `export::VERSION` before changing them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -142,6 +143,7 @@ impl Limits {
     }
 
     /// Whether any rule reads a URL's [`History`](crate::History). If none does, a driver need not store it.
+    #[doc(hidden)]
     pub fn needs_history(&self) -> bool {
         self.once_per_run
             || self.revisit_after_ms > 0
@@ -150,6 +152,7 @@ impl Limits {
     }
 
     /// Names the first setting that is looser here than in `policy`, or cannot be used.
+    #[doc(hidden)]
     pub fn check_tightens(&self, policy: &Self) -> Result<(), Error> {
         self.check()?;
         let per_day = |limits: &Self| limits.per_day.wrapping_sub(1);

@@ -19,7 +19,7 @@ use crate::robots::Agent;
 use crate::time::calendar::Calendar;
 use crate::{Url, time::MINUTE};
 
-/// Everything that the gate enforces for all sites.
+/// Everything that the gate enforces for all sites. Store it as an [`Export`]: its serde form may change.
 // An exported policy holds these fields by position; see `export::VERSION` before changing them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {

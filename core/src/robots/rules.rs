@@ -102,11 +102,13 @@ impl<'a> Rules<'a> {
     }
 
     /// Whether a Disallow covers every path but `/robots.txt`, and no Allow outranks it.
+    #[doc(hidden)]
     pub fn denies_everything(&self) -> bool {
         self.has(DENIES_EVERYTHING)
     }
 
     /// The Allow patterns, in file order. They may hold `*` and `$`, and another rule may outrank them.
+    #[doc(hidden)]
     pub fn allowed_paths(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let allows = records(self.list()).filter(|(_, record)| record.allows());
         allows.filter_map(|(_, record)| core::str::from_utf8(record.pattern).ok())

@@ -7,7 +7,7 @@ use super::clock::unix_ms;
 use super::errand::{Leg, origin};
 use super::{End, Errand, Exchange, Keeper};
 use crate::Error;
-use crate::journal::Answered;
+use crate::journal::{Answered, RobotsFile};
 use crate::site::parse_url;
 
 impl Keeper {
@@ -83,7 +83,7 @@ impl Keeper {
             status: seen.status,
             bytes: seen.wire,
             outcome: name,
-            robots: file.map(|file| (origin(&wanted.url), wanted.site.as_str(), file)),
+            robots: file.map(|body| RobotsFile { origin: origin(&wanted.url), site: &wanted.site, body }),
             evidence: evidence.as_deref(),
         };
         books.journal.answered(receipt, &answer)?;

@@ -207,6 +207,7 @@ impl Keeper {
     }
 
     /// Whether a fetch should sleep through this wait, or end with [`Error::NotYet`].
+    #[doc(hidden)]
     pub fn sleeps_through(&self, wait: Duration, why: Delay) -> bool {
         // The hundredth covers the gate's padding of a gap that is just as long as our patience.
         let bearable = wait <= self.patience.saturating_add(self.patience / 100);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use mannerly_core::History;
-use mannerly_std::journal::{Answered, Orders, Sending};
+use mannerly_std::journal::{Answered, Orders, RobotsFile, Sending};
 
 use crate::Error;
 use crate::sql::{Result, Sql, params};
@@ -92,7 +92,7 @@ pub(super) fn answered(sql: &mut Sql<'_>, receipt: u64, answer: &Answered<'_>) -
         "UPDATE receipts SET ended_at = $2, status = $3, bytes = $4, outcome = $5 WHERE id = $1",
         params![receipt, answer.unix_ms, answer.status, answer.bytes, answer.outcome],
     )?;
-    if let Some((origin, site, body)) = answer.robots {
+    if let Some(RobotsFile { origin, site, body, .. }) = answer.robots {
         sql.execute(
             "INSERT INTO robots_files (origin, site, body, changed_at) VALUES ($1, $2, $3, $4)
              ON CONFLICT (origin) DO UPDATE

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use mannerly_std::Validators;
-use mannerly_std::journal::Answered;
+use mannerly_std::journal::{Answered, RobotsFile};
 use mannerly_store::Database;
 use mannerly_store::catalog::frontier::{Found, Hop, Page, Role, SiteRun};
 use mannerly_store::catalog::misses::Miss;
@@ -87,7 +87,7 @@ impl Story<'_> {
         let receipt = journal.sending(&request(url)).unwrap().unwrap();
         let mut answer = Answered::new("ok");
         (answer.bytes, answer.evidence) = (8, Some("evidence"));
-        answer.robots = Some(("https://shop.example", SITE, robots));
+        answer.robots = Some(RobotsFile::new("https://shop.example", SITE, robots));
         journal.answered(receipt, &answer).unwrap();
         receipt
     }

@@ -1,7 +1,7 @@
 //! The journal's contract.
 
 use mannerly_core::History;
-use mannerly_std::journal::{Answered, Orders};
+use mannerly_std::journal::{Answered, Orders, RobotsFile};
 use mannerly_store::Error;
 
 use crate::place::{Place, SITE, request};
@@ -63,7 +63,8 @@ fn robots_files_keep_the_version_before_a_change(place: &Place) {
     for ((body, expected), time) in readings.into_iter().zip(1..) {
         let receipt = journal.sending(&request("https://shop.example/robots.txt")).unwrap().unwrap();
         let mut answer = Answered::new("ok");
-        (answer.unix_ms, answer.robots) = (time, Some(("https://shop.example", SITE, body.as_bytes())));
+        (answer.unix_ms, answer.robots) =
+            (time, Some(RobotsFile::new("https://shop.example", SITE, body.as_bytes())));
         journal.answered(receipt, &answer).unwrap();
         assert_eq!(place.rows("SELECT body, previous, changed_at FROM robots_files"), [expected]);
     }

@@ -193,7 +193,9 @@ fn retry_after_silences_the_whole_site() {
         let client = client("refusals.throttle = 'pause'");
         client.run(4, [pages(&shop, 100)].into_iter());
         assert_eq!(shop.paths(), ["/robots.txt", "/p/99", "/p/98", "/p/97"]);
-        let Err(Error::NotYet { why, wait }) = client.get(&shop.url("/other")) else { panic!("not paused") };
+        let Err(Error::NotYet { why, wait, .. }) = client.get(&shop.url("/other")) else {
+            panic!("not paused")
+        };
         assert_eq!((why, wait.as_secs() / 600), (Delay::Paused(Cause::Throttled), 5));
     }
 }

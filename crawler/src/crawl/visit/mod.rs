@@ -76,7 +76,7 @@ impl<'a> Visit<'a> {
                     let sweep = Box::new(Sweep::new(self.crawl, self.entry, run)?);
                     self.sweep.insert(sweep).next(None, &mut self.meter)?
                 }
-                Err(Error::NotYet { why: Delay::NotDue, wait })
+                Err(Error::NotYet { why: Delay::NotDue, wait, .. })
                     if planning::waits_for_run(millis(wait), &self.crawl.policy().policy().limits) =>
                 {
                     return Ok(Step::Sleep(wait));
@@ -98,7 +98,7 @@ impl<'a> Visit<'a> {
                 self.leave()?;
                 return Ok(Step::Sleep(ASK_AGAIN));
             }
-            Move::Break(Error::NotYet { why, wait }) => (Some(why.to_string()), Some(wait)),
+            Move::Break(Error::NotYet { why, wait, .. }) => (Some(why.to_string()), Some(wait)),
             Move::Break(Error::Stopped) => {
                 (Some("interrupted; the next crawl resumes this run".into()), None)
             }
