@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::iter::Fuse;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use crate::client::{Progress, STOP_POLL};
@@ -44,25 +45,30 @@ struct Queue<I: Iterator> {
     arrivals: u64,
     live: usize,
     /// One idle thread watches the clock, so that a wake-up does not rouse them all.
-    watched: bool,
+    watcher: Option<Thread>,
+    /// The other idle threads. The last is woken first, because its memory is still in the cache.
+    idlers: Vec<Thread>,
+}
+
+impl<I: Iterator> Queue<I> {
+    fn wake_all(&self) {
+        self.watcher.iter().chain(&self.idlers).for_each(Thread::unpark);
+    }
 }
 
 struct Pool<'a, I: Iterator> {
     client: &'a Client,
     queue: Mutex<Queue<I>>,
-    watcher: Condvar,
-    idlers: Condvar,
 }
 
 impl Client {
     /// Runs tasks on `threads` threads until all are done, or until [`stop`](Self::stop). It takes a
     /// task from `tasks` only when there is room for it.
     pub fn run<T: Task>(&self, threads: usize, tasks: impl Iterator<Item = T> + Send) {
-        let queue =
-            Queue { unstarted: tasks.fuse(), waiting: BTreeMap::new(), arrivals: 0, live: 0, watched: false };
-        let pool =
-            Pool { client: self, queue: Mutex::new(queue), watcher: Condvar::new(), idlers: Condvar::new() };
-        std::thread::scope(|scope| {
+        let (waiting, arrivals, live, watcher, idlers) = Default::default();
+        let queue = Queue { unstarted: tasks.fuse(), waiting, arrivals, live, watcher, idlers };
+        let pool = Pool { client: self, queue: Mutex::new(queue) };
+        thread::scope(|scope| {
             for _ in 0..threads.max(1) {
                 scope.spawn(|| pool.work());
             }
@@ -79,7 +85,7 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
                 queue.arrivals += 1;
                 let place = (Instant::now() + wait.min(LONGEST_SLEEP), queue.arrivals);
                 if queue.waiting.first_key_value().is_none_or(|(first, _)| place < *first) {
-                    self.watcher.notify_one();
+                    queue.watcher.iter().for_each(Thread::unpark);
                 }
                 queue.waiting.insert(place, job);
             } else {
@@ -89,7 +95,7 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
             if let Err(panic) = wait {
                 // The other threads end their tasks first, and then the panic reaches the caller.
                 self.client.stop();
-                self.idlers.notify_all();
+                self.queue().wake_all();
                 std::panic::resume_unwind(panic);
             }
         }
@@ -111,19 +117,25 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
             }
             if job.is_some() {
                 // This thread may be away for long, so another takes its place.
-                self.idlers.notify_one();
+                let relief = if queue.watcher.is_none() { queue.idlers.pop() } else { None };
+                drop(queue);
+                relief.iter().for_each(Thread::unpark);
                 return job;
             } else if queue.live == 0 {
-                self.watcher.notify_one();
-                self.idlers.notify_all();
+                queue.wake_all();
                 return None;
-            } else if queue.watched {
-                queue = self.idlers.wait(queue).unwrap_or_else(PoisonError::into_inner);
+            } else if queue.watcher.is_some() {
+                queue.idlers.push(thread::current());
+                drop(queue);
+                thread::park();
+                queue = self.queue();
+                queue.idlers.retain(|idler| idler.id() != thread::current().id());
             } else {
-                queue.watched = true;
-                let sleep = first.map_or(STOP_POLL, |at| (at - now).min(STOP_POLL));
-                queue = self.watcher.wait_timeout(queue, sleep).unwrap_or_else(PoisonError::into_inner).0;
-                queue.watched = false;
+                queue.watcher = Some(thread::current());
+                drop(queue);
+                thread::park_timeout(first.map_or(STOP_POLL, |at| (at - now).min(STOP_POLL)));
+                queue = self.queue();
+                queue.watcher = None;
             }
         }
     }
@@ -150,7 +162,13 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
                 _ if told_to_stop => return None,
                 Step::Sleep(wait) => return Some(wait),
                 Step::Fetch(fetch) => match client.keeper().errand(fetch) {
-                    Ok(errand) => job.errand = Some(errand),
+                    Ok(errand) => {
+                        let rest_of_gap = client.keeper().rest_of_gap(&errand);
+                        job.errand = Some(errand);
+                        if rest_of_gap.is_some() {
+                            return rest_of_gap;
+                        }
+                    }
                     Err(error) => last = Some(Err(error)),
                 },
             }

@@ -237,6 +237,13 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
         self.turn(now).take_over(address)
     }
 
+    /// When the gap after a site's last request ends, unless a request is under way.
+    #[doc(hidden)]
+    pub fn gap_ends_at(&self, site: &str) -> Option<u64> {
+        let pace = &self.store.site(self.store.find_site(site)?).pace;
+        (pace.flight == 0).then_some(pace.free_at)
+    }
+
     /// A site's stops, budget and next visit.
     pub fn standing(&mut self, now: Now, site: &str) -> Option<Standing> {
         let id = self.store.find_site(site)?;

@@ -214,6 +214,13 @@ impl Keeper {
         bearable && !matches!(why, Delay::NotDue | Delay::WindowClosed | Delay::ClockJumped)
     }
 
+    /// A wait that comes before any request of this errand. Asking after it spares a reading of the journal.
+    pub(crate) fn rest_of_gap(&self, errand: &Errand) -> Option<Duration> {
+        let ends_at = self.gate.with(|gate| gate.gap_ends_at(&errand.wanted.site))?;
+        let wait = self.gate.clock().until(ends_at);
+        (!wait.is_zero() && self.sleeps_through(wait, Delay::Gap)).then_some(wait)
+    }
+
     fn chain_of(&self, site: &str) -> Option<String> {
         self.file.site(site)?.chain_record()
     }
