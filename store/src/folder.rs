@@ -16,7 +16,7 @@ const MARKER: &str = "mannerly.marker";
 const MARKER_TEXT: &str = "This is a mannerly data folder. mannerly.db holds the crawl's opt-outs, refusals, \
     budgets and results.\nKeep, move and back up the folder as a whole.\n";
 /// The size of a page, which `sqlite` sets.
-const PAGE: u64 = 4096;
+const PAGE: u64 = 2048;
 
 pub(crate) struct Folder {
     path: PathBuf,

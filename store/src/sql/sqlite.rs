@@ -13,10 +13,10 @@ use crate::Error;
 /// How long to wait for another process's write.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// A checkpoint syncs twice, so it is done per 16 MB of log. The limit gives the space back after a
-/// larger transaction.
-const SETTINGS: &str = "PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-    PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432";
+/// Each request changes a few bytes in a dozen pages, so small pages spare an SD card. A checkpoint
+/// syncs twice, so it is done per 16 MB of log. The limit gives the space back after a larger transaction.
+const SETTINGS: &str = "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+    PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 33554432";
 
 pub(crate) struct Sqlite(Mutex<Link>);
 
