@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from shops import Shops
@@ -70,7 +71,7 @@ class Bench:
         user, system, peak_kib, wall = map(float, (self._folder / "cost").read_text().split())
         cost = Cost(user + system, peak_kib / 1024)
         figures = f"{cost.cpu_seconds:7.2f} s CPU {cost.peak_mib:7.1f} MiB {wall:7.1f} s in all"
-        print(f"{name:30}{figures} {self._shops.requests:7} requests", flush=True)
+        print(f"{name:34}{figures} {self._shops.requests:7} requests", flush=True)
         return cost
 
 
@@ -81,10 +82,28 @@ def check(lines: bytes, prices: dict[str, str]) -> None:
         sys.exit(f"{right} of {len(prices)} prices are right, among {len(found)} found")
 
 
+def median_of(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
+def compare(bench: Bench, shops: int, rounds: int) -> None:
+    """The two take turns, so that a busy spell of the machine falls on both."""
+    names = [f"{shops} shops, round {number + 1}" for number in range(rounds)]
+    pairs = [(bench.mannerly_on_pages(name, shops), bench.scrapy_on_pages(name, shops)) for name in names]
+    ours, theirs = map(median_of, zip(*pairs, strict=True))
+    for name, cost in [("mannerly", ours), ("Scrapy", theirs)]:
+        print(f"{name + ', median':34}{cost.cpu_seconds:7.2f} s CPU {cost.peak_mib:7.1f} MiB")
+    cpu, memory = ours.cpu_seconds / theirs.cpu_seconds, ours.peak_mib / theirs.peak_mib
+    shares = [our.cpu_seconds / their.cpu_seconds for our, their in pairs]
+    print(f"mannerly takes {cpu:.3f} of Scrapy's CPU time and {memory:.3f} of its peak memory")
+    print(f"In single rounds it took {min(shares):.3f} to {max(shares):.3f} of the CPU time")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="such as target/release/mannerly")
     parser.add_argument("--shops", type=int, default=200, help="for the comparison; 0 leaves it out")
+    parser.add_argument("--rounds", type=int, default=7, help="of the comparison")
     parser.add_argument("--many-shops", type=int, default=2000, help="for mannerly alone; 0 leaves it out")
     parser.add_argument("--feed-mb", type=int, default=200, help="the feed's size; 0 leaves it out")
     options = parser.parse_args()
@@ -93,10 +112,7 @@ def main() -> None:
         shops = Shops(max(options.shops, options.many_shops, 1), Path(folder, "feed.xml"))
         bench = Bench(options.binary.resolve(), shops, Path(folder))
         if options.shops:
-            ours = bench.mannerly_on_pages(f"{options.shops} shops", options.shops)
-            theirs = bench.scrapy_on_pages(f"{options.shops} shops", options.shops)
-            cpu, memory = ours.cpu_seconds / theirs.cpu_seconds, ours.peak_mib / theirs.peak_mib
-            print(f"mannerly takes {cpu:.3f} of Scrapy's CPU time and {memory:.3f} of its peak memory")
+            compare(bench, options.shops, options.rounds)
         if options.many_shops:
             bench.mannerly_on_pages(f"{options.many_shops} shops alone", options.many_shops)
         if options.feed_mb:
