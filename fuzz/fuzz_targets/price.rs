@@ -1,9 +1,7 @@
 //! Text with prices in it.
 #![no_main]
-#![allow(dead_code)]
 
-#[path = "../../extract/src/price/mod.rs"]
-mod price;
+use mannerly_extract::price;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut end = 0;
