@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::sql::sqlite::Sqlite;
+use crate::sql::sqlite::{PAGE_BYTES, Sqlite};
 use crate::sql::{Mode, Result, params};
 use crate::{Error, migrations};
 
@@ -15,8 +15,6 @@ const LOCK: &str = "crawl.lock";
 const MARKER: &str = "mannerly.marker";
 const MARKER_TEXT: &str = "This is a mannerly data folder. mannerly.db holds the crawl's opt-outs, refusals, \
     budgets and results.\nKeep, move and back up the folder as a whole.\n";
-/// The size of a page, which `sqlite` sets.
-const PAGE: u64 = 2048;
 
 pub(crate) struct Folder {
     path: PathBuf,
@@ -51,7 +49,9 @@ impl Folder {
             0 if is_marked => return damaged("it is empty or missing"),
             0 => return Err(Error::NoData(path.to_owned())),
             // SQLite would read the rest of a cut page as zeros.
-            bytes if bytes % PAGE != 0 && length(path, LOG)? == 0 => return damaged("it is cut short"),
+            bytes if bytes % u64::from(PAGE_BYTES) != 0 && length(path, LOG)? == 0 => {
+                return damaged("it is cut short");
+            }
             _ => {}
         }
         let sqlite = Sqlite::open(&file)?;

@@ -13,9 +13,12 @@ use crate::Error;
 /// How long to wait for another process's write.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Each request changes a few bytes in a dozen pages, so small pages spare an SD card. A checkpoint
-/// syncs twice, so it is done per 16 MB of log. The limit gives the space back after a larger transaction.
-const SETTINGS: &str = "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+/// Each request changes a few bytes in a dozen pages, so small pages spare an SD card.
+pub(crate) const PAGE_BYTES: u32 = 2048;
+
+/// A checkpoint syncs twice, so it is done per 16 MB of log. The limit gives the space back after a
+/// larger transaction.
+const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
     PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 33554432";
 
 pub(crate) struct Sqlite(Mutex<Link>);
@@ -36,6 +39,7 @@ impl Sqlite {
             let connection = Connection::open(path)?;
             connection.busy_timeout(PATIENCE)?;
             connection.set_prepared_statement_cache_capacity(128);
+            connection.pragma_update(None, "page_size", PAGE_BYTES)?;
             connection.execute_batch(SETTINGS)?;
             Ok(connection)
         };
