@@ -42,11 +42,11 @@ fn main() -> ExitCode {
         }
     }
     println!("{requests} requests, {crashes} crashes, {clock_jumps} clock jumps: no broken promise");
+    let good_seeds = progress.iter().filter(|percent| **percent >= 95.0).count();
     println!(
-        "progress was 95% or more in {} of {} seeds, and {:.1}% at the least",
-        progress.iter().filter(|percent| **percent >= 95.0).count(),
+        "progress was 95% or more in {good_seeds} of {} seeds, and {:.1}% at the least",
         progress.len(),
         progress.iter().copied().fold(f64::INFINITY, f64::min),
     );
-    ExitCode::SUCCESS
+    if good_seeds == progress.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -23,27 +23,27 @@ fn keeps_its_promises(preset: &str, seeds: &[u64], least_requests: u64) {
 
 #[test]
 fn feeds_keeps_its_promises() {
-    keeps_its_promises("feeds", &[0], 170_000);
+    keeps_its_promises("feeds", &[0], 180_000);
 }
 
 #[test]
 fn nightly_keeps_its_promises() {
-    keeps_its_promises("nightly", &[1, 36], 420_000);
+    keeps_its_promises("nightly", &[1, 36], 470_000);
 }
 
 #[test]
 fn rotation_keeps_its_promises() {
-    keeps_its_promises("rotation", &[2, 7], 320_000);
+    keeps_its_promises("rotation", &[2, 7], 340_000);
 }
 
 #[test]
 fn menus_keeps_its_promises() {
-    keeps_its_promises("menus", &[3, 8], 70_000);
+    keeps_its_promises("menus", &[3, 8], 80_000);
 }
 
 #[test]
 fn weekly_keeps_its_promises() {
-    keeps_its_promises("weekly", &[4], 150_000);
+    keeps_its_promises("weekly", &[4], 160_000);
 }
 
 #[test]
