@@ -24,7 +24,6 @@ mod options;
 pub mod policy;
 mod pool;
 mod response;
-mod site;
 mod socket;
 mod wire;
 
@@ -39,4 +38,4 @@ pub use options::Options;
 pub use policy::{PolicyError, PolicyFile};
 pub use pool::{Step, Task};
 pub use response::Response;
-pub use site::site_of;
+pub use mannerly_policy::site_of;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use mannerly_core::{Denial, Hop, Request};
 use url::{Host, Position, Url};
 
-use crate::site::{parse_url, site_of_url};
+use mannerly_policy::{parse_url, site_of_url};
 use crate::{Error, Fetch};
 
 /// One [`Fetch`] on its way through robots.txt, redirects and retries.

@@ -8,7 +8,7 @@ use super::errand::{Leg, origin};
 use super::{End, Errand, Exchange, Keeper};
 use crate::Error;
 use crate::journal::{Answered, RobotsFile};
-use crate::site::parse_url;
+use mannerly_policy::parse_url;
 
 impl Keeper {
     /// Shows the gate a response's head.

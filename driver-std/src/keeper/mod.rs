@@ -19,7 +19,7 @@ pub use clock::{CLOCK_SLACK_MS, unix_ms};
 pub use errand::Errand;
 pub use exchange::{End, Exchange};
 
-use crate::site::{parse_url, site_of_url};
+use mannerly_policy::{parse_url, site_of_url};
 use crate::{Error, Fetch, HashStore, Options, PolicyFile};
 use books::Books;
 use clock::Clock;

@@ -6,7 +6,7 @@ use url::{Host, Position, Url};
 use crate::site::parse_url;
 
 /// What a listed URL may hold in place of the ISO week and its year.
-pub(super) const DATE_FIELDS: [&str; 3] = ["{week}", "{week:02}", "{year}"];
+pub(crate) const DATE_FIELDS: [&str; 3] = ["{week}", "{week:02}", "{year}"];
 
 /// Whether a URL matches a pattern of a policy file.
 ///
@@ -14,7 +14,7 @@ pub(super) const DATE_FIELDS: [&str; 3] = ["{week}", "{week:02}", "{year}"];
 /// matches from the start, `*` stands for anything, and a final `$` for the end.
 ///
 /// ```
-/// use mannerly_std::policy::url_matches;
+/// use mannerly_policy::url_matches;
 ///
 /// assert!(url_matches("https://cdn.example/*.pdf", "https://cdn.example/week/52.pdf"));
 /// assert!(!url_matches("https://cdn.example/*.pdf", "https://other.example/52.pdf"));
@@ -31,7 +31,7 @@ pub fn url_matches(pattern: &str, url: &str) -> bool {
 }
 
 /// Reads a URL as people type it, with or without its scheme.
-pub(super) fn url(text: &str) -> Result<Url, String> {
+pub(crate) fn url(text: &str) -> Result<Url, String> {
     let text = text.trim();
     let has_scheme = text.split(['/', '?']).next().is_some_and(|first| first.ends_with(':'));
     let url = parse_url(&if has_scheme { text.to_owned() } else { format!("https://{text}") }, None);
@@ -47,7 +47,7 @@ pub(super) fn url(text: &str) -> Result<Url, String> {
 }
 
 /// Undoes the escaping of the date fields.
-pub(super) fn with_fields(text: &str) -> String {
+pub(crate) fn with_fields(text: &str) -> String {
     if !text.contains("%7B") {
         return text.to_owned();
     }
@@ -55,7 +55,7 @@ pub(super) fn with_fields(text: &str) -> String {
     DATE_FIELDS.iter().fold(text.to_owned(), |text, field| text.replace(&escaped(field), field))
 }
 
-pub(super) fn path(pattern: &str) -> Result<String, String> {
+pub(crate) fn path(pattern: &str) -> Result<String, String> {
     match pattern.chars().next() {
         Some('/') => Ok(pattern.replace(' ', "%20")),
         Some('*') => Ok(format!("/{}", pattern.replace(' ', "%20"))),
@@ -64,12 +64,12 @@ pub(super) fn path(pattern: &str) -> Result<String, String> {
 }
 
 /// A path pattern or a URL pattern, in its normal form.
-pub(super) fn pattern(text: &str) -> Result<String, String> {
+pub(crate) fn pattern(text: &str) -> Result<String, String> {
     if text.contains("://") { url(text).map(|url| with_fields(url.as_str())) } else { path(text) }
 }
 
 /// The list entry for a pattern in its normal form.
-pub(super) fn entry(pattern: &str) -> String {
+pub(crate) fn entry(pattern: &str) -> String {
     match parse_url(pattern, None) {
         Some(url) => {
             with_fields(&format!("{}{}", url.host_str().unwrap_or_default(), &url[Position::BeforePath..]))
@@ -83,17 +83,17 @@ fn literal(host: &str, url: &Url) -> String {
 }
 
 /// The list entry for this URL alone. An empty host means all the site's hosts.
-pub(super) fn exactly(host: &str, url: &Url) -> String {
+pub(crate) fn exactly(host: &str, url: &Url) -> String {
     literal(host, url) + "$"
 }
 
 /// The list entries for this URL with any further parameters.
-pub(super) fn with_parameters(host: &str, url: &Url) -> Vec<String> {
+pub(crate) fn with_parameters(host: &str, url: &Url) -> Vec<String> {
     vec![exactly(host, url), literal(host, url) + if url.query().is_some() { "&" } else { "?" }]
 }
 
 /// The list entries for everything under this URL: `/shop` covers `/shop/tea`, but not `/shopping`.
-pub(super) fn under(host: &str, url: &Url) -> Vec<String> {
+pub(crate) fn under(host: &str, url: &Url) -> Vec<String> {
     match url.query() {
         Some(_) => with_parameters(host, url),
         None if url.path().ends_with('/') => vec![literal(host, url)],
@@ -101,7 +101,7 @@ pub(super) fn under(host: &str, url: &Url) -> Vec<String> {
     }
 }
 
-pub(super) fn never_host(text: &str) -> Result<String, String> {
+pub(crate) fn never_host(text: &str) -> Result<String, String> {
     let name = text.trim_start_matches("*.").trim_end_matches('.');
     let (stem, ending) = name.strip_suffix(".*").map_or((name, ""), |stem| (stem, ".*"));
     match Host::parse(stem) {

@@ -9,8 +9,8 @@ const LONGEST_HOST: usize = 254;
 /// or the address itself. `None` if the text is none of those.
 ///
 /// ```
-/// assert_eq!(mannerly_std::site_of("https://www.shop.co.uk/a").as_deref(), Some("shop.co.uk"));
-/// assert_eq!(mannerly_std::site_of("Tea.myshopify.com").as_deref(), Some("tea.myshopify.com"));
+/// assert_eq!(mannerly_policy::site_of("https://www.shop.co.uk/a").as_deref(), Some("shop.co.uk"));
+/// assert_eq!(mannerly_policy::site_of("Tea.myshopify.com").as_deref(), Some("tea.myshopify.com"));
 /// ```
 pub fn site_of(text: &str) -> Option<String> {
     let text = text.trim();
@@ -24,7 +24,7 @@ pub fn site_of(text: &str) -> Option<String> {
 
 /// An http or https URL as it will be sent: without a fragment or a dot after the host. One with a
 /// user name or password is refused, because the crawler never logs in.
-pub(crate) fn parse_url(text: &str, base: Option<&Url>) -> Option<Url> {
+pub fn parse_url(text: &str, base: Option<&Url>) -> Option<Url> {
     let mut url = Url::options().base_url(base).parse(text).ok()?;
     url.set_fragment(None);
     if let Some(host) =
@@ -36,7 +36,8 @@ pub(crate) fn parse_url(text: &str, base: Option<&Url>) -> Option<Url> {
         .then_some(url)
 }
 
-pub(crate) fn site_of_url(url: &Url) -> &str {
+/// The site of a parsed URL, as [`site_of`] gives it.
+pub fn site_of_url(url: &Url) -> &str {
     match url.host() {
         Some(Host::Domain(host)) => psl::domain_str(host).unwrap_or(host),
         _ => url.host_str().unwrap_or_default(),

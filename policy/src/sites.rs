@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use mannerly_core::policy::{Limits, Terms};
 use url::Url;
 
-use super::patterns;
+use crate::patterns;
 use crate::site::site_of_url;
 
 /// One site of a policy: all its `[[site]]` tables and added URLs together.
@@ -14,7 +14,7 @@ use crate::site::site_of_url;
 pub struct SiteEntry {
     /// Its registrable domain or IP address.
     pub name: String,
-    /// Its start URLs as written; [`start_urls`](super::PolicyFile::start_urls) fills in the week.
+    /// Its start URLs as written; [`start_urls`](crate::PolicyFile::start_urls) fills in the week.
     pub urls: Vec<String>,
     /// The feed that the shop has given.
     pub feed: Option<String>,
@@ -38,13 +38,13 @@ pub struct SiteEntry {
     /// How its leaflets are found.
     #[doc(hidden)]
     pub lookup: Option<Lookup>,
-    pub(super) exclude: Vec<String>,
-    pub(super) limits: Option<Box<Limits>>,
+    pub(crate) exclude: Vec<String>,
+    pub(crate) limits: Option<Box<Limits>>,
     /// Each start URL, and whether it registers what lies under it even though there are `paths`.
     starts: BTreeSet<(String, bool)>,
 }
 
-/// The way from a chain's sitemap of stores to their leaflets. See [`url_matches`](super::url_matches).
+/// The way from a chain's sitemap of stores to their leaflets. See [`url_matches`](crate::url_matches).
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Lookup {
@@ -82,11 +82,12 @@ impl SiteTerms {
 
 impl SiteEntry {
     /// The name under which the site's chain is admitted and saved.
-    pub(crate) fn chain_record(&self) -> Option<String> {
+    #[doc(hidden)]
+    pub fn chain_record(&self) -> Option<String> {
         self.chain.as_ref().map(|name| format!("chain:{}", name.to_lowercase()))
     }
 
-    pub(super) fn add_start(&mut self, url: &Url, widens: bool) {
+    pub(crate) fn add_start(&mut self, url: &Url, widens: bool) {
         let text = patterns::with_fields(url.as_str());
         if ![false, true].iter().any(|widens| self.starts.contains(&(text.clone(), *widens))) {
             self.urls.push(text.clone());
@@ -95,14 +96,14 @@ impl SiteEntry {
     }
 
     /// Every URL and pattern that may name a host.
-    pub(super) fn addresses(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn addresses(&self) -> impl Iterator<Item = &String> {
         let lookup =
             self.lookup.iter().flat_map(|lookup| [&lookup.sitemap, &lookup.stores, &lookup.leaflets]);
         self.urls.iter().chain(&self.feed).chain(&self.paths).chain(&self.data).chain(lookup)
     }
 
     /// Its terms, with the date fields still in them.
-    pub(super) fn terms(&self, listed_under: bool) -> SiteTerms {
+    pub(crate) fn terms(&self, listed_under: bool) -> SiteTerms {
         let mut listed = BTreeSet::new();
         for (text, url) in self.urls.iter().filter_map(|text| Some((text, Url::parse(text).ok()?))) {
             let on_all_hosts = listed_under && site_of_url(&url) == self.name;
@@ -137,7 +138,7 @@ impl SiteEntry {
 
 /// The sites in the order of their first mention.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Sites {
+pub(crate) struct Sites {
     pub entries: Vec<SiteEntry>,
     places: HashMap<String, usize>,
 }

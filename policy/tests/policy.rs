@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use mannerly_core::policy::{Export, Reaction};
-use mannerly_std::PolicyFile;
-use mannerly_std::policy::{Keep, url_matches};
+use mannerly_policy::PolicyFile;
+use mannerly_policy::{Keep, url_matches};
 
 const BOT: &str = r#"bot = { name = "TestBot", url = "https://example.org/bot", email = "b@example.org" }"#;
 /// 2026-12-25 12:00 UTC, in ISO week 52.

@@ -6,6 +6,7 @@ mod patterns;
 mod presets;
 mod read;
 mod settings;
+mod site;
 mod sites;
 mod values;
 mod windows;
@@ -21,11 +22,13 @@ use mannerly_core::Policy;
 use mannerly_core::policy::{Export, ExportedSite};
 
 pub use error::PolicyError;
+pub use site::site_of;
 pub use sites::{SiteEntry, SiteTerms};
 #[doc(hidden)]
 pub use {
     job::{Bot, Goods, Job, Keep, Links},
     patterns::url_matches,
+    site::{parse_url, site_of_url},
     sites::Lookup,
 };
 
@@ -39,7 +42,7 @@ const LARGEST_FILE: u64 = 64_000_000;
 /// A checked policy file.
 ///
 /// ```
-/// let file = mannerly_std::PolicyFile::parse(
+/// let file = mannerly_policy::PolicyFile::parse(
 ///     r#"
 ///     preset = "rotation"
 ///     bot = { name = "ExampleBot", url = "https://example.org/bot" }
@@ -47,7 +50,7 @@ const LARGEST_FILE: u64 = 64_000_000;
 ///     "#,
 /// )?;
 /// assert_eq!(file.policy().limits.interval_ms, 5000);
-/// # Ok::<(), mannerly_std::PolicyError>(())
+/// # Ok::<(), mannerly_policy::PolicyError>(())
 /// ```
 #[derive(Debug, Clone)]
 pub struct PolicyFile {

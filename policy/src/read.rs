@@ -3,11 +3,11 @@
 use mannerly_core::policy::Limits;
 use toml::de::{DeTable, DeValue};
 
-use super::error::nearest;
-use super::settings::{Access, SETTINGS, Settings};
-use super::sites::Sites;
-use super::values::{Format, List, Text};
-use super::{Lookup, PolicyError, SiteEntry, patterns};
+use crate::error::nearest;
+use crate::settings::{Access, SETTINGS, Settings};
+use crate::sites::Sites;
+use crate::values::{Format, List, Text};
+use crate::{Lookup, PolicyError, SiteEntry, patterns};
 
 const TOP_KEYS: [&str; 3] = ["preset", "site", "site_lists"];
 const SITE_KEYS: [&str; 13] = [
@@ -33,19 +33,19 @@ const SHORT_KEYS: [(&str, &str); 4] = [
 ];
 
 /// One key with its value.
-pub(super) struct Pair<'a> {
+pub(crate) struct Pair<'a> {
     key: String,
     value: &'a DeValue<'a>,
     offset: usize,
 }
 
 /// The pairs of a table and of the tables in it, in the order of the text.
-pub(super) struct Pairs<'a> {
+pub(crate) struct Pairs<'a> {
     text: &'a str,
     pairs: Vec<Pair<'a>>,
 }
 
-pub(super) fn document(text: &str) -> Result<DeTable<'_>, PolicyError> {
+pub(crate) fn document(text: &str) -> Result<DeTable<'_>, PolicyError> {
     DeTable::parse(text).map(toml::Spanned::into_inner).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         let start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);

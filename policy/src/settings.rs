@@ -6,17 +6,17 @@ use mannerly_core::Policy;
 use mannerly_core::policy::Limits;
 use toml::de::DeValue;
 
-use super::error::nearest;
-use super::values::{
+use crate::error::nearest;
+use crate::values::{
     CONDITIONAL, Count, Flag, Format, GOODS, LINKS, List, OrNone, Refusal, Retention, Size, Text, Time,
     is_word,
 };
-use super::{Bot, Job, Keep, PolicyError, patterns};
+use crate::{Bot, Job, Keep, PolicyError, patterns};
 use crate::site::parse_url;
 
 /// Every policy-wide setting.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     pub bot: Bot,
     former_names: Vec<String>,
     user_agent: String,
@@ -32,13 +32,13 @@ pub(super) struct Settings {
     pub job: Job,
 }
 
-pub(super) enum Access {
+pub(crate) enum Access {
     /// A site may tighten it.
     Limit(fn(&mut Limits, &DeValue<'_>) -> Result<(), String>),
     Policy(fn(&mut Settings, &DeValue<'_>) -> Result<(), String>),
 }
 
-pub(super) struct Setting {
+pub(crate) struct Setting {
     pub key: &'static str,
     pub read: Access,
     pub show: fn(&Settings) -> String,
@@ -67,7 +67,7 @@ macro_rules! policy {
 /// Long enough for any offer, and short enough to subtract from a date.
 const NO_AGE_LIMIT: Duration = Duration::from_hours(1000 * 365 * 24);
 
-pub(super) static SETTINGS: &[Setting] = &[
+pub(crate) static SETTINGS: &[Setting] = &[
     policy!("bot.name", bot.name, Text),
     policy!("bot.version", bot.version, Text),
     policy!("bot.url", bot.url, Text),

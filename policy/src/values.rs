@@ -8,15 +8,15 @@ use mannerly_core::Kind;
 use mannerly_core::policy::{Conditional, Kinds, Reaction, Windows};
 use toml::de::DeValue;
 
-use super::{Goods, Keep, Links, windows};
+use crate::{Goods, Keep, Links, windows};
 
 /// A way to write a `T` in TOML.
-pub(super) trait Format<T> {
+pub(crate) trait Format<T> {
     fn read(&self, value: &DeValue<'_>) -> Result<T, String>;
     fn show(&self, value: &T) -> String;
 }
 
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     toml::Value::from(text).to_string()
 }
 
@@ -39,11 +39,11 @@ fn word(value: &DeValue<'_>) -> String {
     scalar(value).unwrap_or_default().to_lowercase().replace([' ', '_'], "-")
 }
 
-pub(super) fn is_word(value: &DeValue<'_>, words: &[&str]) -> bool {
+pub(crate) fn is_word(value: &DeValue<'_>, words: &[&str]) -> bool {
     words.contains(&word(value).as_str())
 }
 
-pub(super) struct Text;
+pub(crate) struct Text;
 
 impl Format<String> for Text {
     fn read(&self, value: &DeValue<'_>) -> Result<String, String> {
@@ -67,7 +67,7 @@ impl Format<Option<String>> for Text {
 }
 
 /// A list of texts; a single text is a list of one.
-pub(super) struct List;
+pub(crate) struct List;
 
 impl Format<Vec<String>> for List {
     fn read(&self, value: &DeValue<'_>) -> Result<Vec<String>, String> {
@@ -118,7 +118,7 @@ impl Format<Windows> for List {
     }
 }
 
-pub(super) struct Flag;
+pub(crate) struct Flag;
 
 impl Format<bool> for Flag {
     fn read(&self, value: &DeValue<'_>) -> Result<bool, String> {
@@ -134,7 +134,7 @@ impl Format<bool> for Flag {
     }
 }
 
-pub(super) struct Count;
+pub(crate) struct Count;
 
 impl<T: TryFrom<u64> + ToString> Format<T> for Count {
     fn read(&self, value: &DeValue<'_>) -> Result<T, String> {
@@ -189,7 +189,7 @@ fn duration_text(time: Duration) -> String {
     time_text(u64::try_from(time.as_millis()).unwrap_or(u64::MAX))
 }
 
-pub(super) struct Time;
+pub(crate) struct Time;
 
 impl Format<u64> for Time {
     fn read(&self, value: &DeValue<'_>) -> Result<u64, String> {
@@ -211,7 +211,7 @@ impl Format<Duration> for Time {
     }
 }
 
-pub(super) struct Size;
+pub(crate) struct Size;
 
 impl Size {
     const UNITS: [(&str, u64); 9] = [
@@ -244,7 +244,7 @@ impl Format<u64> for Size {
 }
 
 /// A limit that may be `"none"`, which stands for the second field.
-pub(super) struct OrNone<F, T>(pub F, pub T);
+pub(crate) struct OrNone<F, T>(pub F, pub T);
 
 impl<T: Copy + PartialEq, F: Format<T>> Format<T> for OrNone<F, T> {
     fn read(&self, value: &DeValue<'_>) -> Result<T, String> {
@@ -260,16 +260,16 @@ impl<T: Copy + PartialEq, F: Format<T>> Format<T> for OrNone<F, T> {
 }
 
 /// One of a few words.
-pub(super) struct Choice<T: 'static>(&'static [(&'static str, T)]);
+pub(crate) struct Choice<T: 'static>(&'static [(&'static str, T)]);
 
-pub(super) const CONDITIONAL: Choice<Conditional> = Choice(&[
+pub(crate) const CONDITIONAL: Choice<Conditional> = Choice(&[
     ("optional", Conditional::Optional),
     ("same-week", Conditional::SameWeek),
     ("always", Conditional::Always),
 ]);
-pub(super) const LINKS: Choice<Links> =
+pub(crate) const LINKS: Choice<Links> =
     Choice(&[("none", Links::None), ("products", Links::Products), ("menu", Links::Menu)]);
-pub(super) const GOODS: Choice<Goods> =
+pub(crate) const GOODS: Choice<Goods> =
     Choice(&[("products", Goods::Products), ("menus", Goods::Menus), ("weekly-offers", Goods::WeeklyOffers)]);
 
 impl<T: Copy + PartialEq> Format<T> for Choice<T> {
@@ -283,7 +283,7 @@ impl<T: Copy + PartialEq> Format<T> for Choice<T> {
     }
 }
 
-pub(super) struct Refusal;
+pub(crate) struct Refusal;
 
 impl Format<Reaction> for Refusal {
     fn read(&self, value: &DeValue<'_>) -> Result<Reaction, String> {
@@ -308,7 +308,7 @@ impl Format<Reaction> for Refusal {
     }
 }
 
-pub(super) struct Retention;
+pub(crate) struct Retention;
 
 impl Format<Keep> for Retention {
     fn read(&self, value: &DeValue<'_>) -> Result<Keep, String> {

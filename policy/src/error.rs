@@ -23,19 +23,19 @@ impl PolicyError {
         Some(self.key.as_str()).filter(|key| !key.is_empty())
     }
 
-    pub(super) fn new(key: &str, problem: impl Into<String>) -> Self {
+    pub(crate) fn new(key: &str, problem: impl Into<String>) -> Self {
         Self { file: None, line: None, key: key.to_owned(), problem: problem.into() }
     }
 
-    pub(super) fn at(self, text: &str, offset: usize) -> Self {
+    pub(crate) fn at(self, text: &str, offset: usize) -> Self {
         Self { line: Some(text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1), ..self }
     }
 
-    pub(super) fn without_line(self) -> Self {
+    pub(crate) fn without_line(self) -> Self {
         Self { line: None, ..self }
     }
 
-    pub(super) fn in_file(self, path: &Path) -> Self {
+    pub(crate) fn in_file(self, path: &Path) -> Self {
         Self { file: Some(path.to_owned()), ..self }
     }
 }
@@ -62,7 +62,7 @@ impl fmt::Display for PolicyError {
 impl std::error::Error for PolicyError {}
 
 /// The candidate that is most like `word`. One in the wrong table is found by its last part.
-pub(super) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> &'a str {
+pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> &'a str {
     fn last(key: &str) -> &str {
         key.rsplit(['.', '/']).next().unwrap_or(key)
     }

@@ -1,15 +1,15 @@
 //! The presets, and the file that a new policy starts from.
 
-use super::values::quote;
-use super::{PolicyError, PolicyFile};
+use crate::values::quote;
+use crate::{PolicyError, PolicyFile};
 
-pub(super) const NAMES: [&str; 5] = ["feeds", "nightly", "rotation", "menus", "weekly"];
+pub(crate) const NAMES: [&str; 5] = ["feeds", "nightly", "rotation", "menus", "weekly"];
 const TEXTS: [&str; 5] = [
-    include_str!("../../presets/feeds.toml"),
-    include_str!("../../presets/nightly.toml"),
-    include_str!("../../presets/rotation.toml"),
-    include_str!("../../presets/menus.toml"),
-    include_str!("../../presets/weekly.toml"),
+    include_str!("../presets/feeds.toml"),
+    include_str!("../presets/nightly.toml"),
+    include_str!("../presets/rotation.toml"),
+    include_str!("../presets/menus.toml"),
+    include_str!("../presets/weekly.toml"),
 ];
 
 const SITE_EXAMPLE: &str = r#"
@@ -21,7 +21,7 @@ const SITE_EXAMPLE: &str = r#"
 # interval = "10s"
 "#;
 
-pub(super) fn text(name: &str) -> Result<&'static str, PolicyError> {
+pub(crate) fn text(name: &str) -> Result<&'static str, PolicyError> {
     let found = NAMES.iter().zip(TEXTS).find(|(known, _)| known.eq_ignore_ascii_case(name));
     let problem = || match (name, NAMES.join(", ")) {
         ("", names) => {
@@ -32,7 +32,7 @@ pub(super) fn text(name: &str) -> Result<&'static str, PolicyError> {
     found.map(|(_, text)| text).ok_or_else(|| PolicyError::new("preset", problem()))
 }
 
-pub(super) fn template(
+pub(crate) fn template(
     preset: &str,
     name: &str,
     url: &str,

@@ -5,7 +5,7 @@ use mannerly_core::policy::{Round, Window};
 const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const EVERY_DAY: u8 = 0x7f;
 
-pub(super) fn parse(text: &str) -> Option<Window> {
+pub(crate) fn parse(text: &str) -> Option<Window> {
     let text = text.to_lowercase().replace(['–', '—'], "-");
     let (days, rest) = text.split_at(text.find(|letter: char| letter.is_ascii_digit())?);
     let (hours, round) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
@@ -40,7 +40,7 @@ fn minute(time: &str) -> Option<u16> {
     Some(u16::from(hour.parse::<u8>().ok()?) * 60 + minute)
 }
 
-pub(super) fn show(window: Window) -> String {
+pub(crate) fn show(window: Window) -> String {
     let days: Vec<_> =
         (0..).zip(DAYS).filter(|(day, _)| window.opens_on(*day)).map(|(_, name)| &name[..3]).collect();
     let days = if days.len() == DAYS.len() { "daily".into() } else { days.join(",") };
