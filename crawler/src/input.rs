@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::cli::Usage;
+use crate::usage::Usage;
 
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")

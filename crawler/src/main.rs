@@ -1,18 +1,22 @@
 //! The `mannerly` command.
 
+mod admin;
 mod audit;
-mod bench;
 mod cli;
+mod clock;
 mod commands;
 mod console;
 mod crawl;
 mod demo;
-mod desk;
 mod input;
+mod logging;
 mod output;
 mod page;
+mod read;
 mod robots;
 mod site_lists;
+mod usage;
+mod words;
 
 use std::io;
 use std::process::ExitCode;
@@ -34,7 +38,7 @@ fn report(error: &anyhow::Error) -> ExitCode {
     let advice =
         if error.downcast_ref().is_some_and(is_full) { "; free some space, or write elsewhere" } else { "" };
     output::note(format_args!("error: {}{advice}", output::one_line(error)));
-    let is_wrong_call = error.is::<cli::Usage>()
+    let is_wrong_call = error.is::<usage::Usage>()
         || error.is::<mannerly_std::PolicyError>()
         || matches!(error.downcast_ref(), Some(mannerly_store::Error::Address(_)));
     ExitCode::from(if is_wrong_call { 2 } else { 1 })

@@ -10,7 +10,7 @@ use anyhow::anyhow;
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
-use crate::cli::Usage;
+use crate::usage::Usage;
 
 /// A table is aligned this many rows at a time, which bounds its memory.
 const BATCH: usize = 2000;

@@ -6,10 +6,10 @@ use std::path::Path;
 use mannerly_extract::sites;
 use mannerly_std::PolicyFile;
 
-use crate::cli::Usage;
-use crate::desk::words;
 use crate::input;
 use crate::output::note;
+use crate::usage::Usage;
+use crate::words;
 
 const MOST_SKIPPED_SHOWN: usize = 10;
 

@@ -34,8 +34,8 @@ pub use hash_store::HashStore;
 #[doc(hidden)]
 pub use keeper::{CLOCK_SLACK_MS, unix_ms};
 pub use keeper::{End, Errand, Exchange, Keeper, Next};
+pub use mannerly_policy::site_of;
 pub use options::Options;
 pub use policy::{PolicyError, PolicyFile};
 pub use pool::{Step, Task};
 pub use response::Response;
-pub use mannerly_policy::site_of;

@@ -7,12 +7,12 @@ use mannerly_core::policy::Limits;
 use toml::de::DeValue;
 
 use crate::error::nearest;
+use crate::site::parse_url;
 use crate::values::{
     CONDITIONAL, Count, Flag, Format, GOODS, LINKS, List, OrNone, Refusal, Retention, Size, Text, Time,
     is_word,
 };
 use crate::{Bot, Job, Keep, PolicyError, patterns};
-use crate::site::parse_url;
 
 /// Every policy-wide setting.
 #[derive(Debug, Clone, Default)]

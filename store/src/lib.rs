@@ -16,4 +16,4 @@ mod sql;
 pub use database::Database;
 pub use error::Error;
 #[doc(hidden)]
-pub use journal::Rota;
+pub use journal::WorkQueue;

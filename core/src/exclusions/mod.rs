@@ -1,6 +1,6 @@
 //! Paths that no crawler should request, whatever robots.txt says.
 
-mod glance;
+mod prefilter;
 mod words;
 
 use self::words::{
@@ -21,7 +21,7 @@ impl<'a> Screened<'a> {
     #[inline]
     pub fn new(path: &'a str) -> Self {
         let text = path.as_bytes();
-        Self { text, query_of_harmless: if BARE_METAL { None } else { glance::query_of_harmless(text) } }
+        Self { text, query_of_harmless: if BARE_METAL { None } else { prefilter::query_of_harmless(text) } }
     }
 
     /// Denies a path that a server could read as another one, and the excluded paths and queries.
@@ -154,10 +154,10 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn a_glance_clears_only_what_a_closer_look_clears(pieces in prop::collection::vec(piece(), 0..24)) {
+        fn the_prefilter_clears_only_what_the_full_check_clears(pieces in prop::collection::vec(piece(), 0..24)) {
             let text = [&b"/"[..], &pieces.concat()].concat();
             let limits = Limits { exclude_medical: true, ..Limits::default() };
-            if let Some(query) = glance::query_of_harmless(&text) {
+            if let Some(query) = prefilter::query_of_harmless(&text) {
                 prop_assert_eq!(check_up_to_query(&text, &limits), Ok(query));
             }
         }

@@ -5,7 +5,7 @@ use std::io;
 
 use super::judge::{Judge, MOST_SITES};
 use super::request::{Breach, MINUTE, Place, Promise, Request};
-use crate::desk::words::count;
+use crate::words::count;
 
 /// Apache writes a line when the request ends but stamps its start, and workers buffer their lines.
 const LARGEST_DISORDER: i64 = 15 * MINUTE;

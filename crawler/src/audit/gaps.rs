@@ -1,7 +1,7 @@
 //! Gaps between requests whose times are known only roughly.
 
 use super::request::{Breach, Place, Promise, Request, millis};
-use crate::desk::words::duration;
+use crate::words::duration;
 
 /// Gives each request the earliest time that its stamp and the gaps before it allow. Then a bot that is
 /// only a little too fast runs out of time after a few lines, though no two stamps alone prove it.

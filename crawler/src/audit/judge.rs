@@ -13,7 +13,7 @@ use mannerly_std::PolicyFile;
 use super::gaps::Pace;
 use super::request::{Breach, Promise, Request};
 use super::site::{Context, Site};
-use crate::cli::Usage;
+use crate::usage::Usage;
 
 /// A log's host names are whatever its clients sent, so their number needs a bound.
 pub const MOST_SITES: usize = 200_000;

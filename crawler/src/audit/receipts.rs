@@ -9,8 +9,8 @@ use url::{Position, Url};
 
 use super::auditor::Auditor;
 use super::request::{Place, Receipt, Request};
-use crate::desk::receipts;
-use crate::desk::words::exact_time;
+use crate::admin::receipts;
+use crate::words::exact_time;
 
 #[derive(Deserialize)]
 struct Row {

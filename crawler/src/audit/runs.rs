@@ -7,7 +7,7 @@ use mannerly_core::policy::{Limits, Round};
 
 use super::refusals::Refusal;
 use super::request::{Breach, HOUR, Place, Promise, millis};
-use crate::desk::words::size;
+use crate::words::size;
 
 const MOST_READINGS: usize = 16;
 /// What a server may count as sent after the client has stopped reading.

@@ -9,7 +9,7 @@ use super::hours::{self, Hours, Opening};
 use super::refusals::{Errors, Refusal};
 use super::request::{Breach, HOUR, MINUTE, Place, Promise, Request, SECOND, millis};
 use super::runs::{self, BYTES_IN_FLIGHT, Cost, Runs};
-use crate::desk::words::duration;
+use crate::words::duration;
 
 /// After this long, what we remember of errors and of robots.txt may belong to another run.
 const LONG_SILENCE: i64 = HOUR;

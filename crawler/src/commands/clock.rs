@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::desk::{self, Desk, DeskArgs, words};
+use super::args::AdminArgs;
+use crate::admin::Admin;
+use crate::clock::now;
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(
@@ -17,15 +20,15 @@ pub struct Args {
     #[arg(long)]
     reset: bool,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let desk = Desk { database: args.desk.data.open()?, policy: None };
+    let admin = Admin { database: args.admin.data.open()?, policy: None };
     if args.reset {
-        desk.database.reset_clock()?;
+        admin.database.reset_clock()?;
     }
-    let verdict = desk.clock_warning()?.unwrap_or_else(|| "the clock is trusted".into());
-    writeln!(io::stdout(), "{}: {verdict}", words::time(desk::now()))?;
+    let verdict = admin.clock_warning()?.unwrap_or_else(|| "the clock is trusted".into());
+    writeln!(io::stdout(), "{}: {verdict}", words::time(now()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
+use super::args::AdminArgs;
+use super::args::FormatArgs;
 use super::offers::{PROVENANCE, fields};
-use crate::cli::{FormatArgs, Usage};
-use crate::desk::DeskArgs;
-use crate::desk::offers::{FACTS, padded_gtin};
+use crate::admin::offers::{FACTS, padded_gtin};
 use crate::output::{Format, Rows, note};
+use crate::usage::Usage;
 
 #[derive(clap::Args)]
 #[command(after_help = "Offers are ranked within each currency, cheapest first.
@@ -20,7 +21,7 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -29,7 +30,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             .ok_or_else(|| Usage(format!("{text:?} is not a GTIN; check its 8, 12, 13 or 14 digits")))
     };
     let wanted = args.gtin.as_deref().map(read).transpose()?;
-    let desk = args.desk.open()?;
+    let admin = args.admin.open()?;
     let columns = match args.format.format {
         Format::Table => {
             vec!["gtin", "rank", "price", "currency", "shipping", "availability", "site", "name", "url"]
@@ -37,13 +38,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         _ => [&["rank"], FACTS, PROVENANCE].concat(),
     };
     let mut rows = Rows::new(args.format.format, &columns);
-    let shelf = desk.shelf()?;
+    let offer_filter = admin.offer_filter()?;
     let gtins = match &wanted {
         Some(gtin) => vec![gtin.clone()],
-        None => desk.database.shared_gtins()?,
+        None => admin.database.shared_gtins()?,
     };
     for gtin in gtins {
-        let ranked = shelf.compare(&gtin)?;
+        let ranked = offer_filter.compare(&gtin)?;
         if wanted.is_some() || ranked.iter().any(|(_, entry)| entry.row.site != ranked[0].1.row.site) {
             for (rank, entry) in ranked {
                 let mut fields = fields(&entry)?;

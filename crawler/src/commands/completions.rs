@@ -3,8 +3,6 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::CommandFactory;
-
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mannerly completions bash > ~/.local/share/bash-completion/completions/mannerly
@@ -14,11 +12,11 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args, all: &clap::Command) -> anyhow::Result<ExitCode> {
     // The generator would offer hidden commands too.
-    let all = crate::cli::Cli::command();
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
-    let mut command = clap::Command::new("mannerly").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    let command = clap::Command::new("mannerly").version(env!("CARGO_PKG_VERSION"));
+    let mut command = command.args(all.get_arguments()).subcommands(shown);
     // The generator panics if a write fails, so it gets a buffer.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "mannerly", &mut script);

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use mannerly_store::Database;
 
-use crate::cli::{DataArgs, Usage};
+use super::args::DataArgs;
 use crate::output::note;
+use crate::usage::Usage;
 
 #[derive(clap::Args)]
 #[command(

@@ -4,9 +4,12 @@ use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
-use crate::cli::{FormatArgs, Usage};
-use crate::desk::{Desk, DeskArgs, words};
+use super::args::AdminArgs;
+use super::args::FormatArgs;
+use crate::admin::Admin;
 use crate::output::{Format, Rows, note, row};
+use crate::usage::Usage;
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(override_usage = "mannerly correct [OPTIONS] [ID <FIELD=VALUE...|--undo>]")]
@@ -32,7 +35,7 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 #[derive(clap::Args)]
@@ -51,47 +54,47 @@ pub struct RemoveArgs {
     #[arg(long, conflicts_with = "reason")]
     undo: bool,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let desk = args.desk.open()?;
+    let admin = args.admin.open()?;
     match &args.id {
-        None => list(&desk, args.format.format)?,
-        Some(id) if args.undo => undo(&desk, id)?,
+        None => list(&admin, args.format.format)?,
+        Some(id) if args.undo => undo(&admin, id)?,
         Some(id) => {
             let changes = args.changes.iter().map(|change| {
                 change
                     .split_once('=')
                     .ok_or_else(|| Usage(format!("write {change:?} as FIELD=VALUE, such as price=129.00")))
             });
-            desk.correct(id, &changes.collect::<Result<Vec<_>, _>>()?, args.reason.as_deref())?;
+            admin.correct(id, &changes.collect::<Result<Vec<_>, _>>()?, args.reason.as_deref())?;
             note(format_args!("Corrected {id}. To take that back, run `mannerly correct {id} --undo`."));
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn remove(RemoveArgs { id, reason, undo: is_undo, desk }: RemoveArgs) -> anyhow::Result<ExitCode> {
-    let desk = desk.open()?;
+pub fn remove(RemoveArgs { id, reason, undo: is_undo, admin }: RemoveArgs) -> anyhow::Result<ExitCode> {
+    let admin = admin.open()?;
     if is_undo {
-        undo(&desk, &id)?;
+        undo(&admin, &id)?;
     } else {
-        desk.remove(&id, reason.as_deref())?;
+        admin.remove(&id, reason.as_deref())?;
         note(format_args!("Removed {id}. To take that back, run `mannerly remove {id} --undo`."));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn undo(desk: &Desk, id: &str) -> anyhow::Result<()> {
-    desk.undo(id)?;
+fn undo(admin: &Admin, id: &str) -> anyhow::Result<()> {
+    admin.undo(id)?;
     note(format_args!("{id} is as the shop has it again."));
     Ok(())
 }
 
-fn list(desk: &Desk, format: Format) -> anyhow::Result<()> {
+fn list(admin: &Admin, format: Format) -> anyhow::Result<()> {
     let mut rows = Rows::new(format, &["site", "id", "action", "facts", "since", "reason"]);
-    for correction in desk.database.corrections()? {
+    for correction in admin.database.corrections()? {
         rows.push(row(json!({
             "site": correction.site,
             "id": correction.key,

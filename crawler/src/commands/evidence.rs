@@ -5,9 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use crate::cli::Usage;
-use crate::desk::{DeskArgs, bodies, words};
+use super::args::AdminArgs;
+use crate::admin::bodies;
 use crate::output::{note, plain};
+use crate::usage::Usage;
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -24,23 +26,23 @@ pub struct Args {
     #[arg(long)]
     body: bool,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let desk = args.desk.open()?;
+    let admin = args.admin.open()?;
     let number = match args.receipt {
         Some(number) => number,
-        None => desk.entry(&args.id.unwrap_or_default())?.row.receipt,
+        None => admin.entry(&args.id.unwrap_or_default())?.row.receipt,
     };
-    if desk.database.receipt_by_id(number)?.is_none() {
+    if admin.database.receipt_by_id(number)?.is_none() {
         return Err(Usage(format!("there is no receipt {number}; `mannerly receipts` lists them")).into());
     }
-    let response = desk.database.response_by_receipt(number)?.with_context(|| {
+    let response = admin.database.response_by_receipt(number)?.with_context(|| {
         format!("no response is stored for receipt {number}; the policy's keep.responses says how long they are kept")
     })?;
     let receipt = &response.receipt;
-    let (body, _) = bodies::verified(&desk.database, &response)?;
+    let (body, _) = bodies::verified(&admin.database, &response)?;
     note(format_args!(
         "Receipt {number}, {}: GET {} from {}",
         words::time(receipt.sent_at),

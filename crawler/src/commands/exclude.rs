@@ -5,9 +5,12 @@ use std::process::ExitCode;
 use mannerly_store::catalog::operator::ExclusionKind;
 use serde_json::json;
 
-use crate::cli::{self, FormatArgs, Usage};
-use crate::desk::{self, DeskArgs, entries, words};
+use super::args::AdminArgs;
+use super::args::FormatArgs;
+use crate::admin::{self, entries};
 use crate::output::{Rows, note, row};
+use crate::usage::{self, Usage};
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,11 +36,11 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let site = cli::optional_site(args.site.as_deref())?;
+    let site = usage::optional_site(args.site.as_deref())?;
     let (site, kind, value) = match (&site, &args.path, &args.product) {
         (Some(site), Some(path), _) => (site, ExclusionKind::Path, path),
         (Some(site), _, Some(code)) => (site, ExclusionKind::Product, code),
@@ -46,11 +49,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let exclusion = entries::exclusion(site, kind, value, args.reason.as_deref())?;
     let what = format!("{} {} of {site}", kind.name(), exclusion.value);
     if !args.undo {
-        let database = args.desk.database_for_orders()?;
+        let database = args.admin.database_for_orders()?;
         database.exclude(&exclusion)?;
         note(format_args!("The {what} is excluded."));
-        desk::doubt(&database, site)?.into_iter().for_each(note);
-    } else if args.desk.data.open()?.lift_exclusion(site, kind, &exclusion.value)? {
+        admin::doubt(&database, site)?.into_iter().for_each(note);
+    } else if args.admin.data.open()?.lift_exclusion(site, kind, &exclusion.value)? {
         note(format_args!("The {what} is no longer excluded."));
     } else {
         return Err(Usage(format!("the {what} is not excluded; `mannerly exclude` lists what is")).into());
@@ -60,7 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn list(args: &Args, site: Option<&str>) -> anyhow::Result<ExitCode> {
     let mut rows = Rows::new(args.format.format, &["site", "kind", "value", "since", "reason"]);
-    for exclusion in args.desk.data.open()?.exclusions(site)? {
+    for exclusion in args.admin.data.open()?.exclusions(site)? {
         rows.push(row(json!({
             "site": exclusion.site,
             "kind": exclusion.kind.name(),

@@ -11,10 +11,13 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use uuid::Uuid;
 
-use crate::cli::SiteArgs;
-use crate::desk::offers::Search;
-use crate::desk::{self, DeskArgs, bodies, words};
+use super::args::AdminArgs;
+use super::args::SiteArgs;
+use crate::admin::offers::Search;
+use crate::admin::{self, bodies};
+use crate::clock::now;
 use crate::output::{binary_sink, note, one_line};
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -43,7 +46,7 @@ struct ThumbnailArgs {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 #[derive(clap::Args)]
@@ -57,7 +60,7 @@ struct WarcArgs {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -69,13 +72,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn write_thumbnails(args: ThumbnailArgs) -> anyhow::Result<ExitCode> {
     let site = args.site.name()?;
-    let desk = args.desk.open()?;
+    let admin = args.admin.open()?;
     let failure =
         |error| anyhow!("cannot write to {}: {error}; name another folder with -o", args.output.display());
     fs::create_dir_all(&args.output).map_err(failure)?;
     let mut written = 0;
-    desk.shelf()?.visit(&Search { site: site.as_deref(), ..Search::default() }, |entry| {
-        if let Some(jpeg) = desk.thumbnail(&entry)? {
+    admin.offer_filter()?.visit(&Search { site: site.as_deref(), ..Search::default() }, |entry| {
+        if let Some(jpeg) = admin.thumbnail(&entry)? {
             fs::write(args.output.join(entry.row.key + ".jpg"), jpeg).map_err(failure)?;
             written += 1;
         }
@@ -84,14 +87,14 @@ fn write_thumbnails(args: ThumbnailArgs) -> anyhow::Result<ExitCode> {
     note(format_args!("Exported {}.", words::count(written, "thumbnail")));
     if written == 0 {
         let usual = "A crawl makes them when the policy's find.thumbnails says so.";
-        desk::note_nothing(&desk.database, site.as_deref(), usual)?;
+        admin::note_nothing(&admin.database, site.as_deref(), usual)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn write_warc(args: WarcArgs) -> anyhow::Result<ExitCode> {
     let site = args.site.name()?;
-    let database = args.desk.data.open()?;
+    let database = args.admin.data.open()?;
     let gzip = args
         .output
         .as_ref()
@@ -102,7 +105,7 @@ fn write_warc(args: WarcArgs) -> anyhow::Result<ExitCode> {
         concat!("software: mannerly/", env!("CARGO_PKG_VERSION"), "\r\nformat: WARC File Format 1.1\r\n");
     warc.record(
         "warcinfo",
-        desk::now(),
+        now(),
         &[("Content-Type", "application/warc-fields")],
         info.len() as u64,
         info.as_bytes(),
@@ -142,7 +145,7 @@ fn write_warc(args: WarcArgs) -> anyhow::Result<ExitCode> {
     warc.out.flush()?;
     note(format_args!("Exported {}.", words::count(written, "response")));
     if written == 0 {
-        desk::note_nothing(&database, site.as_deref(), bodies::WHEN_STORED)?;
+        admin::note_nothing(&database, site.as_deref(), bodies::WHEN_STORED)?;
     }
     Ok(exit)
 }

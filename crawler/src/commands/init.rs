@@ -8,8 +8,9 @@ use anyhow::bail;
 use clap::builder::PossibleValuesParser;
 use mannerly_std::PolicyFile;
 
-use crate::cli::{PolicyArgs, Usage};
+use super::args::PolicyArgs;
 use crate::output::note;
+use crate::usage::Usage;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:

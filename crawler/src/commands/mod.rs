@@ -1,19 +1,30 @@
-//! One module for each command.
+//! One module for each command, and the flags that they share.
 
+mod args;
+pub mod audit;
+pub mod bench;
 pub mod clock;
 pub mod compare;
 pub mod completions;
 pub mod copy;
 pub mod correct;
+pub mod crawl;
+mod crawl_args;
+pub mod demo;
 pub mod evidence;
 pub mod exclude;
 pub mod export;
+pub mod extract;
 pub mod init;
 pub mod offers;
 pub mod opt;
+pub mod page;
 pub mod policy;
+pub mod read_pdf;
 pub mod receipts;
+pub mod reextract;
 pub mod review;
 pub mod robots;
+pub mod run;
 pub mod serve;
 pub mod status;

@@ -6,10 +6,12 @@ use std::process::ExitCode;
 use mannerly_extract::Offer;
 use serde_json::{Map, Value, json};
 
-use crate::cli::{FormatArgs, SiteArgs};
-use crate::desk::offers::{Entry, FACTS, Search};
-use crate::desk::{self, Desk, DeskArgs, words};
+use super::args::AdminArgs;
+use super::args::{FormatArgs, SiteArgs};
+use crate::admin::offers::{Entry, FACTS, Search};
+use crate::admin::{self, Admin};
 use crate::output::{Format, Rows, row};
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -27,7 +29,7 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 /// The facts that fit on a terminal.
@@ -46,7 +48,7 @@ const HISTORY: &[&str] =
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let site = args.site.name()?;
-    let desk = args.desk.open()?;
+    let admin = args.admin.open()?;
     let columns = match args.format.format {
         _ if args.history => HISTORY.to_vec(),
         Format::Table => [&["site", "id"], MAIN_FACTS].concat(),
@@ -55,9 +57,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut rows = Rows::new(args.format.format, &columns);
     let words = args.search.as_deref().unwrap_or_default();
     let search = Search { site: site.as_deref(), words, with_past: args.history, ..Search::default() };
-    desk.shelf()?.visit(&search, |entry| {
+    admin.offer_filter()?.visit(&search, |entry| {
         if args.history {
-            push_history(&desk, &entry, &mut rows)?;
+            push_history(&admin, &entry, &mut rows)?;
         } else {
             rows.push(fields(&entry)?)?;
         }
@@ -68,7 +70,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             Some(_) => "No offer matches that search.",
             None => "No offers. `mannerly status` shows how each site stands.",
         };
-        desk::note_nothing(&desk.database, site.as_deref(), usual)?;
+        admin::note_nothing(&admin.database, site.as_deref(), usual)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -86,9 +88,9 @@ pub fn fields(entry: &Entry) -> serde_json::Result<Map<String, Value>> {
     Ok(fields)
 }
 
-fn push_history(desk: &Desk, entry: &Entry, rows: &mut Rows) -> anyhow::Result<()> {
+fn push_history(admin: &Admin, entry: &Entry, rows: &mut Rows) -> anyhow::Result<()> {
     let mut previous = None;
-    for change in desk.database.prices_of(&entry.row)? {
+    for change in admin.database.prices_of(&entry.row)? {
         let mut fields = fields(entry)?;
         fields.extend(row(json!({
             "seen_at": words::time(change.seen_at),

@@ -2,9 +2,12 @@
 
 use std::process::ExitCode;
 
-use crate::cli;
-use crate::desk::{self, DeskArgs, words};
+use super::args::AdminArgs;
+use crate::admin;
+use crate::clock::now;
 use crate::output::note;
+use crate::usage;
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(after_help = "This holds from the next request, also in a crawl that is running.
@@ -19,7 +22,7 @@ pub struct OutArgs {
     #[arg(long)]
     erase: bool,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 #[derive(clap::Args)]
@@ -29,18 +32,18 @@ pub struct InArgs {
     /// A domain, an IP address or any URL of the site
     site: String,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn opt_out(args: OutArgs) -> anyhow::Result<ExitCode> {
-    let site = cli::site(&args.site)?;
-    let database = args.desk.database_for_orders()?;
-    let since = database.opt_out(&site, desk::now())?;
+    let site = usage::site(&args.site)?;
+    let database = args.admin.database_for_orders()?;
+    let since = database.opt_out(&site, now())?;
     note(format_args!(
         "{site} is opted out since {}. It gets no requests, and its offers are withdrawn.",
         words::time(since)
     ));
-    desk::doubt(&database, &site)?.into_iter().for_each(note);
+    admin::doubt(&database, &site)?.into_iter().for_each(note);
     if args.erase {
         let erased = database.erase_site(&site)?;
         let responses = words::count(erased.responses, "stored response");
@@ -50,8 +53,8 @@ pub fn opt_out(args: OutArgs) -> anyhow::Result<ExitCode> {
 }
 
 pub fn opt_in(args: InArgs) -> anyhow::Result<ExitCode> {
-    let site = cli::site(&args.site)?;
-    let was_out = args.desk.data.open()?.opt_in(&site)?;
+    let site = usage::site(&args.site)?;
+    let was_out = args.admin.data.open()?.opt_in(&site)?;
     note(format_args!("{site} {}.", if was_out { "has opted in again" } else { "had not opted out" }));
     Ok(ExitCode::SUCCESS)
 }

@@ -7,9 +7,10 @@ use std::process::ExitCode;
 use mannerly_std::PolicyFile;
 use serde_json::json;
 
-use crate::cli::{FormatArgs, PolicyArgs, SiteArgs, Usage};
-use crate::desk;
+use super::args::{FormatArgs, PolicyArgs, SiteArgs};
+use crate::clock::now;
 use crate::output::{Format, Rows, binary_sink, note, plain, row};
+use crate::usage::Usage;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -61,7 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             print_register(&policy.load_with_lists()?, site.name()?, format.format)?;
         }
         Action::Export { output, policy } => {
-            let bytes = policy.load_with_lists()?.export(desk::now());
+            let bytes = policy.load_with_lists()?.export(now());
             let mut out = binary_sink(output.as_deref())?;
             out.write_all(&bytes)?;
             out.flush()?;
@@ -78,7 +79,7 @@ fn print_register(file: &PolicyFile, only: Option<String>, format: Format) -> an
     }
     let mut rows = Rows::new(format, &["site", "rule", "pattern"]);
     for site in file.sites().filter(|site| only.as_ref().is_none_or(|only| *only == site.name)) {
-        let terms = file.terms(&site.name, desk::now());
+        let terms = file.terms(&site.name, now());
         let listed_only = terms.limits.as_ref().unwrap_or(&file.policy().limits).listed_only;
         let permitted =
             if listed_only { &terms.listed } else { "/" }.split_whitespace().map(|path| ("permit", path));

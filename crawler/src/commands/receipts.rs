@@ -4,9 +4,11 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::cli::{FormatArgs, SiteArgs};
-use crate::desk::{self, DeskArgs, receipts, words};
+use super::args::AdminArgs;
+use super::args::{FormatArgs, SiteArgs};
+use crate::admin::{self, receipts};
 use crate::output::{Format, Rows, row};
+use crate::words;
 
 const BRIEF: &[&str] = &["id", "time", "address", "status", "bytes", "outcome", "url", "rule"];
 #[rustfmt::skip]
@@ -26,12 +28,12 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let site = args.site.name()?;
-    let database = args.desk.data.open()?;
+    let database = args.admin.data.open()?;
     let mut rows =
         Rows::new(args.format.format, if args.format.format == Format::Table { BRIEF } else { ALL });
     receipts::visit(&database, site.as_deref(), |receipt| {
@@ -52,7 +54,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         })))?)
     })?;
     if rows.finish()? == 0 {
-        desk::note_nothing(&database, site.as_deref(), "No requests.")?;
+        admin::note_nothing(&database, site.as_deref(), "No requests.")?;
     }
     Ok(ExitCode::SUCCESS)
 }

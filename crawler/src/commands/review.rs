@@ -5,10 +5,12 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::cli::FormatArgs;
-use crate::desk::standing::{self, SiteStatus, State};
-use crate::desk::{Desk, DeskArgs, review, words};
+use super::args::AdminArgs;
+use super::args::FormatArgs;
+use crate::admin::standing::{self, SiteStatus, State};
+use crate::admin::{Admin, review};
 use crate::output::{Format, Rows, note, plain, plain_lines, row};
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,37 +33,40 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let site = args.site.as_deref().map(standing::site_or_chain).transpose()?;
-    let desk = Desk { policy: args.desk.policy_with_lists()?, database: args.desk.data.open()? };
+    let admin = Admin { policy: args.admin.policy_with_lists()?, database: args.admin.data.open()? };
     if let Some(id) = args.accept.or(args.dismiss) {
-        note(desk.answer(id, args.accept.is_some())?);
+        note(admin.answer(id, args.accept.is_some())?);
     } else if let Some(site) = site {
-        let status = desk.known_status(&site)?;
+        let status = admin.known_status(&site)?;
         // Before anything is printed, because a closed pipe ends the command as a success.
         if args.release {
-            desk.release(&status)?;
+            admin.release(&status)?;
         }
         match args.format.format {
-            Format::Table => print_case(&desk, &status)?,
-            format => {
-                print_queue(&desk, &Vec::from_iter(status.is_held().then_some(&status)), Some(&site), format)?
-            }
+            Format::Table => print_case(&admin, &status)?,
+            format => print_queue(
+                &admin,
+                &Vec::from_iter(status.is_held().then_some(&status)),
+                Some(&site),
+                format,
+            )?,
         }
         if status.state == State::Suspended && !status.is_held() {
             note("Answer the request to opt out with --accept or --dismiss, and the message's number.");
         } else if !status.is_held() {
             note(format_args!("{site} is not held."));
         } else if args.release {
-            note_release(&desk.status(&site)?);
+            note_release(&admin.status(&site)?);
         } else {
             note(format_args!("To lift the hold, run `mannerly review {site} --release`."));
         }
     } else {
-        print_queue(&desk, &review::holds(&desk.statuses()?), None, args.format.format)?;
+        print_queue(&admin, &review::holds(&admin.statuses()?), None, args.format.format)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -71,12 +76,17 @@ fn note_release(status: &SiteStatus) {
     note(format_args!("Released {}.{}", status.saved.site, next.unwrap_or_default()));
 }
 
-fn print_queue(desk: &Desk, holds: &[&SiteStatus], site: Option<&str>, format: Format) -> anyhow::Result<()> {
+fn print_queue(
+    admin: &Admin,
+    holds: &[&SiteStatus],
+    site: Option<&str>,
+    format: Format,
+) -> anyhow::Result<()> {
     let mut columns = vec!["site", "kind", "message", "since", "url", "text"];
     columns.extend((format != Format::Table).then_some("evidence"));
     let mut rows = Rows::new(format, &columns);
     for status in holds {
-        let evidence = desk.evidence_of_stop(status)?;
+        let evidence = admin.evidence_of_stop(status)?;
         let (receipt, answer) = evidence.failure.unzip();
         rows.push(row(json!({
             "site": status.saved.site,
@@ -87,7 +97,7 @@ fn print_queue(desk: &Desk, holds: &[&SiteStatus], site: Option<&str>, format: F
             "evidence": answer.unwrap_or_else(|| evidence.diffs.concat()),
         })))?;
     }
-    for message in desk.database.waiting_messages()? {
+    for message in admin.database.waiting_messages()? {
         if site.is_none_or(|site| site == message.site) {
             rows.push(row(json!({
                 "site": message.site,
@@ -106,7 +116,7 @@ fn print_queue(desk: &Desk, holds: &[&SiteStatus], site: Option<&str>, format: F
     Ok(())
 }
 
-fn print_case(desk: &Desk, status: &SiteStatus) -> anyhow::Result<()> {
+fn print_case(admin: &Admin, status: &SiteStatus) -> anyhow::Result<()> {
     let mut out = io::stdout().lock();
     let since = status.since.map(|at| format!(" since {}", words::time(at))).unwrap_or_default();
     let why = status.why.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
@@ -114,7 +124,7 @@ fn print_case(desk: &Desk, status: &SiteStatus) -> anyhow::Result<()> {
     if let Some(chain) = status.chain.as_ref().filter(|_| status.chain_hold.is_some()) {
         writeln!(out, "All of {} is held.", plain(chain))?;
     }
-    let evidence = desk.evidence_of_stop(status)?;
+    let evidence = admin.evidence_of_stop(status)?;
     if let Some((receipt, answer)) = evidence.failure {
         writeln!(
             out,
@@ -129,7 +139,7 @@ fn print_case(desk: &Desk, status: &SiteStatus) -> anyhow::Result<()> {
         writeln!(out, "\n{}", plain_lines(&diff))?;
     }
     for message in
-        desk.database.waiting_messages()?.iter().filter(|message| message.site == status.saved.site)
+        admin.database.waiting_messages()?.iter().filter(|message| message.site == status.saved.site)
     {
         let (time, subject) = (words::time(message.received_at), review::subject(message.kind));
         let url = plain(message.url.as_deref().unwrap_or_default());

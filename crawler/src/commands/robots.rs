@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use mannerly_core::robots::{Agent, Rules};
 
-use crate::cli::Usage;
 use crate::input;
 use crate::output::{note, plain};
 use crate::robots::{Compiled, path_and_query};
+use crate::usage::Usage;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

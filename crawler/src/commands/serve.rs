@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
+use super::args::AdminArgs;
 use crate::console::{self, ConsoleArgs};
-use crate::desk::DeskArgs;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -14,13 +14,14 @@ pub struct Args {
     #[command(flatten)]
     console: ConsoleArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.console.check()?;
-    let policy = args.desk.policy_with_lists()?;
-    let database = if policy.is_some() { args.desk.database_for_orders()? } else { args.desk.data.open()? };
+    let policy = args.admin.policy_with_lists()?;
+    let database =
+        if policy.is_some() { args.admin.database_for_orders()? } else { args.admin.data.open()? };
     let stopped = console::spawn(&args.console, database, policy)?.join();
     Ok(if stopped.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

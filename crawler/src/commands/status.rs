@@ -5,10 +5,12 @@ use std::process::ExitCode;
 
 use serde_json::{Map, Value, json};
 
-use crate::cli::{FormatArgs, SiteArgs};
-use crate::desk::standing::{SiteStatus, State};
-use crate::desk::{self, Desk, DeskArgs, words};
+use super::args::AdminArgs;
+use super::args::{FormatArgs, SiteArgs};
+use crate::admin::Admin;
+use crate::admin::standing::{SiteStatus, State};
 use crate::output::{Format, Rows, note, row};
+use crate::words;
 
 const BRIEF: &[&str] = &["site", "standing", "since", "budget_left", "next_visit", "exclusions", "why"];
 #[rustfmt::skip]
@@ -27,29 +29,29 @@ pub struct Args {
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
-    desk: DeskArgs,
+    admin: AdminArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let site = args.site.name()?;
-    let policy = args.desk.policy_with_lists()?;
+    let policy = args.admin.policy_with_lists()?;
     let scratch;
-    let database = match args.desk.data.open() {
+    let database = match args.admin.data.open() {
         // The policy's sites have a standing before the first crawl, and reading leaves no folder behind.
-        Err(error) if desk::is_no_data(&error) && policy.is_some() => {
-            note(format_args!("Nothing has been crawled into {} yet.", args.desk.data.data.display()));
+        Err(error) if super::args::is_no_data(&error) && policy.is_some() => {
+            note(format_args!("Nothing has been crawled into {} yet.", args.admin.data.data.display()));
             scratch = tempfile::tempdir()?;
             mannerly_store::Database::open_folder(scratch.path())?
         }
         opened => opened?,
     };
-    let desk = Desk { database, policy };
+    let admin = Admin { database, policy };
     let statuses = match &site {
-        Some(site) => vec![desk.known_status(site)?],
-        None => desk.statuses()?,
+        Some(site) => vec![admin.known_status(site)?],
+        None => admin.statuses()?,
     };
     let mut exclusions = HashMap::<String, Vec<String>>::new();
-    for exclusion in desk.database.exclusions(site.as_deref())? {
+    for exclusion in admin.database.exclusions(site.as_deref())? {
         exclusions.entry(exclusion.site).or_default().push(exclusion.value);
     }
     let mut rows =
@@ -60,14 +62,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if rows.finish()? == 0 {
         note("No sites. Add a [[site]] to the policy, or run `mannerly crawl URL`.");
     }
-    if desk.policy.is_none() {
+    if admin.policy.is_none() {
         note("Budgets, chains and next visits need the policy; name it with --policy.");
     }
-    if let Some(warning) = desk.clock_warning()? {
+    if let Some(warning) = admin.clock_warning()? {
         note(format_args!("warning: {warning}"));
     }
     let is_held = |status: &SiteStatus| status.state == State::Held;
-    if statuses.iter().any(is_held) || !desk.database.waiting_messages()?.is_empty() {
+    if statuses.iter().any(is_held) || !admin.database.waiting_messages()?.is_empty() {
         note("Something awaits your review; run `mannerly review`.");
     }
     Ok(ExitCode::SUCCESS)

@@ -10,10 +10,11 @@ use mannerly_store::catalog::operator::ExclusionKind;
 use serde::Deserialize;
 use url::form_urlencoded::byte_serialize;
 
-use super::Shared;
+use super::state::Shared;
 use super::view::Problem;
-use crate::cli;
-use crate::desk::{self, Desk, entries};
+use crate::admin::{self, Admin, entries};
+use crate::clock::now;
+use crate::usage;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -59,7 +60,7 @@ pub async fn carry_out(
     }
     console
         .work(move |console| {
-            let (notice, next) = act(&console.desk, action, &fields)?;
+            let (notice, next) = act(&console.admin, action, &fields)?;
             *console.notice.lock().unwrap_or_else(PoisonError::into_inner) = Some(notice);
             Ok(Redirect::to(&next))
         })
@@ -67,61 +68,61 @@ pub async fn carry_out(
 }
 
 /// Gives what was done, and the page to show next.
-fn act(desk: &Desk, action: Action, form: &Fields) -> Result<(String, String), Problem> {
+fn act(admin: &Admin, action: Action, form: &Fields) -> Result<(String, String), Problem> {
     let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
     let offer_page = format!("/offers/{}", encoded(&form.offer));
     let site_page = |site: &str| format!("/site?name={}", encoded(site));
     Ok(match action {
         Action::Release => {
-            let status = desk.status(&form.site)?;
+            let status = admin.status(&form.site)?;
             if !status.is_held() || (status.hold, status.chain_hold) != (form.hold, form.chain_hold) {
                 let advice =
                     "This hold has changed since the page was shown. Reload the queue and review it again.";
                 return Err(Problem::new(StatusCode::CONFLICT, advice));
             }
-            desk.release(&status)?;
+            admin.release(&status)?;
             (format!("Released {}.", form.site), "/review".into())
         }
         Action::Accept | Action::Dismiss => {
-            (desk.answer(form.message, matches!(action, Action::Accept))?, "/review".into())
+            (admin.answer(form.message, matches!(action, Action::Accept))?, "/review".into())
         }
         Action::OptOut => {
-            let site = cli::site(&form.site)?;
-            desk.database.opt_out(&site, desk::now())?;
-            let erased = form.erase.then(|| desk.database.erase_site(&site)).transpose()?;
+            let site = usage::site(&form.site)?;
+            admin.database.opt_out(&site, now())?;
+            let erased = form.erase.then(|| admin.database.erase_site(&site)).transpose()?;
             let offers = if erased.is_some() { "erased" } else { "withdrawn" };
-            let doubt = desk::doubt(&desk.database, &site)?.unwrap_or_default();
+            let doubt = admin::doubt(&admin.database, &site)?.unwrap_or_default();
             let notice =
                 format!("{site} has opted out. It gets no requests, and its offers are {offers}. {doubt}");
             (notice, site_page(&site))
         }
         Action::OptIn => {
-            let site = cli::site(&form.site)?;
-            desk.database.opt_in(&site)?;
+            let site = usage::site(&form.site)?;
+            admin.database.opt_in(&site)?;
             (format!("{site} has opted in again."), site_page(&site))
         }
         Action::Exclude | Action::Include => {
-            let site = cli::site(&form.site)?;
+            let site = usage::site(&form.site)?;
             let kind = if form.kind == "product" { ExclusionKind::Product } else { ExclusionKind::Path };
             let exclusion = entries::exclusion(&site, kind, &form.value, Some(&form.reason))?;
             let state = if matches!(action, Action::Exclude) {
-                desk.database.exclude(&exclusion).map(|()| "excluded")?
+                admin.database.exclude(&exclusion).map(|()| "excluded")?
             } else {
-                desk.database.lift_exclusion(&site, kind, &exclusion.value).map(|_| "no longer excluded")?
+                admin.database.lift_exclusion(&site, kind, &exclusion.value).map(|_| "no longer excluded")?
             };
             (format!("The {} {} of {site} is {state}.", kind.name(), exclusion.value), "/exclusions".into())
         }
         Action::Correct => {
-            desk.correct(&form.offer, &[(&form.field, &form.value)], Some(&form.reason))?;
+            admin.correct(&form.offer, &[(&form.field, &form.value)], Some(&form.reason))?;
             ("Corrected. Later crawls leave this as it is.".into(), offer_page)
         }
         Action::Remove => {
-            desk.remove(&form.offer, Some(&form.reason))?;
+            admin.remove(&form.offer, Some(&form.reason))?;
             ("Removed from every output.".into(), offer_page)
         }
         Action::Undo => {
-            desk.undo(&form.offer)?;
-            let next = if desk.database.offer_by_key(&form.offer)?.is_some() {
+            admin.undo(&form.offer)?;
+            let next = if admin.database.offer_by_key(&form.offer)?.is_some() {
                 offer_page
             } else {
                 "/exclusions".into()

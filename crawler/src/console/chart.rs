@@ -2,7 +2,7 @@
 
 use mannerly_store::catalog::reports::{PriceRow, Receipt};
 
-use crate::desk::words;
+use crate::words;
 
 /// The gap before each request, against the promised one.
 pub struct GapChart {

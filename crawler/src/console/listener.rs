@@ -16,6 +16,8 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
+/// The largest form that either listener reads.
+pub const FORM_BYTES: usize = 32 << 10;
 const CONNECTIONS: usize = 128;
 const HEAD_DEADLINE: Duration = Duration::from_secs(10);
 /// A connection carries one request, so this bounds a slow sender or reader.
@@ -64,7 +66,7 @@ async fn accept(listener: TcpListener, routes: Router) {
 }
 
 /// Adds the headers that every response carries.
-pub fn seal(mut response: Response, content_policy: &'static str) -> Response {
+pub fn add_security_headers(mut response: Response, content_policy: &'static str) -> Response {
     let headers = [
         (header::CONTENT_SECURITY_POLICY, content_policy),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -6,20 +6,20 @@ use axum::extract::State as Extract;
 use axum::http::header;
 use axum::response::IntoResponse;
 
-use super::Shared;
+use super::state::Shared;
 use super::view::Problem;
-use crate::desk::standing::State;
-use crate::desk::{Desk, review};
+use crate::admin::standing::State;
+use crate::admin::{Admin, review};
 
 pub async fn render(Extract(console): Shared) -> Result<impl IntoResponse, Problem> {
-    let text = console.work(|console| Ok(collect(&console.desk)?)).await?;
+    let text = console.work(|console| Ok(collect(&console.admin)?)).await?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }
 
-fn collect(desk: &Desk) -> anyhow::Result<String> {
-    let statuses = desk.statuses()?;
+fn collect(admin: &Admin) -> anyhow::Result<String> {
+    let statuses = admin.statuses()?;
     let sites = || statuses.iter().filter(|status| !status.is_chain());
-    let totals = desk.database.request_totals()?;
+    let totals = admin.database.request_totals()?;
     let last_request = sites().filter_map(|site| site.saved.last_request_at).max();
     let mut out = String::new();
 
@@ -27,7 +27,7 @@ fn collect(desk: &Desk) -> anyhow::Result<String> {
         |state: State| (label("standing", state.name()), sites().filter(|site| site.state == state).count());
     family(&mut out, "sites", "Sites by standing.", State::ALL.map(in_state))?;
     let queue =
-        [("hold", review::holds(&statuses).len()), ("message", desk.database.waiting_messages()?.len())];
+        [("hold", review::holds(&statuses).len()), ("message", admin.database.waiting_messages()?.len())];
     family(
         &mut out,
         "review_queue",
@@ -40,7 +40,7 @@ fn collect(desk: &Desk) -> anyhow::Result<String> {
     family(&mut out, "response_bytes_total", "Bytes of body received.", [(String::new(), bytes)])?;
     let seconds = last_request.map(|at| (String::new(), at / 1000));
     family(&mut out, "last_request_timestamp_seconds", "When the latest request was sent.", seconds)?;
-    let trusted = u8::from(desk.clock_warning()?.is_none());
+    let trusted = u8::from(admin.clock_warning()?.is_none());
     family(
         &mut out,
         "clock_trusted",

@@ -1,5 +1,6 @@
 //! The operator's console, and the separate listener for shop owners.
 
+mod access;
 mod actions;
 mod chart;
 mod guard;
@@ -8,6 +9,7 @@ mod metrics;
 mod offers;
 mod owners;
 mod sites;
+mod state;
 mod view;
 
 use std::net::SocketAddr;
@@ -21,14 +23,13 @@ use axum::{Router, middleware};
 use mannerly_std::PolicyFile;
 use mannerly_store::Database;
 
-use crate::cli::Usage;
-use crate::desk::Desk;
+use crate::admin::Admin;
 use crate::output::note;
+use crate::usage::Usage;
 use guard::Guard;
+use listener::FORM_BYTES;
+use state::Console;
 use view::Problem;
-
-/// The largest form that either listener reads.
-const FORM_BYTES: usize = 32 << 10;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Console")]
@@ -50,15 +51,6 @@ pub struct ConsoleArgs {
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.parse().map_err(|_| "write an IP address and a port, such as 127.0.0.1:8080")
 }
-
-struct Console {
-    desk: Desk,
-    guard: Guard,
-    /// What the last action did, for the page that follows it.
-    notice: Mutex<Option<String>>,
-}
-
-type Shared = axum::extract::State<Arc<Console>>;
 
 impl ConsoleArgs {
     /// Refuses a wrong call before anything is opened.
@@ -90,7 +82,7 @@ pub fn spawn(
         note(format_args!("Shop owners' page: http://{address}/"));
     }
     let guard = Guard::new(args.token.as_deref(), &args.allow_host);
-    let console = Arc::new(Console { desk: Desk { database, policy }, guard, notice: Mutex::default() });
+    let console = Arc::new(Console { admin: Admin { database, policy }, guard, notice: Mutex::default() });
     let (address, thread) = listener::start(args.listen, "--listen", routes(console))?;
     note(format_args!("Console: http://{address}/"));
     Ok(thread)
@@ -111,16 +103,18 @@ fn routes(console: Arc<Console>) -> Router {
         .route("/metrics", get(metrics::render))
         .route("/actions/{action}", post(actions::carry_out))
         .fallback(|| async { Problem::new(StatusCode::NOT_FOUND, "There is no such page.") })
-        .layer(middleware::from_fn_with_state(console.clone(), guard::require_token))
-        .route("/sign-in", post(guard::sign_in))
+        .layer(middleware::from_fn_with_state(console.clone(), access::require_token))
+        .route("/sign-in", post(access::sign_in))
         .route(
             "/style.css",
             file("text/css; charset=utf-8", include_str!("../../templates/console/style.css")),
         )
         .route("/icon.svg", file("image/svg+xml", include_str!("../../templates/console/icon.svg")))
         .layer(DefaultBodyLimit::max(FORM_BYTES))
-        .layer(middleware::from_fn_with_state(console.clone(), guard::check_origin))
-        .layer(middleware::map_response(|response| async { listener::seal(response, guard::CONTENT_POLICY) }))
+        .layer(middleware::from_fn_with_state(console.clone(), access::check_origin))
+        .layer(middleware::map_response(|response| async {
+            listener::add_security_headers(response, guard::CONTENT_POLICY)
+        }))
         .with_state(console)
 }
 

@@ -10,12 +10,13 @@ use axum::response::IntoResponse;
 use mannerly_store::catalog::reports::{PriceRow, Receipt, ResponseRow};
 use serde::Deserialize;
 
-use super::Shared;
 use super::chart::PriceChart;
+use super::state::Shared;
 use super::view::{Frame, Page, Problem, html, label, web_link};
-use crate::desk::offers::{Entry, FACTS, Search, padded_gtin};
-use crate::desk::{bodies, words};
-use crate::{cli, output};
+use crate::admin::bodies;
+use crate::admin::offers::{Entry, FACTS, Search, padded_gtin};
+use crate::words;
+use crate::{output, usage};
 
 const OFFERS_PER_PAGE: usize = 50;
 const BODY_SHOWN: u64 = 256 << 10;
@@ -59,11 +60,11 @@ fn availability(entry: &Entry) -> String {
 pub async fn search(State(console): Shared, Query(filter): Query<Filter>) -> Page {
     console
         .work(move |console| {
-            let site = cli::optional_site(Some(filter.site.trim()).filter(|site| !site.is_empty()))?;
+            let site = usage::optional_site(Some(filter.site.trim()).filter(|site| !site.is_empty()))?;
             let after = (filter.after_site.as_str(), filter.after.as_str());
             let search = Search { site: site.as_deref(), words: &filter.q, after, with_past: false };
             let mut entries = Vec::new();
-            console.desk.shelf()?.visit(&search, |entry| {
+            console.admin.offer_filter()?.visit(&search, |entry| {
                 entries.push(entry);
                 Ok(if entries.len() > OFFERS_PER_PAGE {
                     ControlFlow::Break(())
@@ -95,24 +96,24 @@ struct Offer {
 pub async fn one(State(console): Shared, Path(id): Path<String>) -> Page {
     console
         .work(move |console| {
-            let (desk, shelf) = (&console.desk, console.desk.shelf()?);
+            let (admin, offer_filter) = (&console.admin, console.admin.offer_filter()?);
             let missing =
                 || Problem::new(StatusCode::NOT_FOUND, "There is no such offer, or its site opted out.");
-            let entry = Entry::read(desk.database.offer_by_key(&id)?.ok_or_else(missing)?)?;
+            let entry = Entry::read(admin.database.offer_by_key(&id)?.ok_or_else(missing)?)?;
             let all = serde_json::to_value(&entry.offer)?;
             let shown = FACTS
                 .iter()
                 .filter(|fact| !all[**fact].is_null() && !["name", "price", "currency"].contains(fact));
-            let prices = desk.database.prices_of(&entry.row)?;
+            let prices = admin.database.prices_of(&entry.row)?;
             let gtin = entry.offer.gtin.as_deref().and_then(padded_gtin);
             html(&Offer {
                 frame: console.frame("/offers")?,
-                why_not_current: shelf.why_not_current(&entry),
+                why_not_current: offer_filter.why_not_current(&entry),
                 link: web_link(entry.offer.url.as_deref().unwrap_or(&entry.row.page)),
-                has_thumbnail: desk.thumbnail(&entry)?.is_some(),
+                has_thumbnail: admin.thumbnail(&entry)?.is_some(),
                 facts: shown.map(|fact| (label(fact), output::text(&all[*fact]).into_owned())).collect(),
                 chart: PriceChart::new(&prices, entry.row.seen_at),
-                elsewhere: gtin.map(|gtin| shelf.compare(&gtin)).transpose()?.unwrap_or_default(),
+                elsewhere: gtin.map(|gtin| offer_filter.compare(&gtin)).transpose()?.unwrap_or_default(),
                 prices,
                 entry,
             })
@@ -122,7 +123,7 @@ pub async fn one(State(console): Shared, Path(id): Path<String>) -> Page {
 
 /// The crawler encoded this picture itself, so it holds none of the shop's bytes.
 pub async fn thumbnail(State(console): Shared, Path(id): Path<String>) -> Result<impl IntoResponse, Problem> {
-    let jpeg = console.work(move |console| Ok(console.desk.thumbnail(&console.desk.entry(&id)?)?)).await?;
+    let jpeg = console.work(move |console| Ok(console.admin.thumbnail(&console.admin.entry(&id)?)?)).await?;
     let jpeg = jpeg.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "This offer has no thumbnail."))?;
     Ok(([(header::CONTENT_TYPE, "image/jpeg")], jpeg))
 }
@@ -146,7 +147,7 @@ struct Stored {
 pub async fn evidence(State(console): Shared, Path(number): Path<u64>) -> Page {
     console
         .work(move |console| {
-            let database = &console.desk.database;
+            let database = &console.admin.database;
             let missing = || Problem::new(StatusCode::NOT_FOUND, "There is no such receipt.");
             let receipt = database.receipt_by_id(number)?.ok_or_else(missing)?;
             let mut stored = None;

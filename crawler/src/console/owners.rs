@@ -17,8 +17,9 @@ use mannerly_store::Database;
 use mannerly_store::catalog::operator::{Message, MessageKind};
 use serde::Deserialize;
 
+use super::listener::{self, FORM_BYTES};
 use super::view::web_link;
-use super::{FORM_BYTES, listener};
+use crate::clock::now;
 use crate::output::{note, one_line};
 use crate::page::{self, Notice};
 
@@ -50,7 +51,9 @@ pub fn routes(database: Database, policy: PolicyFile) -> anyhow::Result<Router> 
         .fold(Router::new().without_v07_checks(), |router, path| router.route(path, get(show).post(receive)))
         .fallback((StatusCode::NOT_FOUND, "There is no such page.\n"))
         .layer(DefaultBodyLimit::max(FORM_BYTES))
-        .layer(middleware::map_response(|response| async { listener::seal(response, CONTENT_POLICY) }))
+        .layer(middleware::map_response(|response| async {
+            listener::add_security_headers(response, CONTENT_POLICY)
+        }))
         .with_state(Arc::new(Owners { database, policy, pages, rate })))
 }
 
@@ -100,7 +103,7 @@ impl Fields {
             MessageKind::Feed => url.as_deref().and_then(mannerly_std::site_of).is_some(),
         };
         let fits = [&self.url, &self.text].iter().all(|field| field.chars().count() <= LONGEST_FIELD);
-        let (text, received_at) = (text.to_owned(), crate::desk::now());
+        let (text, received_at) = (text.to_owned(), now());
         (is_complete && fits).then_some(Message { id: 0, site, kind, url, text, received_at })
     }
 }

@@ -6,13 +6,13 @@ use mannerly_store::catalog::operator::{Correction, Exclusion, Message, MessageK
 use mannerly_store::catalog::reports::Receipt;
 use serde::Deserialize;
 
-use super::Shared;
 use super::chart::GapChart;
+use super::state::Shared;
 use super::view::{Frame, Page, html, label};
-use crate::desk::review::{self, Evidence};
-use crate::desk::standing::{self, Budget, SiteStatus, State};
-use crate::desk::words;
+use crate::admin::review::{self, Evidence};
+use crate::admin::standing::{self, Budget, SiteStatus, State};
 use crate::output;
+use crate::words;
 
 const SITES_PER_PAGE: usize = 100;
 const CASES_PER_PAGE: usize = 50;
@@ -56,8 +56,8 @@ fn next_visit(status: &SiteStatus) -> String {
 pub async fn list(Extract(console): Shared, Query(filter): Query<Filter>) -> Page {
     console
         .work(move |console| {
-            let mut sites = console.desk.statuses()?;
-            let to_review = review::holds(&sites).len() + console.desk.database.waiting_messages()?.len();
+            let mut sites = console.admin.statuses()?;
+            let to_review = review::holds(&sites).len() + console.admin.database.waiting_messages()?.len();
             sites.retain(|site| !site.is_chain());
             let count = |states: &[State]| sites.iter().filter(|site| states.contains(&site.state)).count();
             let (paused, opted_out) = (count(&[State::Paused, State::Stopped]), count(&[State::OptedOut]));
@@ -92,17 +92,17 @@ struct Site {
 pub async fn one(Extract(console): Shared, Query(filter): Query<Filter>) -> Page {
     console
         .work(move |console| {
-            let desk = &console.desk;
+            let admin = &console.admin;
             let site = standing::site_or_chain(&filter.name)?;
-            let status = desk.known_status(&site)?;
-            let receipts = desk.database.latest_receipts(&site, REQUESTS_SHOWN)?;
+            let status = admin.known_status(&site)?;
+            let receipts = admin.database.latest_receipts(&site, REQUESTS_SHOWN)?;
             // A gap is the receiving site's, so requests to a CDN are not in the chart.
             let received: Vec<_> = receipts.iter().rev().filter(|receipt| receipt.site == site).collect();
             html(&Site {
                 frame: console.frame("/")?,
-                evidence: desk.evidence_of_stop(&status)?,
+                evidence: admin.evidence_of_stop(&status)?,
                 chart: GapChart::new(&received, status.promised_gap),
-                exclusions: desk.database.exclusions(Some(&site))?,
+                exclusions: admin.database.exclusions(Some(&site))?,
                 status,
                 receipts,
             })
@@ -139,15 +139,15 @@ fn diff_class(line: &str) -> &'static str {
 pub async fn review(Extract(console): Shared) -> Page {
     console
         .work(|console| {
-            let statuses = console.desk.statuses()?;
+            let statuses = console.admin.statuses()?;
             let holds = review::holds(&statuses);
-            let mut messages = console.desk.database.waiting_messages()?;
+            let mut messages = console.admin.database.waiting_messages()?;
             let not_shown =
                 holds.len().saturating_sub(CASES_PER_PAGE) + messages.len().saturating_sub(CASES_PER_PAGE);
             messages.truncate(CASES_PER_PAGE);
             let mut cases = Vec::new();
             for status in holds.into_iter().take(CASES_PER_PAGE) {
-                cases.push((status, console.desk.evidence_of_stop(status)?));
+                cases.push((status, console.admin.evidence_of_stop(status)?));
             }
             html(&Review { frame: console.frame("/review")?, cases, messages, not_shown })
         })
@@ -175,7 +175,7 @@ fn changes(facts: &str) -> String {
 pub async fn exclusions(Extract(console): Shared) -> Page {
     console
         .work(|console| {
-            let database = &console.desk.database;
+            let database = &console.admin.database;
             let rows = database.site_rows()?.into_iter();
             let mut opt_outs: Vec<_> = rows.filter_map(|row| Some((row.site, row.opted_out_at?))).collect();
             opt_outs.sort();

@@ -6,9 +6,9 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 
-use super::Console;
-use crate::cli::Usage;
+use super::state::Console;
 use crate::output::one_line;
+use crate::usage::Usage;
 
 pub type Page = Result<Html<String>, Problem>;
 
@@ -34,7 +34,7 @@ impl Frame {
 
 impl Console {
     pub fn frame(&self, section: &'static str) -> anyhow::Result<Frame> {
-        let policy = self.desk.policy.as_ref();
+        let policy = self.admin.policy.as_ref();
         let unknown = || {
             "there is no policy file, so budgets and next visits are unknown; name it with --policy".into()
         };
@@ -43,7 +43,7 @@ impl Console {
             bot: policy.map(|policy| policy.bot().name.clone()).unwrap_or_default(),
             form_key: self.guard.form_key.clone(),
             notice: self.notice.lock().unwrap_or_else(PoisonError::into_inner).take(),
-            warning: self.desk.clock_warning()?.or_else(|| policy.is_none().then(unknown)),
+            warning: self.admin.clock_warning()?.or_else(|| policy.is_none().then(unknown)),
         })
     }
 

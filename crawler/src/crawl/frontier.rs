@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use anyhow::Result;
 use mannerly_store::Database;
-use mannerly_store::catalog::frontier::{Page, SiteRun};
+use mannerly_store::catalog::frontier::{Page, RunId};
 use mannerly_store::catalog::misses::Miss;
 
-use super::now;
+use crate::clock::now;
 
 /// The order of a run: lower ranks come first.
 pub mod rank {
@@ -47,7 +47,7 @@ impl Stage {
 
 pub struct Frontier<'a> {
     database: &'a Database,
-    at: SiteRun<'a>,
+    at: RunId<'a>,
     /// Only pages that can be asked for conditionally.
     known_only: bool,
     stage: Stage,
@@ -56,7 +56,7 @@ pub struct Frontier<'a> {
 }
 
 impl<'a> Frontier<'a> {
-    pub fn new(database: &'a Database, at: SiteRun<'a>, known_only: bool) -> Self {
+    pub fn new(database: &'a Database, at: RunId<'a>, known_only: bool) -> Self {
         Self { database, at, known_only, stage: Stage::Sources, batch: VecDeque::new(), misses: Vec::new() }
     }
 

@@ -10,7 +10,8 @@ use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
 use super::frontier::rank;
-use super::{feeds, leads, now};
+use super::{feeds, link_filter};
+use crate::clock::now;
 use crate::robots::Compiled;
 
 /// robots.txt may name any number of sitemaps and allowed paths.
@@ -166,6 +167,6 @@ fn ways_in(policy: &Policy, start: &Url, robots: &[u8]) -> Vec<Found> {
     let paths = rules.allowed_paths().map(|pattern| pattern.trim_end_matches(['$', '*']));
     let urls = paths.filter(|path| !path.contains('*')).filter_map(|path| start.join(path).ok());
     let urls = urls.filter(|url| url.origin() == start.origin() && !url.path().ends_with(".txt"));
-    let leads = urls.filter_map(|url| leads::menu_lead(menu::link_promise(&url, ""), &url, 0));
+    let leads = urls.filter_map(|url| link_filter::menu_lead(menu::link_promise(&url, ""), &url, 0));
     leads.take(MOST_FROM_ROBOTS).collect()
 }

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::{millis, now};
-use crate::desk::words;
+use crate::clock::{millis, now};
 use crate::output;
+use crate::words;
 
 const MOST_LIVE_LINES: usize = 16;
 /// Further problems of one site are only counted.
@@ -98,8 +98,8 @@ impl Progress {
         Self { lines: None, is_terse: true, started: Instant::now(), totals: Mutex::default() }
     }
 
-    pub fn meter<'a>(&'a self, site: &'a str) -> Meter<'a> {
-        Meter { progress: self, site, tally: Tally::default(), line: None }
+    pub fn of_site<'a>(&'a self, site: &'a str) -> SiteProgress<'a> {
+        SiteProgress { progress: self, site, tally: Tally::default(), line: None }
     }
 
     fn totals(&self) -> MutexGuard<'_, Totals> {
@@ -128,14 +128,14 @@ impl Progress {
 }
 
 /// One site's part of the progress.
-pub struct Meter<'a> {
+pub struct SiteProgress<'a> {
     progress: &'a Progress,
     site: &'a str,
     pub tally: Tally,
     line: Option<ProgressBar>,
 }
 
-impl Meter<'_> {
+impl SiteProgress<'_> {
     pub fn asking(&mut self, url: &str) {
         let Some(lines) = &self.progress.lines else { return };
         if self.line.is_none()
@@ -180,7 +180,7 @@ impl Meter<'_> {
     }
 }
 
-impl Drop for Meter<'_> {
+impl Drop for SiteProgress<'_> {
     fn drop(&mut self) {
         let mut totals = self.progress.totals();
         totals.tally.add(std::mem::take(&mut self.tally));

@@ -9,17 +9,17 @@ use mannerly_std::policy::{Job, Keep};
 use mannerly_store::Database;
 use mannerly_store::catalog::responses::Packed;
 
-use super::{millis, now};
-use crate::desk::words;
+use crate::clock::{millis, now};
+use crate::words;
 
-const SWEEP_EVERY: Duration = Duration::from_hours(1);
+const PRUNE_EVERY: Duration = Duration::from_hours(1);
 
 pub struct Retention {
     keep: Keep,
     needs_response: bool,
     cap: u64,
     used: AtomicU64,
-    swept_at: AtomicU64,
+    pruned_at: AtomicU64,
 }
 
 impl Retention {
@@ -29,7 +29,7 @@ impl Retention {
             needs_response: job.needs_response,
             cap: job.disk_cap,
             used: 0.into(),
-            swept_at: 0.into(),
+            pruned_at: 0.into(),
         }
     }
 
@@ -37,17 +37,17 @@ impl Retention {
         self.keep != Keep::No
     }
 
-    /// Makes the next sweep take place, because a body has lost its response.
-    pub fn sweep_soon(&self) {
-        self.swept_at.store(0, Relaxed);
+    /// Makes the next pruning take place, because a body has lost its response.
+    pub fn prune_soon(&self) {
+        self.pruned_at.store(0, Relaxed);
     }
 
     /// Deletes what may no longer be kept. That reads whole tables, so it is done once an hour.
-    pub fn sweep(&self, database: &Database) -> Result<()> {
-        if now().abs_diff(self.swept_at.load(Relaxed)) < millis(SWEEP_EVERY) {
+    pub fn prune(&self, database: &Database) -> Result<()> {
+        if now().abs_diff(self.pruned_at.load(Relaxed)) < millis(PRUNE_EVERY) {
             return Ok(());
         }
-        self.swept_at.store(now(), Relaxed);
+        self.pruned_at.store(now(), Relaxed);
         match self.keep {
             Keep::For(time) => database.delete_responses(now().saturating_sub(millis(time)), false)?,
             Keep::UntilOptOut => database.delete_responses(0, true)?,

@@ -6,35 +6,12 @@ mod sentences;
 mod tests;
 mod texts;
 
-use std::io::{self, Write};
-use std::process::ExitCode;
-
 use askama::Template;
 use mannerly_std::PolicyFile;
 
-use crate::cli::PolicyArgs;
 use sentences::{SECTIONS, Sentence, Writer};
 use texts::Texts;
 pub use texts::{LANGUAGES, language};
-
-#[derive(clap::Args)]
-#[command(after_help = "Publish it at the policy's bot.url, and again after each change to the policy.
-
-Example:
-  mannerly page --lang da > bot.html")]
-pub struct Args {
-    /// The language: en, da, sv, nb, de or es
-    #[arg(long, value_name = "LANG", default_value = "en")]
-    lang: String,
-    #[command(flatten)]
-    policy: PolicyArgs,
-}
-
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let page = render(&args.policy.load()?, &args.lang, None)?;
-    writeln!(io::stdout(), "{page}")?;
-    Ok(ExitCode::SUCCESS)
-}
 
 /// What the shop owners' form answers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

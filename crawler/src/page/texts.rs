@@ -3,7 +3,7 @@
 use anyhow::{Context, anyhow, ensure};
 use fluent_bundle::{FluentArgs, FluentBundle, FluentResource};
 
-use crate::cli::Usage;
+use crate::usage::Usage;
 
 pub const LANGUAGES: [(&str, &str); 6] = [
     ("en", include_str!("texts/en.ftl")),

@@ -6,8 +6,8 @@ use std::time::Instant;
 use mannerly_core::{Denial, Hop, Request};
 use url::{Host, Position, Url};
 
-use mannerly_policy::{parse_url, site_of_url};
 use crate::{Error, Fetch};
+use mannerly_policy::{parse_url, site_of_url};
 
 /// One [`Fetch`] on its way through robots.txt, redirects and retries.
 #[derive(Debug)]

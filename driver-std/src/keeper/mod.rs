@@ -19,10 +19,10 @@ pub use clock::{CLOCK_SLACK_MS, unix_ms};
 pub use errand::Errand;
 pub use exchange::{End, Exchange};
 
-use mannerly_policy::{parse_url, site_of_url};
 use crate::{Error, Fetch, HashStore, Options, PolicyFile};
 use books::Books;
 use clock::Clock;
+use mannerly_policy::{parse_url, site_of_url};
 use shared_gate::SharedGate;
 use syncing::Syncer;
 use unsaved::Unsaved;

@@ -67,7 +67,7 @@ impl Role {
 
 /// One run over one site.
 #[derive(Debug, Clone, Copy)]
-pub struct SiteRun<'a> {
+pub struct RunId<'a> {
     pub site: &'a str,
     pub run: u32,
 }
@@ -134,7 +134,7 @@ impl Page {
 impl Database {
     /// Begins or resumes a run. Known pages with a `lasting` role wait for their turn again, while the
     /// others must be found anew, from `seeds` on.
-    pub fn open_frontier(&self, at: SiteRun<'_>, lasting: &[Role], seeds: &[Found]) -> Result<()> {
+    pub fn open_frontier(&self, at: RunId<'_>, lasting: &[Role], seeds: &[Found]) -> Result<()> {
         let lasting: String = lasting.iter().map(|role| format!(", '{}'", role.name())).collect();
         let wake = format!(
             "UPDATE pages SET visited_run = NULL WHERE site = $1 AND visited_run <> $2 AND role IN (''{lasting})"
@@ -156,12 +156,12 @@ impl Database {
     }
 
     /// Adds a part of a long list, from this position in it.
-    pub fn add_pages(&self, at: SiteRun<'_>, parent: &str, position: u64, found: &[Found]) -> Result<()> {
+    pub fn add_pages(&self, at: RunId<'_>, parent: &str, position: u64, found: &[Found]) -> Result<()> {
         self.write(|sql| add(sql, at, Some(Mention { parent, position, now: 0 }), found).map(drop))
     }
 
     /// The next pages of these ranks: within a rank, the one that has gone unread longest comes first.
-    pub fn waiting_pages(&self, at: SiteRun<'_>, ranks: Range<u32>, known_only: bool) -> Result<Vec<Page>> {
+    pub fn waiting_pages(&self, at: RunId<'_>, ranks: Range<u32>, known_only: bool) -> Result<Vec<Page>> {
         let known = if known_only { "AND (etag IS NOT NULL OR last_modified IS NOT NULL)" } else { "" };
         let text = format!(
             "SELECT {}, CASE WHEN hop_run = $4 THEN hop END, hop_count
@@ -181,14 +181,14 @@ impl Database {
     }
 
     /// Remembers where a page's redirects have led, because a resumed run may not ask for them again.
-    pub fn save_hop(&self, at: SiteRun<'_>, url: &str, hop: &Hop) -> Result<()> {
+    pub fn save_hop(&self, at: RunId<'_>, url: &str, hop: &Hop) -> Result<()> {
         let text = "UPDATE pages SET hop = $3, hop_count = $4, hop_run = $5 WHERE site = $1 AND url = $2";
         let count = u32::from(hop.count);
         self.write(|sql| sql.execute(text, params![at.site, url, hop.url.as_str(), count, at.run]).map(drop))
     }
 
     /// Whether this run has read a sitemap by way of a redirect to this address.
-    pub fn has_sitemap_from(&self, at: SiteRun<'_>, source: &str) -> Result<bool> {
+    pub fn has_sitemap_from(&self, at: RunId<'_>, source: &str) -> Result<bool> {
         let text =
             "SELECT 1 FROM pages WHERE site = $1 AND role = 'sitemap' AND source = $2 AND visited_run = $3
             AND result IN ('read', 'unchanged')";
@@ -196,7 +196,7 @@ impl Database {
     }
 
     /// The role of an address that this run has visited or may yet visit, unless it only redirects.
-    pub fn role_in_run(&self, at: SiteRun<'_>, url: &str) -> Result<Option<Role>> {
+    pub fn role_in_run(&self, at: RunId<'_>, url: &str) -> Result<Option<Role>> {
         let text = "SELECT role FROM pages WHERE site = $1 AND url = $2
             AND (visited_run IS NULL OR visited_run = $3 AND result <> 'moved')";
         self.read(|sql| {
@@ -217,7 +217,7 @@ pub(super) struct Mention<'a> {
 /// Gives the best rank among the pages that this added or moved.
 pub(super) fn add(
     sql: &mut Sql<'_>,
-    at: SiteRun<'_>,
+    at: RunId<'_>,
     mention: Option<Mention<'_>>,
     found: &[Found],
 ) -> Result<Option<u32>> {

@@ -1,6 +1,6 @@
 //! Visits that gave no body.
 
-use super::frontier::{FOUND_ANEW, Page, Role, SiteRun};
+use super::frontier::{FOUND_ANEW, Page, Role, RunId};
 use super::identity::delist;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
@@ -28,7 +28,7 @@ pub enum Miss {
 
 impl Database {
     /// Notes visits that gave no body. Says whether that changed the pages that wait.
-    pub fn save_misses(&self, at: SiteRun<'_>, now: u64, misses: &[(Page, Miss)]) -> Result<bool> {
+    pub fn save_misses(&self, at: RunId<'_>, now: u64, misses: &[(Page, Miss)]) -> Result<bool> {
         self.write(|sql| {
             let mut woken = 0;
             for (page, miss) in misses {
@@ -39,8 +39,8 @@ impl Database {
     }
 }
 
-fn save_miss(sql: &mut Sql<'_>, at: SiteRun<'_>, now: u64, page: &Page, miss: Miss) -> Result<u64> {
-    let SiteRun { site, run } = at;
+fn save_miss(sql: &mut Sql<'_>, at: RunId<'_>, now: u64, page: &Page, miss: Miss) -> Result<u64> {
+    let RunId { site, run } = at;
     let url = page.url.as_str();
     let result = match miss {
         Miss::Unchanged => "unchanged",
@@ -87,7 +87,7 @@ fn save_miss(sql: &mut Sql<'_>, at: SiteRun<'_>, now: u64, page: &Page, miss: Mi
 }
 
 /// Files what a page had from its redirect's target under that target, whose own answer then decides.
-fn hand_to_target(sql: &mut Sql<'_>, at: SiteRun<'_>, page: &Page) -> Result<u64> {
+fn hand_to_target(sql: &mut Sql<'_>, at: RunId<'_>, page: &Page) -> Result<u64> {
     let (url, target) = (page.url.as_str(), page.address());
     let came_from_there = page.source.as_deref() == Some(target);
     sql.execute(

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use mannerly_std::Validators;
 use sha2::{Digest, Sha256};
 
-use super::frontier::{self, FOUND_ANEW, Found, Mention, Page, SiteRun};
+use super::frontier::{self, FOUND_ANEW, Found, Mention, Page, RunId};
 use super::identity::identify;
 use super::responses::{self, Packed};
 use super::sites::has_opted_out;
@@ -34,7 +34,7 @@ pub struct NewOffer {
 /// The response that offers were read from.
 #[derive(Debug, Clone, Copy)]
 pub struct Sighting<'a> {
-    pub at: SiteRun<'a>,
+    pub at: RunId<'a>,
     pub page: &'a Page,
     pub receipt: u64,
     pub now: u64,
@@ -82,7 +82,7 @@ impl Database {
     /// Saves a visit with all that it gave, unless the site has opted out meanwhile. Gives the best rank
     /// among the pages that it added.
     pub fn save_reading(&self, seen: Sighting<'_>, reading: &Reading) -> Result<Option<u32>> {
-        let Sighting { at: SiteRun { site, run }, page, receipt, now } = seen;
+        let Sighting { at: RunId { site, run }, page, receipt, now } = seen;
         let Reading { validators: Validators { etag, last_modified }, checksum, whole, .. } = reading;
         let (url, role) = (page.url.as_str(), page.role.name());
         self.write(|sql| {
@@ -171,7 +171,7 @@ impl Database {
 }
 
 fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()> {
-    let Sighting { at: SiteRun { site, run }, page, receipt, now } = seen;
+    let Sighting { at: RunId { site, run }, page, receipt, now } = seen;
     for offer in offers {
         let (key, before) = identify(sql, seen, offer, offers.len() == 1)?;
         if before.as_ref().is_some_and(|before| before.receipt > receipt && before.is_listed) {

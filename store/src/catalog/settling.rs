@@ -1,6 +1,6 @@
 //! Delisting by absence, which only a complete reading justifies.
 
-use super::frontier::SiteRun;
+use super::frontier::RunId;
 use super::identity::delist;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
@@ -8,7 +8,7 @@ use crate::sql::{Result, Sql, params};
 impl Database {
     /// If the run has read the site's sitemaps to their ends, forgets the pages that they no longer list
     /// and delists their offers.
-    pub fn settle_sitemaps(&self, at: SiteRun<'_>, now: u64) -> Result<()> {
+    pub fn settle_sitemaps(&self, at: RunId<'_>, now: u64) -> Result<()> {
         const UNLISTED: &str = "FROM pages WHERE site = $1 AND role = 'listed' AND listed_run <> $2
             AND COALESCE(parent, '') NOT IN (SELECT url FROM pages WHERE site = $1 AND visited_run = $2
                 AND role = 'sitemap' AND result NOT IN ('read', 'moved'))";
@@ -40,7 +40,7 @@ impl Database {
 
     /// For a site whose every offer is seen in every run: if this run missed nothing, delists the offers
     /// that it did not see. Says whether it was complete.
-    pub fn settle_whole_site(&self, at: SiteRun<'_>, now: u64) -> Result<bool> {
+    pub fn settle_whole_site(&self, at: RunId<'_>, now: u64) -> Result<bool> {
         self.write(|sql| {
             let complete = is_complete(sql, at, "role NOT IN ('image', 'probe')", "'gone', 'moved'")?;
             if complete {
@@ -60,7 +60,7 @@ impl Database {
 }
 
 /// Whether some of the run's pages that match `which` were read whole, and all others are `harmless`.
-fn is_complete(sql: &mut Sql<'_>, at: SiteRun<'_>, which: &str, harmless: &str) -> Result<bool> {
+fn is_complete(sql: &mut Sql<'_>, at: RunId<'_>, which: &str, harmless: &str) -> Result<bool> {
     let text = format!(
         "SELECT DISTINCT CASE WHEN visited_run IS NULL THEN 'missed' WHEN result IN ({harmless}) THEN 'harmless'
             WHEN result IN ('read', 'unchanged') AND whole = 1 THEN 'whole' ELSE 'missed' END

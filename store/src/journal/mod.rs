@@ -4,10 +4,10 @@ mod alone;
 mod fingerprint;
 mod leases;
 mod membership;
-mod rota;
 mod statements;
+mod work_queue;
 mod worker;
 
 pub(crate) use alone::Alone;
-pub use rota::Rota;
+pub use work_queue::WorkQueue;
 pub(crate) use worker::Worker;

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use mannerly_std::Validators;
 use mannerly_std::journal::{Answered, RobotsFile};
 use mannerly_store::Database;
-use mannerly_store::catalog::frontier::{Found, Hop, Page, Role, SiteRun};
+use mannerly_store::catalog::frontier::{Found, Hop, Page, Role, RunId};
 use mannerly_store::catalog::misses::Miss;
 use mannerly_store::catalog::offers::{NewOffer, Reading, Sighting};
 use mannerly_store::catalog::operator::{Correction, Exclusion, ExclusionKind, Message, MessageKind};
@@ -93,7 +93,7 @@ impl Story<'_> {
     }
 
     fn crawl(&mut self, run: u32, listed: &[&str], price: &str) {
-        let (at, now) = (SiteRun { site: SITE, run }, u64::from(run) * 1000);
+        let (at, now) = (RunId { site: SITE, run }, u64::from(run) * 1000);
         self.note(|db| db.open_frontier(at, &[Role::Listed], &[found(SITEMAP, Role::Sitemap)]));
         let listed: Vec<_> = listed.iter().map(|url| found(url, Role::Listed)).collect();
         self.note(|db| db.add_pages(at, SITEMAP, 0, &listed));
@@ -132,7 +132,7 @@ impl Story<'_> {
         let mut body = Vec::new();
         self.note(|db| db.unpack_body(&stored[0].checksum, &mut body));
         assert_eq!(body, BODY);
-        let (at, page) = (SiteRun { site: SITE, run: 3 }, &stored[0].page);
+        let (at, page) = (RunId { site: SITE, run: 3 }, &stored[0].page);
         let seen = Sighting { at, page, receipt: stored[0].receipt, now: 3000 };
         self.note(|db| db.replace_offers(seen, &[offer(page, "9.5")]));
         let misses = [Miss::Unchanged, Miss::Failed, Miss::Gone];

@@ -139,10 +139,11 @@ fn postgres_a_worker_that_slept_through_a_change_of_policy_sends_nothing() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn postgres_a_rota_gives_each_due_site_to_one_worker() {
+fn postgres_a_work_queue_gives_each_due_site_to_one_worker() {
     let place = Place::server();
-    let rota = |sites: &[&str]| place.open().rota(&policy(""), sites.iter().copied()).unwrap().unwrap();
-    let (one, other) = (rota(&["a", "b", "c", "d"]), rota(&["d", "c", "b", "a"]));
+    let queue =
+        |sites: &[&str]| place.open().work_queue(&policy(""), sites.iter().copied()).unwrap().unwrap();
+    let (one, other) = (queue(&["a", "b", "c", "d"]), queue(&["d", "c", "b", "a"]));
     let mut holder = place.journal();
     holder.lease("c").unwrap();
     one.postpone("d", HOUR).unwrap();
@@ -150,7 +151,7 @@ fn postgres_a_rota_gives_each_due_site_to_one_worker() {
     claimed.sort();
     assert_eq!(claimed, ["a", "b"]);
     assert!(other.claim(9).unwrap().is_empty());
-    assert_eq!(rota(&["d"]).claim(9).unwrap(), ["d"], "another list has its own turns");
+    assert_eq!(queue(&["d"]).claim(9).unwrap(), ["d"], "another list has its own turns");
 
     drop(holder);
     one.postpone("c", Duration::ZERO).unwrap();

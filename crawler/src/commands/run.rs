@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use clap::ArgGroup;
 
-use super::setup::Setup;
+use super::crawl_args::CrawlArgs;
 use crate::console::{self, ConsoleArgs};
 use crate::crawl::{Crawl, Progress, signals};
 use crate::output::note;
@@ -26,7 +26,7 @@ const LOOK_AGAIN: Duration = Duration::from_mins(1);
 #[command(group = ArgGroup::new("listeners").args(["listen", "allow_host", "owners"]).multiple(true).requires("serve"))]
 pub struct Args {
     #[command(flatten)]
-    setup: Setup,
+    setup: CrawlArgs,
     /// Serve the operator's console too
     #[arg(long, help_heading = "Console")]
     serve: bool,
@@ -43,9 +43,9 @@ pub fn run(Args { setup, serve, console }: Args) -> anyhow::Result<ExitCode> {
         console::spawn(&console, setup.data.open()?, Some(crawl.policy().clone()))?;
     }
     let threads = setup.threads.into();
-    match crawl.database.rota(crawl.policy(), chosen.iter().map(String::as_str))? {
-        Some(rota) => {
-            crawl.take_turns(&rota, threads, |wait| wait.unwrap_or(LOOK_AGAIN).max(SHORTEST_SLEEP))?
+    match crawl.database.work_queue(crawl.policy(), chosen.iter().map(String::as_str))? {
+        Some(queue) => {
+            crawl.work_through(&queue, threads, |wait| wait.unwrap_or(LOOK_AGAIN).max(SHORTEST_SLEEP))?
         }
         None => run_alone(&crawl, chosen, threads)?,
     }

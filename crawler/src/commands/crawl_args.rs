@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use mannerly_std::Options;
 
-use crate::cli::{DataArgs, PolicyArgs, Usage};
+use super::args::{DataArgs, PolicyArgs};
 use crate::crawl::Crawl;
 use crate::site_lists;
+use crate::usage::Usage;
 
 #[derive(clap::Args)]
-pub struct Setup {
+pub struct CrawlArgs {
     /// Shops or pages to crawl, in place of the policy's sites
     #[arg(value_name = "URL")]
     urls: Vec<String>,
@@ -37,7 +38,7 @@ pub struct Setup {
     pub data: DataArgs,
 }
 
-impl Setup {
+impl CrawlArgs {
     /// The crawl, and the names of the sites that it is for.
     pub fn open(&self) -> Result<(Crawl, HashSet<String>)> {
         let mut policy = self.policy.load()?;

@@ -21,7 +21,7 @@ const START: &str = "CAST(date_part('epoch', now()) * 1000 AS BIGINT)";
 
 /// The turns of one list of sites under one policy.
 #[derive(Debug)]
-pub struct Rota {
+pub struct WorkQueue {
     database: Database,
     list: String,
     lease_ms: u64,
@@ -30,11 +30,11 @@ pub struct Rota {
 impl Database {
     /// Joins the workers that have these sites. `None` for a data folder, which has only one worker.
     #[doc(hidden)]
-    pub fn rota<'a>(
+    pub fn work_queue<'a>(
         &self,
         policy: &PolicyFile,
         sites: impl Iterator<Item = &'a str>,
-    ) -> Result<Option<Rota>> {
+    ) -> Result<Option<WorkQueue>> {
         let Backend::Server(server) = &*self.0 else { return Ok(None) };
         let mut sites: Vec<_> = sites.collect();
         sites.sort_unstable();
@@ -53,11 +53,11 @@ impl Database {
             sql.execute(&forget, params![FORGOTTEN_AFTER_MS])?;
             sql.execute(&add, params![list, sites])
         })?;
-        Ok(Some(Rota { database: self.clone(), list, lease_ms: server.lease().as_secs() * 1000 }))
+        Ok(Some(WorkQueue { database: self.clone(), list, lease_ms: server.lease().as_secs() * 1000 }))
     }
 }
 
-impl Rota {
+impl WorkQueue {
     /// Up to `most` due sites that no worker has, the longest due first; empty if there is none. Their
     /// turns come again after a lease's time, in case this worker dies.
     pub fn claim(&self, most: u32) -> Result<Vec<String>> {

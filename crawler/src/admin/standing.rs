@@ -9,8 +9,10 @@ use mannerly_core::{Cause, Command, Delay, Denial, Gate, Now, Policy, Refusal, S
 use mannerly_std::HashStore;
 use mannerly_store::catalog::reports::SiteRow;
 
-use super::{Desk, now, words};
-use crate::cli::{self, Usage};
+use super::Admin;
+use crate::clock::now;
+use crate::usage::{self, Usage};
+use crate::words;
 
 const CHAIN_PREFIX: &str = "chain:";
 
@@ -114,10 +116,10 @@ impl SiteStatus {
 /// Reads a SITE argument, or `chain:NAME`.
 pub fn site_or_chain(text: &str) -> Result<String, Usage> {
     let chain = text.trim().to_lowercase();
-    if chain.starts_with(CHAIN_PREFIX) { Ok(chain) } else { cli::site(text) }
+    if chain.starts_with(CHAIN_PREFIX) { Ok(chain) } else { usage::site(text) }
 }
 
-impl Desk {
+impl Admin {
     /// Why a crawl that began now would not trust the clock.
     pub fn clock_warning(&self) -> anyhow::Result<Option<String>> {
         Ok(self.database.latest_save()?.filter(|saved| *saved > now() + mannerly_std::CLOCK_SLACK_MS).map(|saved| {

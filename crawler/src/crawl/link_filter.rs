@@ -10,8 +10,9 @@ use mannerly_std::{PolicyFile, site_of};
 use mannerly_store::catalog::frontier::{Found, Page, Role};
 use url::Url;
 
+use super::feeds;
 use super::frontier::rank;
-use super::{feeds, is_on_site, now};
+use crate::clock::now;
 
 /// The protocol allows one level of indexes, and shops nest a few.
 const DEEPEST_SITEMAP: u32 = 4;
@@ -22,7 +23,7 @@ const NOT_PAGES: &str = "jpg jpeg png gif webp avif svg ico mp3 mp4 mov webm zip
 const NOT_PRODUCTS: &str = "blog blogs post posts news author authors tag tags";
 
 /// Chooses among the addresses in one document.
-pub struct Leads<'a> {
+pub struct LinkFilter<'a> {
     file: &'a PolicyFile,
     entry: &'a SiteEntry,
     page: &'a Page,
@@ -34,7 +35,7 @@ pub struct Leads<'a> {
     listed_rank: u32,
 }
 
-impl<'a> Leads<'a> {
+impl<'a> LinkFilter<'a> {
     pub fn new(file: &'a PolicyFile, entry: &'a SiteEntry, page: &'a Page, url: &'a Url) -> Self {
         let has_moved = page.parent.is_none() && is_on_site(&page.url, &entry.name);
         let home = has_moved.then(|| site_of(url.as_str())).flatten().unwrap_or_else(|| entry.name.clone());
@@ -146,6 +147,10 @@ impl<'a> Leads<'a> {
 pub fn menu_lead(promise: i32, url: &Url, depth: u32) -> Option<Found> {
     let promise = u32::try_from(promise).ok()?.min(300);
     Some(found(url, Role::Lead, depth, rank::LEAD - promise + depth.min(100)))
+}
+
+pub fn is_on_site(url: &str, site: &str) -> bool {
+    mannerly_core::Url::parse(url).is_some_and(|url| url.is_within(site))
 }
 
 pub fn is_pdf(path: &str) -> bool {

@@ -11,17 +11,28 @@ use mannerly_core::{Denial, Kind, Outcome, Run, Standing, planning};
 use mannerly_extract::feed;
 use mannerly_std::policy::{Goods, SiteEntry};
 use mannerly_std::{Error, Fetch, Keeper, Response};
-use mannerly_store::catalog::frontier::{Page, Role, SiteRun};
+use mannerly_store::catalog::frontier::{Page, Role, RunId};
 use mannerly_store::catalog::misses::Miss;
 use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
-use super::Move;
+use crate::clock::now;
+use crate::crawl::context::Crawl;
+use crate::crawl::feeds;
 use crate::crawl::frontier::{Frontier, Stage};
-use crate::crawl::intake::{Intake, Taken};
+use crate::crawl::ingest::{Ingest, Taken};
 use crate::crawl::plan::{Plan, Source};
-use crate::crawl::progress::Meter;
-use crate::crawl::{Crawl, feeds, now, read};
+use crate::crawl::progress::SiteProgress;
+use crate::read;
+
+/// What a run wants next.
+pub enum Move {
+    Fetch(Fetch),
+    /// The run is over. The text says what it left undone.
+    End(Option<String>),
+    /// The run cannot go on now, and stays open.
+    Break(Error),
+}
 
 /// The request that is under way.
 enum Asked {
@@ -31,10 +42,10 @@ enum Asked {
     Currency(Page, Box<Response>),
 }
 
-pub struct Sweep<'a> {
+pub struct SiteRun<'a> {
     crawl: &'a Crawl,
     entry: &'a SiteEntry,
-    at: SiteRun<'a>,
+    at: RunId<'a>,
     is_check: bool,
     facts: SiteFacts,
     plan: Plan,
@@ -55,9 +66,9 @@ pub struct Sweep<'a> {
     spent: Option<Denial>,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> SiteRun<'a> {
     pub fn new(crawl: &'a Crawl, entry: &'a SiteEntry, run: Run) -> Result<Self> {
-        let (at, is_check) = (SiteRun { site: &entry.name, run: run.number }, run.round == Round::Check);
+        let (at, is_check) = (RunId { site: &entry.name, run: run.number }, run.round == Round::Check);
         let facts = crawl.database.site_facts(at.site)?;
         let reading = read::settings_checksum(entry);
         if reading != facts.reading {
@@ -93,12 +104,16 @@ impl<'a> Sweep<'a> {
         self.frontier.save()
     }
 
-    pub fn next(&mut self, last: Option<Result<Response, Error>>, meter: &mut Meter<'_>) -> Result<Move> {
+    pub fn next(
+        &mut self,
+        last: Option<Result<Response, Error>>,
+        progress: &mut SiteProgress<'_>,
+    ) -> Result<Move> {
         let interruption = match self.asked.take().zip(last) {
             None => None,
-            Some((Asked::Robots(url), answer)) => self.robots_answered(&url, answer.err(), meter)?,
-            Some((Asked::Page(page), Ok(response))) => self.answered(page, response, meter)?,
-            Some((Asked::Page(page), Err(error))) => self.refused(page, error, meter)?,
+            Some((Asked::Robots(url), answer)) => self.robots_answered(&url, answer.err(), progress)?,
+            Some((Asked::Page(page), Ok(response))) => self.answered(page, response, progress)?,
+            Some((Asked::Page(page), Err(error))) => self.refused(page, error, progress)?,
             Some((Asked::Currency(..), Err(error @ (Error::Stopped | Error::Storage(_))))) => {
                 Some(Move::Break(error))
             }
@@ -109,7 +124,7 @@ impl<'a> Sweep<'a> {
                     self.facts.currency = feed::shopify_currency(&meta.bytes()?);
                     self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
                 }
-                self.take(page, &products, meter)?;
+                self.take(page, &products, progress)?;
                 None
             }
         };
@@ -118,7 +133,7 @@ impl<'a> Sweep<'a> {
         }
         if let Some(url) = self.robots_wanted.as_mut().and_then(Vec::pop) {
             let fetch = Fetch::new(url.as_str()).owner(self.at.site).robots_only();
-            meter.asking("robots.txt");
+            progress.asking("robots.txt");
             self.asked = Some(Asked::Robots(url));
             return Ok(Move::Fetch(fetch));
         }
@@ -127,20 +142,20 @@ impl<'a> Sweep<'a> {
         {
             return Ok(end);
         }
-        self.next_page(meter)
+        self.next_page(progress)
     }
 
     fn robots_answered(
         &mut self,
         url: &Url,
         error: Option<Error>,
-        meter: &mut Meter<'_>,
+        progress: &mut SiteProgress<'_>,
     ) -> Result<Option<Move>> {
         match error {
             None | Some(Error::RobotsRead | Error::Denied(Denial::Robots | Denial::RobotsOverflow)) => {}
             Some(error @ (Error::Failed { .. } | Error::Resolve(_) | Error::Denied(_))) => {
                 if self.plan.one_start_per_origin().nth(1).is_some() {
-                    meter.problem(url.as_str(), &error);
+                    progress.problem(url.as_str(), &error);
                 }
                 self.robots_failure = Some(error);
             }
@@ -190,14 +205,14 @@ impl<'a> Sweep<'a> {
         Ok(self.keeper().standing(self.at.site)?.run.is_some_and(|run| run.number == self.at.run))
     }
 
-    fn next_page(&mut self, meter: &mut Meter<'_>) -> Result<Move> {
+    fn next_page(&mut self, progress: &mut SiteProgress<'_>) -> Result<Move> {
         loop {
             match (self.frontier.next()?, self.frontier.stage()) {
                 (Some(page), _) if page.role == Role::Sitemap && !self.has_room_for_sitemap()? => {
-                    meter.skipped("sitemaps have had half of the run's budget");
+                    progress.skipped("sitemaps have had half of the run's budget");
                     self.frontier.enter(Stage::Pages)?;
                 }
-                (Some(page), _) => return Ok(self.ask(page, meter)),
+                (Some(page), _) => return Ok(self.ask(page, progress)),
                 (None, Stage::Sources) => {
                     if self.plan.source == Source::Pages && !self.is_check {
                         self.crawl.database.settle_sitemaps(self.at, now())?;
@@ -205,14 +220,14 @@ impl<'a> Sweep<'a> {
                     self.frontier.enter(Stage::Pages)?;
                 }
                 (None, Stage::Pages) => self.frontier.enter(Stage::Images)?,
-                (None, Stage::Images) => return self.finish(meter),
+                (None, Stage::Images) => return self.finish(progress),
             }
         }
     }
 
-    fn ask(&mut self, mut page: Page, meter: &mut Meter<'_>) -> Move {
+    fn ask(&mut self, mut page: Page, progress: &mut SiteProgress<'_>) -> Move {
         let fetch = self.request(&mut page);
-        meter.asking(page.address());
+        progress.asking(page.address());
         self.asked = Some(Asked::Page(page));
         Move::Fetch(fetch)
     }
@@ -222,28 +237,33 @@ impl<'a> Sweep<'a> {
         Ok(planning::has_room_for_sitemap(self.before_sitemaps.get_or_insert(standing), &standing))
     }
 
-    fn answered(&mut self, page: Page, response: Response, meter: &mut Meter<'_>) -> Result<Option<Move>> {
+    fn answered(
+        &mut self,
+        page: Page,
+        response: Response,
+        progress: &mut SiteProgress<'_>,
+    ) -> Result<Option<Move>> {
         match response.outcome() {
-            Outcome::Redirect(_) => return self.redirected(page, response.url(), meter),
+            Outcome::Redirect(_) => return self.redirected(page, response.url(), progress),
             Outcome::Unchanged => {
-                meter.tally.unchanged += 1;
+                progress.tally.unchanged += 1;
                 self.frontier.miss(page, Miss::Unchanged)?;
             }
             Outcome::Gone => {
-                meter.tally.gone += 1;
+                progress.tally.gone += 1;
                 self.forget_if_found_feed(&page)?;
                 // A missing feed says nothing about its products.
                 let miss = if page.role == Role::Feed { Miss::Failed } else { Miss::Gone };
                 self.frontier.miss(page, miss)?;
             }
             _ => {
-                meter.tally.fetched += 1;
-                meter.tally.bytes += response.len();
+                progress.tally.fetched += 1;
+                progress.tally.bytes += response.len();
                 if let Some(fetch) = self.currency_request(&page, &response)? {
                     self.asked = Some(Asked::Currency(page, Box::new(response)));
                     return Ok(Some(Move::Fetch(fetch)));
                 }
-                self.take(page, &response, meter)?;
+                self.take(page, &response, progress)?;
             }
         }
         Ok(None)
@@ -269,12 +289,12 @@ impl<'a> Sweep<'a> {
         Ok(url.map(|url| Fetch::new(url.as_str()).owner(self.at.site).kind(kind)))
     }
 
-    fn take(&mut self, page: Page, response: &Response, meter: &mut Meter<'_>) -> Result<()> {
+    fn take(&mut self, page: Page, response: &Response, progress: &mut SiteProgress<'_>) -> Result<()> {
         let &mut Self { crawl, entry, at, ref mut facts, ref mut last_api_page, awaits_currency, .. } = self;
         let now = now();
-        let mut intake =
-            Intake { crawl, entry, at, facts, last_api_page, awaits_currency, meter, response, now };
-        match intake.take(&page)? {
+        let mut ingest =
+            Ingest { crawl, entry, at, facts, last_api_page, awaits_currency, progress, response, now };
+        match ingest.take(&page)? {
             Taken::Saved(role, best) => {
                 match (page.role, role) {
                     (Role::Probe, Role::Feed) => self.plan.source = Source::Feed,
@@ -286,14 +306,14 @@ impl<'a> Sweep<'a> {
             }
             Taken::Dropped => self.frontier.miss(page, Miss::Gone),
             Taken::Unreadable(error) => {
-                meter.problem(&page.url, error);
+                progress.problem(&page.url, error);
                 self.forget_if_found_feed(&page)?;
                 self.frontier.miss(page, Miss::Failed)
             }
         }
     }
 
-    fn finish(&mut self, meter: &Meter<'_>) -> Result<Move> {
+    fn finish(&mut self, progress: &SiteProgress<'_>) -> Result<Move> {
         let (database, job) = (&self.crawl.database, self.crawl.policy().job());
         let spent = self.spent.map(|denial| format!("{denial}, and the rest waits"));
         let remark = match self.plan.source {
@@ -306,7 +326,8 @@ impl<'a> Sweep<'a> {
                 Some(format!("no feed was found{within}; if the shop has one, give it as the site's `feed`"))
             }
             Source::Pages if job.what != Goods::WeeklyOffers => {
-                let is_empty = meter.tally.fetched + meter.tally.unchanged == 0 && meter.tally.gone > 0;
+                let is_empty =
+                    progress.tally.fetched + progress.tally.unchanged == 0 && progress.tally.gone > 0;
                 spent.or(is_empty.then(|| "no page or sitemap was found there".into()))
             }
             _ if self.is_check => spent,

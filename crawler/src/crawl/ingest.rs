@@ -6,17 +6,18 @@ use mannerly_extract::format::Format;
 use mannerly_extract::{Context, Error, Offer, feed, links, sitemap, terms};
 use mannerly_std::Response;
 use mannerly_std::policy::{Goods, SiteEntry};
-use mannerly_store::catalog::frontier::{Found, Page, Role, SiteRun};
+use mannerly_store::catalog::frontier::{Found, Page, Role, RunId};
 use mannerly_store::catalog::offers::{Reading, Sighting};
 use mannerly_store::catalog::responses::checksum;
 use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
+use super::context::Crawl;
+use super::feeds;
 use super::frontier::rank;
-use super::leads::Leads;
-use super::progress::Meter;
-use super::read::{self, Contents, FeedIds, Reader, contained, thumbnail};
-use super::{Crawl, feeds};
+use super::link_filter::LinkFilter;
+use super::progress::SiteProgress;
+use crate::read::{self, Contents, FeedIds, Reader, contained, thumbnail};
 
 /// Offers or addresses in one transaction.
 const BATCH: usize = 1000;
@@ -30,21 +31,21 @@ pub enum Taken {
     Unreadable(Error),
 }
 
-pub struct Intake<'a, 'b> {
+pub struct Ingest<'a, 'b> {
     pub crawl: &'a Crawl,
     pub entry: &'a SiteEntry,
-    pub at: SiteRun<'a>,
+    pub at: RunId<'a>,
     pub facts: &'a mut SiteFacts,
     /// The checksum of the last API page.
     pub last_api_page: &'a mut Option<String>,
     /// The shop failed to give its currency, so a 304 must not keep these offers without one.
     pub awaits_currency: bool,
-    pub meter: &'a mut Meter<'b>,
+    pub progress: &'a mut SiteProgress<'b>,
     pub response: &'a Response,
     pub now: u64,
 }
 
-impl Intake<'_, '_> {
+impl Ingest<'_, '_> {
     /// An error is the storage's, never the document's.
     pub fn take(&mut self, page: &Page) -> Result<Taken> {
         let url = Url::parse(self.response.url())?;
@@ -70,7 +71,7 @@ impl Intake<'_, '_> {
         match contained(|| thumbnail::make(image)) {
             Ok(jpeg) => self.crawl.database.save_thumbnail(self.at.site, &page.url, &jpeg)?,
             Err(error) => {
-                self.meter.problem(&page.url, error);
+                self.progress.problem(&page.url, error);
                 return Ok(Taken::Dropped);
             }
         }
@@ -97,7 +98,7 @@ impl Intake<'_, '_> {
     }
 
     fn sitemap(&mut self, page: &Page, url: &Url, context: &Context) -> Result<Taken> {
-        let leads = Leads::new(self.crawl.policy(), self.entry, page, url);
+        let filter = LinkFilter::new(self.crawl.policy(), self.entry, page, url);
         let (mut reading, mut saving, mut stranger) = (Reading::default(), Ok(()), None);
         let document = self.response.reader()?;
         let read = contained(|| {
@@ -105,11 +106,11 @@ impl Intake<'_, '_> {
                 if stranger.is_none()
                     && page.role == Role::Sitemap
                     && !entry.is_sitemap
-                    && !leads.is_ours(&entry.url)
+                    && !filter.is_ours(&entry.url)
                 {
                     stranger = Some(entry.url.origin().ascii_serialization());
                 }
-                reading.found.extend(saving.is_ok().then(|| leads.in_sitemap(entry)).flatten());
+                reading.found.extend(saving.is_ok().then(|| filter.in_sitemap(entry)).flatten());
                 if reading.found.len() >= BATCH {
                     saving = self.crawl.database.add_pages(
                         self.at,
@@ -124,13 +125,14 @@ impl Intake<'_, '_> {
         saving?;
         if let Some(origin) = stranger {
             let advice = "if the shop has moved, crawl that address";
-            self.meter.problem(&page.url, format_args!("its pages on {origin} are another site's; {advice}"));
+            self.progress
+                .problem(&page.url, format_args!("its pages on {origin} are another site's; {advice}"));
         }
         match read {
             Ok(()) if page.role != Role::Probe => {
                 (reading.whole, reading.validators) = (true, self.response.validators());
             }
-            Err(error) if page.role != Role::Probe => self.meter.problem(&page.url, error),
+            Err(error) if page.role != Role::Probe => self.progress.problem(&page.url, error),
             _ => {}
         }
         let best = self.crawl.database.save_reading(self.sighting(page), &reading)?;
@@ -158,9 +160,9 @@ impl Intake<'_, '_> {
         if count == 0 && page.role == Role::Probe {
             return Ok(Taken::Dropped);
         }
-        self.meter.tally.offers += count;
+        self.progress.tally.offers += count;
         if let Some(fault) = first_fault {
-            self.meter.problem(&page.url, format_args!("{skipped} skipped, such as {fault}"));
+            self.progress.problem(&page.url, format_args!("{skipped} skipped, such as {fault}"));
         }
         match read {
             Ok(summary) => {
@@ -174,7 +176,7 @@ impl Intake<'_, '_> {
                 }
             }
             Err(error) if count == 0 => return Ok(Taken::Unreadable(error)),
-            Err(error) => self.meter.problem(&page.url, error),
+            Err(error) => self.progress.problem(&page.url, error),
         }
         if page.role == Role::Probe {
             (self.facts.found_feed, self.facts.probed_at) = (Some(page.url.clone()), None);
@@ -223,34 +225,34 @@ impl Intake<'_, '_> {
         }
         if directives.noindex {
             self.crawl.database.forget_page(self.at.site, &page.url)?;
-            self.crawl.retention.sweep_soon();
-            self.meter.skipped("marked noindex");
+            self.crawl.retention.prune_soon();
+            self.progress.skipped("marked noindex");
             return Ok(Taken::Dropped);
         }
         if page.rank == rank::TERMS {
             self.terms(&body, context)?;
         }
-        let leads = Leads::new(file, self.entry, page, url);
+        let filter = LinkFilter::new(file, self.entry, page, url);
         let mut reading = Reading::default();
         let read = contained(|| {
             let has_links = page.role != Role::Data && !read::pdf::is_pdf(&body);
             if has_links && !directives.nofollow {
-                reading.found = leads.in_page(&body, context);
+                reading.found = filter.in_page(&body, context);
             }
             let mut contents = self.reader().page(page, &body, context)?;
             if has_links && !read::has_price(&contents.offers) && contents.listed.is_empty() {
-                let data = leads.data(&body, context);
+                let data = filter.data(&body, context);
                 contents.offers.retain(|_| data.is_empty());
                 reading.found.extend(data);
             }
-            reading.found.extend(contents.listed.iter().filter_map(|url| leads.product(url)));
+            reading.found.extend(contents.listed.iter().filter_map(|url| filter.product(url)));
             Ok(contents)
         });
         // An unreadable page is still kept, so that a better reader can try it later.
         let Contents { offers, problems, .. } = read
             .unwrap_or_else(|error| Contents { problems: vec![error.to_string()], ..Contents::default() });
         if let Some(problem) = problems.first() {
-            self.meter.problem(&page.url, problem);
+            self.progress.problem(&page.url, problem);
         }
         if !offers.is_empty() || problems.is_empty() {
             (reading.whole, reading.validators) = (problems.is_empty(), self.response.validators());
@@ -258,7 +260,7 @@ impl Intake<'_, '_> {
         if let Some(main) = offers.first() {
             reading.found.extend(self.wanted_image(main)?);
         }
-        self.meter.tally.offers += offers.len() as u64;
+        self.progress.tally.offers += offers.len() as u64;
         reading.offers = self.reader().rows(url, offers)?;
         Ok(Taken::Saved(page.role, self.save(page, reading)?))
     }

@@ -7,16 +7,17 @@ use mannerly_extract::feed;
 use mannerly_std::PolicyFile;
 use mannerly_std::policy::SiteEntry;
 use mannerly_store::Database;
-use mannerly_store::catalog::frontier::{Role, SiteRun};
+use mannerly_store::catalog::frontier::{Role, RunId};
 use mannerly_store::catalog::offers::Sighting;
 use mannerly_store::catalog::responses::StoredPage;
 use url::Url;
 
-use crate::cli::{DataArgs, PolicyArgs, SiteArgs};
-use crate::crawl::now;
-use crate::crawl::read::{FeedIds, Reader, contained, has_price};
-use crate::desk::{self, bodies, words};
+use super::args::{DataArgs, PolicyArgs, SiteArgs};
+use crate::admin::{self, bodies};
+use crate::clock::now;
 use crate::output::note;
+use crate::read::{FeedIds, Reader, contained, has_price};
+use crate::words;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -48,7 +49,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     if pages == 0 {
         note("No pages are stored.");
-        desk::note_nothing(&database, only.as_deref(), bodies::WHEN_STORED)?;
+        admin::note_nothing(&database, only.as_deref(), bodies::WHEN_STORED)?;
     } else {
         let (offers, pages) = (words::count(offers, "offer"), words::count(pages, "stored page"));
         note(format_args!("Read {offers} from {pages}, without a request."));
@@ -95,7 +96,7 @@ fn read_again(policy: &PolicyFile, database: &Database, stored: &StoredPage) -> 
         }
         _ => reader.rows(&from, offers),
     }?;
-    let at = SiteRun { site, run: stored.run };
+    let at = RunId { site, run: stored.run };
     database.replace_offers(Sighting { at, page, receipt: stored.receipt, now: stored.seen_at }, &rows)?;
     if page.role == Role::Feed {
         database.prefer_variants(site, now())?;

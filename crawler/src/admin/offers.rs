@@ -12,9 +12,10 @@ use mannerly_store::catalog::reports::OfferRow;
 use serde_json::{Map, Value};
 use url::{Position, Url};
 
-use super::{Desk, now};
-use crate::cli::Usage;
+use super::Admin;
+use crate::clock::now;
 use crate::robots::Compiled;
+use crate::usage::Usage;
 
 /// Every field of an [`Offer`].
 #[rustfmt::skip]
@@ -69,23 +70,23 @@ pub struct Search<'a> {
 }
 
 /// Decides which entries are shown.
-pub struct Shelf<'a> {
-    desk: &'a Desk,
+pub struct OfferFilter<'a> {
+    admin: &'a Admin,
     exclusions: HashMap<String, Exclusions>,
     seen_since: u64,
     needs_response: bool,
 }
 
-impl Desk {
-    pub fn shelf(&self) -> anyhow::Result<Shelf<'_>> {
+impl Admin {
+    pub fn offer_filter(&self) -> anyhow::Result<OfferFilter<'_>> {
         let mut by_site = HashMap::<String, Vec<Exclusion>>::new();
         for exclusion in self.database.exclusions(None)? {
             by_site.entry(exclusion.site.clone()).or_default().push(exclusion);
         }
         let usual = Job::default();
         let job = self.policy.as_ref().map_or(&usual, |policy| policy.job());
-        Ok(Shelf {
-            desk: self,
+        Ok(OfferFilter {
+            admin: self,
             exclusions: by_site.into_iter().map(|(site, list)| (site, Exclusions::new(&list))).collect(),
             seen_since: now().saturating_sub(job.offer_age.as_millis().try_into().unwrap_or(u64::MAX)),
             needs_response: job.needs_response,
@@ -105,7 +106,7 @@ impl Desk {
     }
 }
 
-impl Shelf<'_> {
+impl OfferFilter<'_> {
     /// Why neither the entry nor its history is shown.
     fn why_withheld(&self, entry: &Entry) -> Option<&'static str> {
         if entry.row.is_removed {
@@ -138,7 +139,7 @@ impl Shelf<'_> {
         let words: Vec<_> = words.split_whitespace().collect();
         let mut after = (search.after.0.to_owned(), search.after.1.to_owned());
         loop {
-            let page = self.desk.database.offers_after(search.site, (&after.0, &after.1))?;
+            let page = self.admin.database.offers_after(search.site, (&after.0, &after.1))?;
             let Some(last) = page.last() else { return Ok(()) };
             after = (last.site.clone(), last.key.clone());
             for row in page {
@@ -159,7 +160,7 @@ impl Shelf<'_> {
     /// Without a currency, a price has no rank.
     pub fn compare(&self, gtin: &str) -> anyhow::Result<Vec<(Option<usize>, Entry)>> {
         let mut by_currency = BTreeMap::<_, Vec<Entry>>::new();
-        for row in self.desk.database.offers_by_gtin(gtin)? {
+        for row in self.admin.database.offers_by_gtin(gtin)? {
             let entry = Entry::read(row)?;
             let is_same = entry.offer.gtin.as_deref().and_then(padded_gtin).is_some_and(|own| own == gtin);
             if is_same && entry.offer.price.is_some() && self.why_not_current(&entry).is_none() {

@@ -8,18 +8,18 @@ use mannerly_store::catalog::misses::Miss;
 use url::Url;
 
 use super::requests::split_origin;
-use super::{Move, Sweep};
+use super::{Move, SiteRun};
 use crate::crawl::frontier::Stage;
-use crate::crawl::is_on_site;
-use crate::crawl::progress::Meter;
+use crate::crawl::link_filter::is_on_site;
+use crate::crawl::progress::SiteProgress;
 
-impl Sweep<'_> {
+impl SiteRun<'_> {
     /// Sorts out what concerns one address from what concerns the whole run.
     pub(super) fn refused(
         &mut self,
         page: Page,
         error: Error,
-        meter: &mut Meter<'_>,
+        progress: &mut SiteProgress<'_>,
     ) -> Result<Option<Move>> {
         let origin = Url::parse(&page.url).map(|url| url.origin()).ok();
         let is_only_origin = self.plan.starts.iter().all(|start| Some(start.origin()) == origin);
@@ -28,7 +28,7 @@ impl Sweep<'_> {
             Error::Denied(denial @ (Denial::RequestBudget | Denial::ByteBudget | Denial::ProbeBudget)) => {
                 self.spent = Some(*denial);
                 self.frontier.save()?;
-                return self.finish(meter).map(Some);
+                return self.finish(progress).map(Some);
             }
             Error::Denied(Denial::PageBudget) => {
                 self.spent = Some(Denial::PageBudget);
@@ -67,7 +67,7 @@ impl Sweep<'_> {
                     page.role == Role::Probe && matches!(status, Some(200..=400 | 405..=428));
                 if !is_wrong_place {
                     self.probe_failed = true;
-                    meter.problem(&page.url, &error);
+                    progress.problem(&page.url, &error);
                 }
                 return self.frontier.miss(page, Miss::Failed).map(|()| None);
             }
@@ -89,8 +89,8 @@ impl Sweep<'_> {
         self.probe_failed |= page.role == Role::Probe && !is_turned_away;
         match error {
             _ if page.role == Role::Probe && is_turned_away => {}
-            Error::NotYet { why, .. } => meter.skipped(format_args!("on another site: {why}")),
-            _ => meter.skipped(error),
+            Error::NotYet { why, .. } => progress.skipped(format_args!("on another site: {why}")),
+            _ => progress.skipped(error),
         }
         self.frontier.skip(page, miss);
         Ok(None)

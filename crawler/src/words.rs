@@ -23,7 +23,7 @@ pub fn date(unix_ms: u64) -> String {
 
 /// Such as `in 12 h` or `3 days ago`.
 pub fn relative(unix_ms: u64) -> String {
-    let now = super::now();
+    let now = crate::clock::now();
     match unix_ms.abs_diff(now) {
         ..60_000 if unix_ms > now => "within a minute".into(),
         ..60_000 => "just now".into(),

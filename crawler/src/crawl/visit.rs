@@ -1,37 +1,30 @@
-//! One site's turn in a crawl: wait until it is due, sweep it, and leave.
-
-mod sweep;
+//! One visit to a site: wait until it is due, carry its run out, and report.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use mannerly_core::{Delay, Denial, Refusal, planning};
 use mannerly_std::policy::SiteEntry;
-use mannerly_std::{Client, Error, Fetch, Response, Step, Task};
+use mannerly_std::{Client, Error, Response, Step, Task};
 
-use super::progress::{Meter, Progress, when};
-use super::{Crawl, NextVisit, millis};
-use sweep::Sweep;
+use super::context::Crawl;
+use super::progress::{Progress, SiteProgress, when};
+use super::site_run::{Move, SiteRun};
+use crate::clock::millis;
 
 /// Long enough for a dead worker's lease to run out.
 const WAIT_FOR_OTHER_WORKER: Duration = Duration::from_secs(90);
 const ASK_AGAIN: Duration = Duration::from_secs(1);
 
-/// What a sweep wants next.
-enum Move {
-    Fetch(Fetch),
-    /// The run is over. The text says what it left undone.
-    End(Option<String>),
-    /// The run cannot go on now, and stays open.
-    Break(Error),
-}
+/// Hears when a site is next worth a visit, if waiting will help at all.
+pub type NextVisit<'a> = &'a (dyn Fn(&str, Option<Duration>) + Sync);
 
 pub struct Visit<'a> {
     crawl: &'a Crawl,
     entry: &'a SiteEntry,
     next_visit: NextVisit<'a>,
-    meter: Meter<'a>,
-    sweep: Option<Box<Sweep<'a>>>,
+    progress: SiteProgress<'a>,
+    run: Option<Box<SiteRun<'a>>>,
     elsewhere_since: Option<Instant>,
 }
 
@@ -57,8 +50,8 @@ impl<'a> Visit<'a> {
             crawl,
             entry,
             next_visit,
-            meter: progress.meter(&entry.name),
-            sweep: None,
+            progress: progress.of_site(&entry.name),
+            run: None,
             elsewhere_since: None,
         }
     }
@@ -68,13 +61,13 @@ impl<'a> Visit<'a> {
         if matches!(last, Some(Ok(_))) {
             self.elsewhere_since = None;
         }
-        let next = match &mut self.sweep {
-            Some(sweep) => sweep.next(last, &mut self.meter)?,
+        let next = match &mut self.run {
+            Some(run) => run.next(last, &mut self.progress)?,
             None if self.crawl.is_stopped() => return Ok(Step::Done),
             None => match keeper.begin_run(&self.entry.name) {
-                Ok(run) => {
-                    let sweep = Box::new(Sweep::new(self.crawl, self.entry, run)?);
-                    self.sweep.insert(sweep).next(None, &mut self.meter)?
+                Ok(begun) => {
+                    let run = Box::new(SiteRun::new(self.crawl, self.entry, begun)?);
+                    self.run.insert(run).next(None, &mut self.progress)?
                 }
                 Err(Error::NotYet { why: Delay::NotDue, wait, .. })
                     if planning::waits_for_run(millis(wait), &self.crawl.policy().policy().limits) =>
@@ -115,8 +108,8 @@ impl<'a> Visit<'a> {
     }
 
     fn leave(&mut self) -> Result<()> {
-        if let Some(mut sweep) = self.sweep.take() {
-            let saved = sweep.save();
+        if let Some(mut run) = self.run.take() {
+            let saved = run.save();
             self.crawl.client.keeper().leave(&self.entry.name)?;
             saved?;
         }
@@ -142,7 +135,7 @@ impl<'a> Visit<'a> {
             add(format!("stopped: {}", stop.cause), stop.cause.to_string());
         }
         remarks.extend(wait.map(|wait| format!("next due {}", when(wait))));
-        self.meter.finish(self.sweep.is_some(), &remarks.join("; "));
+        self.progress.finish(self.run.is_some(), &remarks.join("; "));
         (self.next_visit)(&self.entry.name, wait);
         Ok(())
     }

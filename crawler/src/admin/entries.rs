@@ -6,9 +6,10 @@ use mannerly_store::catalog::reports::OfferRow;
 use serde_json::{Map, Value};
 use url::{Position, Url};
 
+use super::Admin;
 use super::offers::{FACTS, padded_gtin};
-use super::{Desk, now};
-use crate::cli::Usage;
+use crate::clock::now;
+use crate::usage::Usage;
 
 /// An exclusion that begins now. A path may be given as a URL of the site.
 pub fn exclusion(
@@ -41,7 +42,7 @@ fn given(text: Option<&str>) -> Option<String> {
     text.map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-impl Desk {
+impl Admin {
     /// Lays these facts over the entry's, beside those corrected earlier. An empty value makes a fact unknown.
     pub fn correct(&self, id: &str, changes: &[(&str, &str)], reason: Option<&str>) -> anyhow::Result<()> {
         let row = self.entry(id)?.row;

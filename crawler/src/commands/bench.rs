@@ -11,7 +11,7 @@ use mannerly_core::{Decision, Denial, Ending, Gate, Head, Now, Outcome, Policy, 
 use mannerly_std::HashStore;
 use serde_json::{Map, Value};
 
-use crate::cli::FormatArgs;
+use super::args::FormatArgs;
 use crate::output::{self, Rows};
 use crate::robots::Compiled;
 

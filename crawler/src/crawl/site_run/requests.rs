@@ -8,12 +8,12 @@ use mannerly_store::catalog::frontier::{Hop, Page, Role};
 use mannerly_store::catalog::misses::Miss;
 use url::Url;
 
-use super::{Move, Sweep};
+use super::{Move, SiteRun};
 use crate::crawl::frontier::rank;
-use crate::crawl::leads;
-use crate::crawl::progress::Meter;
+use crate::crawl::link_filter;
+use crate::crawl::progress::SiteProgress;
 
-impl Sweep<'_> {
+impl SiteRun<'_> {
     pub(super) fn request(&self, page: &mut Page) -> Fetch {
         if page.role == Role::Probe && page.hop.is_none() {
             let (origin, path) = split_origin(&page.url);
@@ -32,7 +32,7 @@ impl Sweep<'_> {
             Role::Data => Kind::Data,
             Role::Image => Kind::Image,
             Role::Lead if self.entry.lookup.is_some() => Kind::Document,
-            _ if leads::is_pdf(path) => Kind::Document,
+            _ if link_filter::is_pdf(path) => Kind::Document,
             _ => Kind::Page,
         };
         // No link leads to a sitemap; its depth counts indexes.
@@ -67,7 +67,7 @@ impl Sweep<'_> {
         &mut self,
         mut page: Page,
         to: &str,
-        meter: &mut Meter<'_>,
+        progress: &mut SiteProgress<'_>,
     ) -> Result<Option<Move>> {
         let ((origin, path), (new_origin, new_path)) = (split_origin(&page.url), split_origin(to));
         if page.role == Role::Probe && path == new_path && bare_host(&page.url) == bare_host(to) {
@@ -83,7 +83,7 @@ impl Sweep<'_> {
         let hop = Hop { url: to.to_owned(), count };
         self.crawl.database.save_hop(self.at, &page.url, &hop)?;
         page.hop = Some(hop);
-        Ok(Some(self.ask(page, meter)))
+        Ok(Some(self.ask(page, progress)))
     }
 }
 

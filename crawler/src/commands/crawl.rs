@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use super::setup::Setup;
+use super::crawl_args::CrawlArgs;
 use crate::crawl::Progress;
 
 #[derive(clap::Args)]
@@ -12,7 +12,7 @@ use crate::crawl::Progress;
   mannerly crawl --allow-private http://127.0.0.1:8080")]
 pub struct Args {
     #[command(flatten)]
-    setup: Setup,
+    setup: CrawlArgs,
 }
 
 pub fn run(Args { setup }: Args) -> anyhow::Result<ExitCode> {

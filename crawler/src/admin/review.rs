@@ -8,9 +8,11 @@ use mannerly_store::catalog::operator::MessageKind;
 use mannerly_store::catalog::reports::{Receipt, RobotsChange};
 use similar::TextDiff;
 
+use super::Admin;
 use super::standing::SiteStatus;
-use super::{Desk, now, words};
-use crate::cli::Usage;
+use crate::clock::now;
+use crate::usage::Usage;
+use crate::words;
 
 /// What a reviewer should see before lifting a stop.
 #[derive(Default)]
@@ -29,7 +31,7 @@ pub fn holds(statuses: &[SiteStatus]) -> Vec<&SiteStatus> {
     held().filter(|status| !covered.contains(&status.saved.site)).collect()
 }
 
-impl Desk {
+impl Admin {
     pub fn evidence_of_stop(&self, status: &SiteStatus) -> anyhow::Result<Evidence> {
         let site = &status.saved.site;
         let mut evidence = Evidence::default();

@@ -10,11 +10,11 @@ use mannerly_extract::format::Format;
 use mannerly_extract::{Context, Error, Offer, Source, feed, gzip, html, menu, price, product, weekly};
 use url::Url;
 
-use crate::cli::FormatArgs;
+use super::args::FormatArgs;
 use crate::commands::offers::Printer;
-use crate::crawl::read::{self, contained, pdf};
 use crate::input;
 use crate::output::note;
+use crate::read::{self, contained, pdf};
 
 /// For what is read whole: pages, product data and PDFs.
 const LARGEST_DOCUMENT: u64 = 256 << 20;
