@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use crate::database::Backend;
-use crate::sql::postgres::{Link, TAKE_TURN, explain};
+use crate::sql::postgres::{Connection, SETUP_LOCK, explain};
 use crate::sql::{Mode, Result, Sql, Value, params};
 use crate::{Database, Error};
 
@@ -16,32 +16,33 @@ impl Database {
             return Err(Error::Query("only a data folder can be copied, and only into PostgreSQL".into()));
         };
         let _crawl_lock = folder.lock()?;
-        let mut link = server.open()?;
-        link.batch(&format!("SET idle_in_transaction_session_timeout = 0; BEGIN; {TAKE_TURN}"))?;
+        let mut connection = server.open()?;
+        connection.batch(&format!("SET idle_in_transaction_session_timeout = 0; BEGIN; {SETUP_LOCK}"))?;
         let counts = folder.sqlite.transact(Mode::Read, |source| {
             let mut tables = source.tables()?;
             tables.retain(|table| table != "commits");
             tables.sort_unstable();
-            link.batch(&format!("LOCK {} IN EXCLUSIVE MODE", tables.join(", ")))?;
-            link.batch("DELETE FROM settings WHERE key = 'format'")?;
+            connection.batch(&format!("LOCK {} IN EXCLUSIVE MODE", tables.join(", ")))?;
+            connection.batch("DELETE FROM settings WHERE key = 'format'")?;
             for table in &tables {
-                if link.sql().execute(&format!("SELECT 1 FROM {table} LIMIT 1"), params![])? > 0 {
+                if connection.sql().execute(&format!("SELECT 1 FROM {table} LIMIT 1"), params![])? > 0 {
                     return Err(Error::NotEmpty(table.clone()));
                 }
             }
-            let copy = |table: String| copy_table(source, &mut link, &table).map(|rows| (table, rows));
+            let copy = |table: String| copy_table(source, &mut connection, &table).map(|rows| (table, rows));
             let counts = tables.into_iter().map(copy).collect::<Result<_>>()?;
-            continue_numbering(&mut link.sql())?;
+            continue_numbering(&mut connection.sql())?;
             Ok(counts)
         })?;
-        link.batch("ANALYZE; COMMIT")?;
+        connection.batch("ANALYZE; COMMIT")?;
         Ok(counts)
     }
 }
 
 /// The same migrations made both tables, so their columns are in the same order.
-fn copy_table(source: &mut Sql<'_>, link: &mut Link, table: &str) -> Result<u64> {
-    let mut rows = link.client.copy_in(&format!("COPY {table} FROM STDIN (FORMAT csv)")).map_err(explain)?;
+fn copy_table(source: &mut Sql<'_>, connection: &mut Connection, table: &str) -> Result<u64> {
+    let mut rows =
+        connection.client.copy_in(&format!("COPY {table} FROM STDIN (FORMAT csv)")).map_err(explain)?;
     let mut out = BufWriter::new(&mut rows);
     source.each(&format!("SELECT * FROM {table}"), |row| Ok(write_row(&mut out, row)?))?;
     out.flush()?;

@@ -57,7 +57,10 @@ impl Database {
             Backend::Folder(folder) => {
                 Box::new(Alone::new(self.clone(), folder.log(), folder.lock()?, saves_answers))
             }
-            Backend::Server(server) => Box::new(Worker::join(server, policy)?),
+            Backend::Server(server) => {
+                server.serve_crawl();
+                Box::new(Worker::join(server, policy)?)
+            }
         })
     }
 

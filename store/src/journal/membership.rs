@@ -10,7 +10,7 @@ use mannerly_std::PolicyFile;
 
 use super::fingerprint;
 use crate::Error;
-use crate::sql::postgres::{NOW, Postgres, TAKE_TURN, unique_name};
+use crate::sql::postgres::{NOW, Postgres, SETUP_LOCK, unique_name};
 use crate::sql::{Mode, Result, Sql, params};
 
 /// Whether a row of `workers` is alive, as SQL. Nobody can beat while the server is down, so a
@@ -37,7 +37,7 @@ impl Membership {
         let alive = Arc::new(Mutex::new(started..started + lease / 2));
         server.transact(Mode::Fleet, |sql| enrol(sql, &id, &policy, lease.as_secs() * 1000))?;
         let (stop, stopped) = mpsc::channel();
-        let (server, worker, stretch) = (server.apart(), id.clone(), Arc::clone(&alive));
+        let (server, worker, stretch) = (server.dedicated(), id.clone(), Arc::clone(&alive));
         let beat = format!("UPDATE workers SET seen_at = {NOW} WHERE id = $1");
         // A failed beat or farewell only lets the leases run out, which is safe.
         let thread = thread::Builder::new().name("heartbeat".into()).spawn(move || {
@@ -75,8 +75,8 @@ impl Drop for Membership {
 }
 
 fn enrol(sql: &mut Sql<'_>, id: &str, policy: &str, lease_ms: u64) -> Result<()> {
-    sql.execute(TAKE_TURN, params![])?;
-    Postgres::tidy(sql)?;
+    sql.execute(SETUP_LOCK, params![])?;
+    Postgres::prune_commits(sql)?;
     // Without its row, a silent worker with the old policy can send nothing when it wakes.
     sql.execute(
         &format!("DELETE FROM workers WHERE NOT ({}) AND (policy <> $1 OR seen_at < {NOW} - $2)", is_alive()),

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{fingerprint, leases};
 use crate::Database;
 use crate::database::Backend;
-use crate::sql::postgres::{NOW, TAKE_TURN, UNSYNCED};
+use crate::sql::postgres::{NOW, SETUP_LOCK, UNSYNCED};
 use crate::sql::{Mode, Result, params};
 
 /// A list's turns are dropped when nobody has taken one for this long.
@@ -49,7 +49,7 @@ impl Database {
              WHERE NOT EXISTS (SELECT FROM turns WHERE list = $1) ON CONFLICT DO NOTHING"
         );
         server.transact(Mode::Fleet, |sql| {
-            sql.execute(TAKE_TURN, params![])?;
+            sql.execute(SETUP_LOCK, params![])?;
             sql.execute(&forget, params![FORGOTTEN_AFTER_MS])?;
             sql.execute(&add, params![list, sites])
         })?;

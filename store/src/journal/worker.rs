@@ -28,7 +28,7 @@ pub(crate) struct Worker {
 
 impl Worker {
     pub(crate) fn join(server: &Postgres, policy: &PolicyFile) -> Result<Self> {
-        let server = server.apart();
+        let server = server.dedicated();
         let membership = Membership::join(&server, policy)?;
         Ok(Self {
             server,

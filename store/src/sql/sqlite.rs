@@ -11,7 +11,7 @@ use super::{Mode, Result, Row, Sql, Statements, Value, Visit, params};
 use crate::Error;
 
 /// How long to wait for another process's write.
-const PATIENCE: Duration = Duration::from_secs(60);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Each request changes a few bytes in a dozen pages, so small pages spare an SD card.
 pub(crate) const PAGE_BYTES: u32 = 2048;
@@ -21,62 +21,67 @@ pub(crate) const PAGE_BYTES: u32 = 2048;
 const SETTINGS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
     PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 33554432";
 
-pub(crate) struct Sqlite(Mutex<Link>);
+pub(crate) struct Sqlite(Mutex<Session>);
 
-struct Link {
+struct Session {
     connection: Connection,
     path: PathBuf,
     syncs: bool,
     /// Writes that go into the next commit.
-    riders: Vec<Rider>,
+    deferred: Vec<DeferredWrite>,
 }
 
-type Rider = Box<dyn Fn(&mut Sql<'_>) -> Result<()> + Send>;
+type DeferredWrite = Box<dyn Fn(&mut Sql<'_>) -> Result<()> + Send>;
 
 impl Sqlite {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let open = || {
             let connection = Connection::open(path)?;
-            connection.busy_timeout(PATIENCE)?;
+            connection.busy_timeout(BUSY_TIMEOUT)?;
             connection.set_prepared_statement_cache_capacity(128);
             connection.pragma_update(None, "page_size", PAGE_BYTES)?;
             connection.execute_batch(SETTINGS)?;
             Ok(connection)
         };
         let connection = open().map_err(|error| explain(error, path))?;
-        Ok(Self(Mutex::new(Link { connection, path: path.to_owned(), syncs: false, riders: Vec::new() })))
+        Ok(Self(Mutex::new(Session {
+            connection,
+            path: path.to_owned(),
+            syncs: false,
+            deferred: Vec::new(),
+        })))
     }
 
     /// Adds a write to the next commit, which spares it one of its own.
     pub(crate) fn write_later(&self, work: impl Fn(&mut Sql<'_>) -> Result<()> + Send + 'static) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).riders.push(Box::new(work));
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).deferred.push(Box::new(work));
     }
 
     pub(crate) fn transact<T>(&self, mode: Mode, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
-        let link = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let session = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // A thread that panicked may have left its transaction open.
-        link.roll_back()?;
-        let result = link.transact(mode, work);
+        session.roll_back()?;
+        let result = session.transact(mode, work);
         if result.is_err() {
             // The first error says more, and the next call tries again.
-            let _ = link.roll_back();
+            let _ = session.roll_back();
         }
         result
     }
 }
 
-impl Link {
+impl Session {
     fn transact<T>(&mut self, mode: Mode, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
         match mode {
             Mode::Single => work(&mut Sql(self)),
             Mode::Read => self.enclose("BEGIN", work),
             Mode::Write | Mode::Synced | Mode::Fleet => {
                 self.set_syncing(mode == Mode::Synced)?;
-                let riders = std::mem::take(&mut self.riders);
+                let deferred = std::mem::take(&mut self.deferred);
                 let all = |sql: &mut Sql<'_>| {
-                    riders.iter().try_for_each(|rider| rider(sql)).and_then(|()| work(sql))
+                    deferred.iter().try_for_each(|write| write(sql)).and_then(|()| work(sql))
                 };
-                self.enclose("BEGIN IMMEDIATE", all).inspect_err(|_| self.riders = riders)
+                self.enclose("BEGIN IMMEDIATE", all).inspect_err(|_| self.deferred = deferred)
             }
         }
     }
@@ -105,7 +110,7 @@ impl Link {
     }
 }
 
-impl Statements for Link {
+impl Statements for Session {
     fn run(&mut self, text: &str, params: &[Value<'_>], visit: Visit<'_>) -> Result<u64> {
         let failed = |error| explain(error, &self.path);
         let mut statement = self.connection.prepare_cached(text).map_err(failed)?;

@@ -75,6 +75,23 @@ fn postgres_a_write_happens_once_wherever_its_connection_breaks() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn postgres_a_crawl_waits_out_an_outage_that_a_command_reports() {
+    let place = Place::server();
+    let relay = Relay::to(place.url());
+    let [command, crawl] = [(); 2].map(|()| Database::connect(&relay.url).unwrap());
+    let _journal = crawl.journal(&policy("")).unwrap();
+    relay.set(Fault::Down);
+    let waiting = std::thread::spawn(move || crawl.request_totals());
+    for _ in 0..2 {
+        assert!(matches!(command.request_totals(), Err(Error::Connection(_))));
+    }
+    relay.set(Fault::None);
+    waiting.join().unwrap().unwrap();
+    command.request_totals().unwrap();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn postgres_takes_a_whole_folder_but_only_while_empty() {
     let (folder, server) = (Place::folder(), Place::server());
     let mut journal = folder.journal();

@@ -1,15 +1,17 @@
-//! PostgreSQL: a few connections, and transactions that outlast a restart of the server.
+//! PostgreSQL: a pool of connections, and transactions that outlast a restart of the server.
 
 mod address;
-mod link;
+mod connection;
+mod pool;
 mod tls;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use address::Address;
-pub(crate) use link::{Link, explain};
+pub(crate) use connection::{Connection, explain};
+use pool::Pool;
 
 use super::{Mode, Result, Sql, params};
 use crate::{Error, migrations};
@@ -22,62 +24,64 @@ pub(crate) const NOW: &str = "CAST(date_part('epoch', clock_timestamp()) * 1000 
 pub(crate) const UNSYNCED: &str = "set_config('synchronous_commit', 'off', TRUE)";
 
 /// Lets one process at a time set up, join or fill the database. The number spells "mannerly".
-pub(crate) const TAKE_TURN: &str = "SELECT 1 FROM pg_advisory_xact_lock(7881702243302534265)";
+pub(crate) const SETUP_LOCK: &str = "SELECT 1 FROM pg_advisory_xact_lock(7881702243302534265)";
 
 /// The lock that keeps an opt-out or a clean-up apart from the writes that it must see or stop, as
 /// SQLite's single writer does.
-const WRITERS: i64 = 7881702243302534266;
+const WRITE_LOCK: i64 = 7881702243302534266;
 
 /// For the catalog. A worker has two more, for its journal and its heartbeat.
 const CONNECTIONS: usize = 3;
-/// How long work waits for a server that has gone away.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a crawl waits for a server that has gone away.
+const CRAWL_RETRY_TIME: Duration = Duration::from_secs(60);
+/// The same for the console and the other commands, where a person waits for the answer.
+const COMMAND_RETRY_TIME: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const WEEK_MS: u64 = 7 * 86_400_000;
 
 pub(crate) struct Postgres {
     address: Arc<Address>,
-    /// Each is opened when it is first needed.
-    links: Vec<Mutex<Option<Link>>>,
-    turn: AtomicUsize,
+    pool: Pool,
+    serves_crawl: AtomicBool,
 }
 
 /// The result of a transaction whose commit was sent and never answered.
-struct Doubt<T> {
+struct UnconfirmedCommit<T> {
     value: T,
-    link: String,
+    connection: String,
     serial: i64,
 }
 
 impl Postgres {
     /// Does not retry, so that a wrong address is reported at once.
     pub(crate) fn connect(url: &str) -> Result<Self> {
-        let server = Self::new(Arc::new(Address::parse(url)?), CONNECTIONS);
-        let mut link = server.open()?;
-        if migrations::format(&mut link.sql())? < migrations::LATEST {
-            link.batch(&format!("BEGIN; {TAKE_TURN}"))?;
-            migrations::apply(&mut link.sql())?;
-            link.batch("COMMIT")?;
-        }
-        *server.slot() = Some(link);
-        Ok(server)
-    }
-
-    fn new(address: Arc<Address>, connections: usize) -> Self {
-        Self {
-            address,
-            links: (0..connections).map(|_| Mutex::new(None)).collect(),
-            turn: AtomicUsize::new(0),
-        }
+        let address = Arc::new(Address::parse(url)?);
+        let pool = Pool::new(&address, CONNECTIONS);
+        pool.with_connection(|connection| {
+            if migrations::format(&mut connection.sql())? < migrations::LATEST {
+                connection.batch(&format!("BEGIN; {SETUP_LOCK}"))?;
+                migrations::apply(&mut connection.sql())?;
+                connection.batch("COMMIT")?;
+            }
+            Ok(())
+        })?;
+        Ok(Self { address, pool, serves_crawl: false.into() })
     }
 
     /// The same database on one connection of its own, which other work cannot hold up.
-    pub(crate) fn apart(&self) -> Self {
-        Self::new(Arc::clone(&self.address), 1)
+    pub(crate) fn dedicated(&self) -> Self {
+        let serves_crawl = self.serves_crawl.load(Ordering::Relaxed).into();
+        Self { address: Arc::clone(&self.address), pool: Pool::new(&self.address, 1), serves_crawl }
     }
 
-    pub(crate) fn open(&self) -> Result<Link> {
-        Link::open(&self.address)
+    /// From now on, work waits for a server that has gone away as long as a crawl does.
+    pub(crate) fn serve_crawl(&self) {
+        self.serves_crawl.store(true, Ordering::Relaxed);
+    }
+
+    /// A connection outside the pool, for work that changes the session's settings.
+    pub(crate) fn open(&self) -> Result<Connection> {
+        Connection::open(&self.address)
     }
 
     pub(crate) fn lease(&self) -> Duration {
@@ -85,7 +89,7 @@ impl Postgres {
     }
 
     /// Drops the commit marks of connections that are long gone.
-    pub(crate) fn tidy(sql: &mut Sql<'_>) -> Result<u64> {
+    pub(crate) fn prune_commits(sql: &mut Sql<'_>) -> Result<u64> {
         sql.execute(&format!("DELETE FROM commits WHERE at < {NOW} - $1"), params![WEEK_MS])
     }
 
@@ -96,11 +100,17 @@ impl Postgres {
         mode: Mode,
         mut work: impl FnMut(&mut Sql<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (mut doubt, mut failing_since, mut pause) = (None, None, Duration::from_millis(5));
+        let (mut unconfirmed, mut failing_since, mut pause) = (None, None, Duration::from_millis(5));
         loop {
-            match self.with_link(|link| attempt(link, mode, &mut work, &mut doubt)) {
+            let result = self
+                .pool
+                .with_connection(|connection| attempt(connection, mode, &mut work, &mut unconfirmed));
+            // Giving up on an unconfirmed commit might report a stored write as failed.
+            let waits_long = unconfirmed.is_some() || self.serves_crawl.load(Ordering::Relaxed);
+            let retry_time = if waits_long { CRAWL_RETRY_TIME } else { COMMAND_RETRY_TIME };
+            match result {
                 Err(Error::Connection(_))
-                    if failing_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE => {}
+                    if failing_since.get_or_insert_with(Instant::now).elapsed() < retry_time => {}
                 result => return result,
             }
             std::thread::sleep(pause);
@@ -110,73 +120,62 @@ impl Postgres {
 
     /// One try, outside a transaction.
     pub(crate) fn once<T>(&self, work: impl FnOnce(&mut Sql<'_>) -> Result<T>) -> Result<T> {
-        self.with_link(|link| work(&mut link.sql()))
-    }
-
-    /// After an error or a panic the connection is closed, which rolls its transaction back.
-    fn with_link<T>(&self, work: impl FnOnce(&mut Link) -> Result<T>) -> Result<T> {
-        let mut slot = self.slot();
-        let mut link = slot.take().map_or_else(|| self.open(), Ok)?;
-        let value = work(&mut link)?;
-        *slot = Some(link);
-        Ok(value)
-    }
-
-    fn slot(&self) -> MutexGuard<'_, Option<Link>> {
-        self.links.iter().find_map(|slot| slot.try_lock().ok()).unwrap_or_else(|| {
-            let slot = &self.links[self.turn.fetch_add(1, Ordering::Relaxed) % self.links.len()];
-            slot.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-        })
+        self.pool.with_connection(|connection| work(&mut connection.sql()))
     }
 }
 
 fn attempt<T>(
-    link: &mut Link,
+    connection: &mut Connection,
     mode: Mode,
     work: &mut impl FnMut(&mut Sql<'_>) -> Result<T>,
-    doubt: &mut Option<Doubt<T>>,
+    unconfirmed: &mut Option<UnconfirmedCommit<T>>,
 ) -> Result<T> {
-    if let Some(earlier) = doubt {
-        let was_committed = last_commit(link, &earlier.link)? == Some(earlier.serial);
-        if let (Some(earlier), true) = (doubt.take(), was_committed) {
+    if let Some(earlier) = unconfirmed {
+        let was_committed = last_commit(connection, &earlier.connection)? == Some(earlier.serial);
+        if let (Some(earlier), true) = (unconfirmed.take(), was_committed) {
             return Ok(earlier.value);
         }
     }
     match mode {
-        Mode::Single => return work(&mut link.sql()),
-        Mode::Read => link.batch("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?,
-        Mode::Write => begin_marked(link, &format!("SELECT pg_advisory_xact_lock_shared({WRITERS})"))?,
-        Mode::Synced => begin_marked(link, &format!("SELECT pg_advisory_xact_lock({WRITERS})"))?,
-        Mode::Fleet => begin_marked(link, "")?,
+        Mode::Single => return work(&mut connection.sql()),
+        Mode::Read => connection.batch("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?,
+        Mode::Write => {
+            begin_marked(connection, &format!("SELECT pg_advisory_xact_lock_shared({WRITE_LOCK})"))?
+        }
+        Mode::Synced => begin_marked(connection, &format!("SELECT pg_advisory_xact_lock({WRITE_LOCK})"))?,
+        Mode::Fleet => begin_marked(connection, "")?,
     }
-    let value = work(&mut link.sql())?;
-    match link.batch("COMMIT") {
+    let value = work(&mut connection.sql())?;
+    match connection.batch("COMMIT") {
         Ok(()) => Ok(value),
         Err(error) => {
-            *doubt =
-                (mode != Mode::Read).then(|| Doubt { value, link: link.name.clone(), serial: link.serial });
+            *unconfirmed = (mode != Mode::Read).then(|| UnconfirmedCommit {
+                value,
+                connection: connection.name.clone(),
+                serial: connection.serial,
+            });
             Err(error)
         }
     }
 }
 
 /// The mark is a row, because the server may give a transaction's own number out again after a crash.
-fn begin_marked(link: &mut Link, lock: &str) -> Result<()> {
-    link.serial += 1;
+fn begin_marked(connection: &mut Connection, lock: &str) -> Result<()> {
+    connection.serial += 1;
     let script = format!(
         "BEGIN; INSERT INTO commits VALUES ('{}', {}, {NOW})
          ON CONFLICT (link) DO UPDATE SET serial = excluded.serial, at = excluded.at; {lock}",
-        link.name, link.serial
+        connection.name, connection.serial
     );
-    link.batch(&script)
+    connection.batch(&script)
 }
 
 /// Writing to the mark waits for the lost connection's transaction to end, one way or the other.
-fn last_commit(link: &mut Link, lost: &str) -> Result<Option<i64>> {
+fn last_commit(connection: &mut Connection, lost: &str) -> Result<Option<i64>> {
     let text = format!(
         "INSERT INTO commits VALUES ($1, 0, {NOW}) ON CONFLICT (link) DO UPDATE SET at = excluded.at RETURNING serial"
     );
-    link.sql().query_one(&text, params![lost], |row| row.get(0))
+    connection.sql().query_one(&text, params![lost], |row| row.get(0))
 }
 
 /// 128 random bits in hex.

@@ -16,7 +16,7 @@ use crate::sql::{Result, Row, Sql, Statements, Value, Visit, params};
 /// Statements are few and fixed; this bounds the cache should a caller build them.
 const CACHED_STATEMENTS: usize = 512;
 
-pub(crate) struct Link {
+pub(crate) struct Connection {
     pub(crate) client: Client,
     statements: HashMap<String, Statement>,
     /// With `serial`, names the latest write transaction in the table `commits`.
@@ -24,7 +24,7 @@ pub(crate) struct Link {
     pub(super) serial: i64,
 }
 
-impl Link {
+impl Connection {
     pub(super) fn open(address: &Address) -> Result<Self> {
         let mut client = address.config.connect(address.tls.clone()).map_err(|error| {
             let cause = describe(&error);
@@ -70,7 +70,7 @@ impl Link {
     }
 }
 
-impl Statements for Link {
+impl Statements for Connection {
     fn run(&mut self, text: &str, params: &[Value<'_>], visit: Visit<'_>) -> Result<u64> {
         let (types, values): (Vec<_>, Vec<_>) = params.iter().map(parameter).unzip();
         let statement = self.prepare(text, &types)?;
@@ -127,7 +127,7 @@ fn column(row: &postgres::Row, at: usize) -> Result<Value<'_>, postgres::Error> 
 
 /// [`Error::Connection`] stands for whatever may go better on a new connection.
 pub(crate) fn explain(error: postgres::Error) -> Error {
-    let is_passing = match error.code() {
+    let is_transient = match error.code() {
         Some(&SqlState::DISK_FULL) => return Error::DiskFull("the PostgreSQL database".into()),
         // Lost connection, deadlock, shutdown, the idle timeout, and a primary that became a standby.
         Some(state) => {
@@ -138,5 +138,5 @@ pub(crate) fn explain(error: postgres::Error) -> Error {
                 || std::error::Error::source(&error).is_some_and(|cause| cause.is::<std::io::Error>())
         }
     };
-    if is_passing { Error::Connection(describe(&error)) } else { Error::Query(describe(&error)) }
+    if is_transient { Error::Connection(describe(&error)) } else { Error::Query(describe(&error)) }
 }
