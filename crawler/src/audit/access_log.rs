@@ -6,7 +6,10 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-/// `[host] client ident user [time] "request" status bytes "referer" "agent"`, and anything after that.
+const MOST_BRACKETS: usize = 8;
+
+/// `[host] client ident user [time] "request" status bytes "referer" "agent"`, with anything before
+/// and after that.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Line<'a> {
     /// The virtual host with its port, if the line begins with one.
@@ -26,14 +29,12 @@ pub fn parse(line: &str) -> Option<Line<'_>> {
     if line.trim_end().contains('\r') {
         return None;
     }
-    let (head, rest) = line.split_once(" [")?;
-    let mut words = head.trim_start_matches('\u{feff}').split_ascii_whitespace();
-    let (first, second) = (words.next()?, words.next()?);
-    // A user name may hold spaces, but then the ident field before it is `-`.
-    // Behind a proxy the client may be a list, as in X-Forwarded-For.
-    let has_host = second != "-" && !first.ends_with(',') && words.count() >= 2;
-    let (time, rest) = rest.split_once(']')?;
-    let time = Timestamp::strptime("%d/%b/%Y:%H:%M:%S %z", time).or_else(|_| time.parse()).ok()?;
+    // A prefix may have brackets of its own.
+    let (head, time, rest) = line.match_indices(" [").take(MOST_BRACKETS).find_map(|(at, _)| {
+        let (stamp, rest) = line[at + 2..].split_once("] ")?;
+        Some((&line[..at], time(stamp).filter(|_| rest.trim_ascii_start().starts_with('"'))?, rest))
+    })?;
+    let (host, client) = host_and_client(head)?;
     let (request, rest) = quoted(rest)?;
     let (numbers, rest) = rest.split_at(rest.find('"')?);
     let mut numbers = numbers.split_ascii_whitespace();
@@ -41,8 +42,8 @@ pub fn parse(line: &str) -> Option<Line<'_>> {
     let (_referer, rest) = quoted(rest)?;
     let mut request = request.split(' ');
     Some(Line {
-        host: has_host.then_some(first),
-        client: if has_host { second } else { first }.trim_end_matches(','),
+        host,
+        client,
         unix_seconds: time.as_second(),
         method: request.next()?,
         target: unescape(request.next().unwrap_or_default()),
@@ -50,6 +51,34 @@ pub fn parse(line: &str) -> Option<Line<'_>> {
         bytes: if bytes == "-" { 0 } else { bytes.parse().ok()? },
         agent: quoted(rest)?.0,
     })
+}
+
+/// A time as `$time_local` or `$time_iso8601` writes it.
+pub fn time(text: &str) -> Option<Timestamp> {
+    Timestamp::strptime("%d/%b/%Y:%H:%M:%S %z", text).or_else(|_| text.parse()).ok()
+}
+
+/// Read from the right, because syslog and container runtimes put any number of words in front.
+fn host_and_client(head: &str) -> Option<(Option<&str>, &str)> {
+    let words: Vec<&str> = head.trim_start_matches('\u{feff}').split_ascii_whitespace().collect();
+    let last = words.len().checked_sub(2)?.saturating_sub(1);
+    // A user name may hold spaces, but then the ident field before it is `-`.
+    let mut client = (0..=last).rfind(|&at| words[at] != "-" && words[at + 1] == "-").unwrap_or(last);
+    // Behind a proxy the client may be a list, as in X-Forwarded-For.
+    while client > 0 && words[client - 1].ends_with(',') {
+        client -= 1;
+    }
+    let host = words[..client].last().copied().filter(|word| is_host(word, client == 1));
+    Some((host, words[client].trim_end_matches(',')))
+}
+
+/// Tells a virtual host from the end of a prefix, such as `nginx:`, `|`, `F` or a time.
+fn is_host(word: &str, begins_line: bool) -> bool {
+    let with_port = word.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let name = with_port.map_or(word, |(name, _)| name);
+    let is_name = name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '.' | '-' | '_'));
+    name.trim_matches(['[', ']']).parse::<std::net::Ipv6Addr>().is_ok()
+        || is_name && (begins_line || with_port.is_some() || name.contains('.'))
 }
 
 /// The next field in quotes, and what follows it. Apache writes a quote inside as `\"`.

@@ -2,14 +2,15 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use mannerly_extract::gzip;
+use serde_json::Value;
 use url::Url;
 
-use super::access_log;
 use super::auditor::Auditor;
 use super::receipts::{self, Table};
 use super::request::{Place, Request, SECOND};
+use super::{access_log, json_log};
 use crate::input;
 use crate::robots::path_and_query;
 
@@ -38,30 +39,18 @@ pub fn read_file(file: impl Read, subject: &Subject<'_>, auditor: &mut Auditor<'
             continue;
         }
         ensure!(any_read || !text.contains('\r'), "its lines end in CR alone; save it with LF or CRLF");
-        let request = if let Some(table) = &table {
-            table.request(text, place)
-        } else if text.starts_with('{') {
-            receipts::from_json(text, place)
-        } else if let Some(line) = access_log::parse(text) {
-            any_read = true;
-            auditor.saw_time(line.unix_seconds * SECOND);
-            if !access_log::names(line.agent, subject.bot_name) {
+        let request = match &table {
+            Some(table) => table.request(text, place).map(Some),
+            None if !any_read && let Some(found) = Table::from_header(text) => {
+                (table, first_fault) = (Some(found), None);
                 continue;
             }
-            let request = logged_request(&line, place, subject);
-            if request.as_ref().is_some_and(|request| auditor.concerns(request)) {
-                auditor.saw_client(line.client);
-            }
-            request.context("it holds no HTTP request")
-        } else if !any_read && let Some(found) = Table::from_header(text) {
-            (table, first_fault) = (Some(found), None);
-            continue;
-        } else {
-            Err(anyhow!("it is not in the combined format, which ends with the User-Agent"))
+            None => read_line(text, place, subject, auditor),
         };
         any_read |= request.is_ok();
         match request {
-            Ok(request) => auditor.push(request)?,
+            Ok(Some(request)) => auditor.push(request)?,
+            Ok(None) => {}
             Err(fault) => {
                 auditor.unreadable(place);
                 first_fault.get_or_insert((place, fault));
@@ -70,11 +59,47 @@ pub fn read_file(file: impl Read, subject: &Subject<'_>, auditor: &mut Auditor<'
     }
     if let Some((place, fault)) = first_fault.filter(|_| !any_read) {
         bail!(
-            "no line can be read ({place}: {fault}); give an nginx or Apache log in the combined format, \
-             or the unchanged output of `mannerly receipts --format jsonl` or csv"
+            "no line can be read ({place}: {fault}); give a log in the combined format, a JSON log of Caddy, \
+             nginx or Cloudflare, or the unchanged output of `mannerly receipts --format jsonl` or csv"
         );
     }
     Ok(())
+}
+
+/// The bot's request in this line, or `None` if it is another visitor's.
+fn read_line(
+    text: &str,
+    place: Place,
+    subject: &Subject<'_>,
+    auditor: &mut Auditor<'_>,
+) -> anyhow::Result<Option<Request>> {
+    let entry: Value;
+    let line = match access_log::parse(text).filter(|_| !text.starts_with('{')) {
+        Some(line) => line,
+        None => {
+            let start =
+                text.find('{').context("it is not in the combined format, which ends with the User-Agent")?;
+            entry = serde_json::from_str(&text[start..])
+                .context("it is neither in the combined format nor JSON")?;
+            if receipts::is_receipt(&entry) {
+                return receipts::from_json(&entry, place).map(Some);
+            } else if let Some(inner) = json_log::wrapped_line(&entry) {
+                return read_line(inner.trim(), place, subject, auditor);
+            } else if json_log::is_repeat(&entry) {
+                return Ok(None);
+            }
+            json_log::parse(&text[..start], &entry)?
+        }
+    };
+    auditor.saw_time(line.unix_seconds * SECOND);
+    if !access_log::names(line.agent, subject.bot_name) {
+        return Ok(None);
+    }
+    let request = logged_request(&line, place, subject).context("it holds no HTTP request")?;
+    if auditor.concerns(&request) {
+        auditor.saw_client(line.client);
+    }
+    Ok(Some(request))
 }
 
 /// Reads a line, or the start of an overlong one. Says whether there was one.

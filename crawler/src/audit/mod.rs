@@ -6,6 +6,7 @@ mod access_log;
 pub mod auditor;
 mod gaps;
 mod hours;
+mod json_log;
 pub mod judge;
 pub mod lines;
 pub mod receipts;

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use mannerly_core::Kind;
 use mannerly_store::Database;
 use serde::Deserialize;
+use serde_json::Value;
 use url::{Position, Url};
 
 use super::auditor::Auditor;
@@ -27,8 +28,12 @@ struct Row {
     kind: String,
 }
 
-pub fn from_json(line: &str, place: Place) -> Result<Request> {
-    serde_json::from_str::<Row>(line)?.request(place)
+pub fn is_receipt(entry: &Value) -> bool {
+    ["owner", "run"].iter().all(|name| entry.get(name).is_some())
+}
+
+pub fn from_json(entry: &Value, place: Place) -> Result<Request> {
+    Row::deserialize(entry)?.request(place)
 }
 
 /// Receipts as CSV, in which no cell holds a line break.

@@ -221,6 +221,68 @@ fn a_log_from_powershell_or_behind_a_proxy_gives_the_same_breaches() {
     assert_eq!(audit("rotation", "", &forwarded), [(2, "gap")]);
 }
 
+/// robots.txt, a POST three seconds later and a page in the same second, each written by `format`.
+fn breaches_in(format: impl Fn(i64, &str, &str) -> String) -> (Found, Vec<String>) {
+    let requests = [(0, "GET", "/robots.txt"), (3, "POST", "/a"), (3, "GET", "/b")];
+    let log =
+        requests.map(|(second, method, path)| format(second, method, path).trim_end().to_owned()).join("\n");
+    let (found, tally) = audit_fully("rotation", "", None, log.as_bytes()).unwrap();
+    (found, tally.gaps_in_proof)
+}
+
+fn the_post_and_the_gap() -> (Found, Vec<String>) {
+    (vec![(2, "method"), (3, "gap")], vec!["who used the bot's name, which anyone can: 192.0.2.7".into()])
+}
+
+#[test]
+fn a_prefix_of_syslog_or_a_container_changes_nothing() {
+    for prefix in [
+        "Jan  5 00:00:00 web nginx: ",
+        "2026-01-05T00:00:00.123456+00:00 10.0.0.1 nginx[812]: ",
+        "<190>1 2026-01-05T00:00:00Z web.example nginx - - [meta id=\"1\"] ",
+        "<190>1 2026-01-05T00:00:00Z web.example nginx 812 - - ",
+        "shop-nginx-1  | ",
+        "2026-01-05T00:00:00.123456789Z ",
+        "2026-01-05T00:00:00.123456789Z stdout F ",
+        "[pod/web-5d9/nginx] ",
+    ] {
+        let plain = |second, method: &str, path: &str| line(second, &format!("{method} {path}"), 200);
+        let found = breaches_in(|second, method, path| format!("{prefix}{}", plain(second, method, path)));
+        assert_eq!(found, the_post_and_the_gap(), "{prefix}");
+        for host in [None, Some("shop.example:443")] {
+            let text = format!("{prefix}{} {}", host.unwrap_or_default(), plain(0, "GET", "/"));
+            assert_eq!(parse(&text).unwrap().host, host, "{prefix}");
+        }
+    }
+}
+
+#[test]
+fn json_logs_give_the_same_breaches() {
+    let caddy = r#""request":{"remote_ip":"192.0.2.7","method":"METHOD","host":"shop.example","uri":"PATH","headers":{"User-Agent":["TestBot/1"]}},"size":9,"status":200}"#;
+    let cloudflare = r#""ClientIP":"192.0.2.7","ClientRequestHost":"shop.example","ClientRequestMethod":"METHOD","ClientRequestURI":"PATH","ClientRequestUserAgent":"TestBot/1","EdgeResponseStatus":200}"#;
+    for template in [
+        &format!(r#"{{"level":"info","ts":UNIX.75,"logger":"http.log.access.log0",{caddy}"#),
+        &format!(r#"Jan  5 00:00:00 web caddy[7]: {{"ts":"ISO",{caddy}"#),
+        &format!("2026/01/05 00:00:0SECOND.750\tINFO\thttp.log.access\thandled request\t{{{caddy}"),
+        &format!(r#"{{"EdgeStartTimestamp":UNIX999999999,{cloudflare}"#),
+        &format!(r#"{{"EdgeStartTimestamp":"ISO","ClientRequestSource":"eyeball",{cloudflare}"#),
+        r#"{"time_local":"05/Jan/2026:00:00:0SECOND +0000","remote_addr":"192.0.2.7","request":"METHOD PATH HTTP/1.1","uri":"/index.php","status":"200","http_user_agent":"TestBot/1"}"#,
+        r#"{"msec":"UNIX.120","remote_addr":"192.0.2.7","method":"METHOD","uri":"PATH","status":200,"ua":"TestBot/1"}"#,
+        r#"{"log":"192.0.2.7 - - [ISO] \"METHOD PATH HTTP/1.1\" 200 9 \"-\" \"TestBot/1\"\n","stream":"stdout"}"#,
+    ] {
+        let found = breaches_in(|second, method, path| {
+            let timed = template
+                .replace("UNIX", &(MONDAY + second).to_string())
+                .replace("ISO", "2026-01-05T00:00:0SECONDZ");
+            timed.replace("SECOND", &second.to_string()).replace("METHOD", method).replace("PATH", path)
+        });
+        assert_eq!(found, the_post_and_the_gap(), "{template}");
+    }
+    let twice =
+        ["access", "error"].map(|log| format!(r#"{{"ts":{MONDAY},"logger":"http.log.{log}",{caddy}"#));
+    assert_eq!(audit("rotation", "", &twice.join("\n").replace("METHOD", "GET").replace("PATH", "/")), []);
+}
+
 #[test]
 fn a_file_with_no_readable_line_is_refused_with_the_cause() {
     let receipts = |time, status| {
@@ -230,6 +292,7 @@ fn a_file_with_no_readable_line_is_refused_with_the_cause() {
     };
     let cases = [
         ("this is no log".to_owned(), "line 1: it is not in the combined format"),
+        (r#"{"ClientRequestURI":"/","EdgeResponseStatus":200}"#.to_owned(), "ClientRequestUserAgent"),
         (visit(0, 2, 0).replace('\n', "\r"), "CR alone"),
         (receipts("2026-01-05T00:00:00Z", "200").replace('\n', "\r"), "CR alone"),
         (receipts("2026-01-05T00:00:00Z", "200.0"), "line 2: status"),

@@ -24,9 +24,10 @@ use crate::words::{count, exact_time};
 #[command(after_help = "Examples:
   mannerly audit /var/log/nginx/access.log --robots robots.txt
   mannerly audit other_vhosts_access.log.2.gz --site shop.example
+  docker compose logs caddy | mannerly audit -
   mannerly audit --receipts")]
 pub struct Args {
-    /// An access log in the combined format, or receipts as jsonl or csv; gzipped too; - for standard input
+    /// An access log in the combined format or JSON, or receipts as jsonl or csv; gzipped too; - for standard input
     #[arg(required_unless_present = "receipts")]
     log: Option<PathBuf>,
     /// Audit the receipts in the data folder or database
