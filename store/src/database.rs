@@ -35,8 +35,8 @@ impl Database {
 
     /// Connects to PostgreSQL at a `postgres://` URL, and creates the tables if they are missing.
     ///
-    /// The URL's query may hold libpq's `sslmode` and `sslrootcert`, and `lease`: the seconds for
-    /// which a silent worker keeps its sites (30). A password may come from `PGPASSWORD`.
+    /// The URL takes libpq's parameters, and those that it leaves out come from the `PG*` variables. It may
+    /// also hold `lease`: the seconds for which a silent worker keeps its sites (30).
     pub fn connect(url: &str) -> Result<Self, Error> {
         Ok(Self(Arc::new(Backend::Server(Postgres::connect(url)?))))
     }

@@ -15,6 +15,9 @@ fn a_bad_address_is_explained_without_its_password() {
         ("postgres://me:s3cret@127.0.0.1:1/db?sslmode=maybe", "verify-full"),
         ("postgres://me:s3cret@127.0.0.1:1/db?sslmode=verify-ca", "sslrootcert"),
         ("postgres://me:s3cret@127.0.0.1:1/db?sslrootcert=missing.pem", "missing.pem"),
+        ("postgres://me:s3cret@127.0.0.1:1/db?sslrootcert=system&sslmode=require", "verify-full"),
+        ("postgres://me:s3cret@127.0.0.1:1/db?sslcrldir=lists", "sslcrldir is not supported"),
+        ("postgres://me:s3cret@127.0.0.1:1/db?gssencmode=require", "gssencmode"),
         ("postgres://me:s3cret@127.0.0.1:1/db?lease=0", "seconds"),
         ("postgres://127.0.0.1:1/db?password=s3cret&colour=red", "colour"),
     ] {

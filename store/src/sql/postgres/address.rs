@@ -1,14 +1,12 @@
-//! A `postgres://` URL. No message repeats it, because it may hold a password.
+//! Where the server is, and how to connect to it.
 
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use postgres::Config;
-use postgres::config::{Host, SslMode};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use postgres::config::Host;
 
-use super::tls::{self, Check};
-use crate::Error;
+use super::parameters::{Parameters, unusable};
+use super::tls::Tls;
 use crate::sql::Result;
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(30);
@@ -16,36 +14,27 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Address {
     pub(super) config: Config,
-    pub(super) tls: MakeRustlsConnect,
+    pub(super) tls: Tls,
     pub(super) lease: Duration,
 }
 
 impl Address {
     pub(super) fn parse(url: &str) -> Result<Self> {
-        let url = url.trim();
-        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-            return Err(unusable("write its address as postgres://USER:PASSWORD@HOST/NAME"));
-        }
-        let (login, server) = url.split_at(url.find('@').unwrap_or(0));
-        if server.matches('@').count() > 1 {
-            return Err(unusable("its address has more than one @; write %40 for one in a name or password"));
-        }
-        let (server, query) = server.split_once('?').unwrap_or((server, ""));
-        let (mut mode, mut roots, mut lease, mut others) = (None, None, DEFAULT_LEASE, Vec::new());
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            match pair.split_once('=') {
-                Some(("sslmode", value)) => mode = Some(value),
-                Some(("sslrootcert", value)) => roots = Some(percent_decode_str(value).decode_utf8_lossy()),
-                Some(("lease", value)) => lease = parse_lease(value)?,
-                _ => others.push(pair),
-            }
-        }
-        let config = format!("{login}{server}?{}", others.join("&")).parse::<Config>();
-        let mut config = config.map_err(|error| unusable(super::describe(&error)))?;
-        let (ssl_mode, check) = protection(mode, roots.as_deref())?;
-        config.ssl_mode(ssl_mode);
+        let mut parameters = Parameters::read(url)?;
+        let lease = parameters.take("lease").map_or(Ok(DEFAULT_LEASE), |seconds| parse_lease(&seconds))?;
+        let mut tls = Tls::new(&mut parameters)?;
+        let mut config =
+            parameters.into_text().parse::<Config>().map_err(|error| unusable(super::describe(&error)))?;
         fill_in_defaults(&mut config);
-        Ok(Self { config, tls: tls::connector(check, roots.as_deref())?, lease })
+        // libpq never encrypts a Unix socket.
+        let hosts = config.get_hosts();
+        if !hosts.is_empty()
+            && config.get_hostaddrs().is_empty()
+            && !hosts.iter().any(|host| matches!(host, Host::Tcp(_)))
+        {
+            tls.disable();
+        }
+        Ok(Self { config, tls, lease })
     }
 
     /// The server's host and port, for a message.
@@ -58,23 +47,6 @@ impl Address {
     }
 }
 
-/// As in libpq, where naming a root certificate also turns checking on.
-fn protection(mode: Option<&str>, roots: Option<&str>) -> Result<(SslMode, Check)> {
-    Ok(match (mode, roots) {
-        (Some("disable"), _) => (SslMode::Disable, Check::Nothing),
-        (None | Some("allow" | "prefer"), None) => (SslMode::Prefer, Check::Nothing),
-        (Some("require"), None) => (SslMode::Require, Check::Nothing),
-        (Some("verify-ca"), None | Some("system")) => {
-            return Err(unusable("sslmode=verify-ca needs sslrootcert=FILE; or use sslmode=verify-full"));
-        }
-        (None | Some("verify-full"), _) | (Some("allow" | "prefer" | "require"), Some("system")) => {
-            (SslMode::Require, Check::IssuerAndName)
-        }
-        (Some("allow" | "prefer" | "require" | "verify-ca"), Some(_)) => (SslMode::Require, Check::Issuer),
-        _ => return Err(unusable("sslmode must be disable, prefer, require, verify-ca or verify-full")),
-    })
-}
-
 fn parse_lease(seconds: &str) -> Result<Duration> {
     let seconds = seconds.parse().ok().filter(|seconds| (1..=3600).contains(seconds));
     seconds
@@ -84,8 +56,12 @@ fn parse_lease(seconds: &str) -> Result<Duration> {
 
 /// The timeouts turn a server that has vanished into an error, which is then retried.
 fn fill_in_defaults(config: &mut Config) {
-    if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-        config.password(password);
+    // The client does no TLS without a host name.
+    if config.get_hosts().is_empty() {
+        let addresses: Vec<_> = config.get_hostaddrs().iter().map(ToString::to_string).collect();
+        for address in addresses {
+            config.host(&address);
+        }
     }
     if config.get_application_name().is_none() {
         config.application_name("mannerly");
@@ -97,8 +73,4 @@ fn fill_in_defaults(config: &mut Config) {
         config.tcp_user_timeout(3 * CONNECT_TIMEOUT);
         config.keepalives_idle(CONNECT_TIMEOUT).keepalives_interval(CONNECT_TIMEOUT);
     }
-}
-
-fn unusable(why: impl Into<String>) -> Error {
-    Error::Address(why.into())
 }

@@ -26,18 +26,7 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub(super) fn open(address: &Address) -> Result<Self> {
-        let mut client = address.config.connect(address.tls.clone()).map_err(|error| {
-            let cause = describe(&error);
-            let advice = match error.code().map(SqlState::code) {
-                Some("28000" | "28P01") => "check the user in the URL, and its password or PGPASSWORD",
-                Some("3D000") => "create it with createdb",
-                None if cause.contains("certificate") => {
-                    "give the server's authority as sslrootcert in the URL"
-                }
-                _ => "check the server and its address",
-            };
-            Error::Connection(format!("{}: {cause}; {advice}", address.server()))
-        })?;
+        let mut client = connect(address)?;
         // A worker that freezes inside a transaction must lose its locks along with its leases.
         let settings = format!(
             "SET idle_in_transaction_session_timeout = {}; SET jit = off;
@@ -101,6 +90,37 @@ impl Statements for Connection {
         let text = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()";
         self.sql().query(text, params![], |row| row.get(0))
     }
+}
+
+/// Tries with and without TLS, in the order that `sslmode` gives.
+fn connect(address: &Address) -> Result<Client> {
+    let (connector, mut config) = (address.tls.connector()?, address.config.clone());
+    let (mut causes, mut advice) = (Vec::new(), None);
+    for &mode in address.tls.attempts() {
+        let error = match config.ssl_mode(mode).connect(connector.clone()) {
+            Ok(client) => return Ok(client),
+            Err(error) => error,
+        };
+        let (code, cause) = (error.code().map(SqlState::code), describe(&error));
+        let is_login_refused = matches!(code, Some("28000" | "28P01"));
+        advice = advice.or(match code {
+            _ if is_login_refused => Some("check the user in the URL, and its password or PGPASSWORD"),
+            Some("3D000") => Some("create it with createdb"),
+            None if cause.contains("certificate") => {
+                Some("check the host's name, and give the server's authority as sslrootcert in the URL")
+            }
+            _ => None,
+        });
+        // The client tells a failed handshake from other failures only in words.
+        let may_depend_on_tls = is_login_refused || cause.contains("TLS");
+        causes.push(cause);
+        if !may_depend_on_tls {
+            break;
+        }
+    }
+    causes.dedup();
+    let advice = advice.unwrap_or("check the server and its address");
+    Err(Error::Connection(format!("{}: {}; {advice}", address.server(), causes.join(", and then "))))
 }
 
 fn parameter<'a>(value: &'a Value<'_>) -> (Type, &'a dyn ToSql) {

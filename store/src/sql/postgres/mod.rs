@@ -2,6 +2,7 @@
 
 mod address;
 mod connection;
+mod parameters;
 mod pool;
 mod tls;
 
