@@ -23,6 +23,7 @@ pub mod selectors;
 pub mod sitemap;
 pub mod sites;
 pub mod terms;
+mod variant;
 pub mod weekly;
 mod words;
 mod xml;

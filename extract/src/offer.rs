@@ -1,5 +1,7 @@
 //! What every extractor takes and gives.
 
+use std::collections::BTreeMap;
+
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -68,6 +70,15 @@ pub struct Offer {
     pub reservations: Option<String>,
     /// The menu's heading above a dish.
     pub section: Option<String>,
+    /// A variant's size, as the shop writes it.
+    pub size: Option<String>,
+    /// A variant's colour, as the shop writes it.
+    pub colour: Option<String>,
+    /// What the variants of one product share: the shop's code for that product, else its address.
+    pub parent: Option<String>,
+    /// The cheapest delivery to each country, by ISO 3166 code. It is stored, but is no column of the output.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub shipping_to: BTreeMap<String, Decimal>,
     /// A sale with dates. It is stored beside the other facts, but is no part of the output.
     #[serde(skip_serializing)]
     pub sale: Option<crate::Sale>,

@@ -23,8 +23,15 @@ pub const FACTS: &[&str] = &[
     "name", "price", "currency", "was_price", "sku", "gtin", "brand", "availability", "url", "source",
     "item_id", "model", "condition", "vat_included", "shipping", "image_url", "from_price", "quantity",
     "unit_price", "unit", "multi_buy", "percent_off", "member_price", "plus_deposit", "deposit",
-    "valid_from", "valid_to", "chain", "area", "reservations", "section",
+    "valid_from", "valid_to", "chain", "area", "reservations", "section", "size", "colour", "parent",
 ];
+
+/// The columns of a stored offer: its facts, and where they came from. Facts that were added after the
+/// first release come last, so that a script that counts a CSV file's columns keeps working.
+pub fn columns() -> Vec<&'static str> {
+    let (first, later) = FACTS.split_at(31);
+    [first, &["site", "id", "seen_at", "receipt", "corrected"], later].concat()
+}
 
 pub struct Entry {
     pub row: OfferRow,

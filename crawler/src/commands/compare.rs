@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use super::args::AdminArgs;
 use super::args::FormatArgs;
-use super::offers::{PROVENANCE, fields};
-use crate::admin::offers::{FACTS, padded_gtin};
+use super::offers::fields;
+use crate::admin::offers::{columns, padded_gtin};
 use crate::output::{Format, Rows, note};
 use crate::usage::Usage;
 
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Table => {
             vec!["gtin", "rank", "price", "currency", "shipping", "availability", "site", "name", "url"]
         }
-        _ => [&["rank"], FACTS, PROVENANCE].concat(),
+        _ => [vec!["rank"], columns()].concat(),
     };
     let mut rows = Rows::new(args.format.format, &columns);
     let offer_filter = admin.offer_filter()?;

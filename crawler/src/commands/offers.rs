@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::args::AdminArgs;
 use super::args::{FormatArgs, SiteArgs};
-use crate::admin::offers::{Entry, FACTS, Search};
+use crate::admin::offers::{Entry, FACTS, Search, columns};
 use crate::admin::{self, Admin};
 use crate::output::{Format, Rows, row};
 use crate::words;
@@ -39,9 +39,6 @@ const MAIN_FACTS: &[&str] = &[
     "availability", "valid_to", "url",
 ];
 
-/// Where a stored offer's facts came from.
-pub const PROVENANCE: &[&str] = &["site", "id", "seen_at", "receipt", "corrected"];
-
 #[rustfmt::skip]
 const HISTORY: &[&str] =
     &["site", "id", "seen_at", "name", "price", "currency", "previous_price", "sku", "gtin", "url", "receipt"];
@@ -52,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let columns = match args.format.format {
         _ if args.history => HISTORY.to_vec(),
         Format::Table => [&["site", "id"], MAIN_FACTS].concat(),
-        _ => [FACTS, PROVENANCE].concat(),
+        _ => columns(),
     };
     let mut rows = Rows::new(args.format.format, &columns);
     let words = args.search.as_deref().unwrap_or_default();

@@ -27,7 +27,7 @@ pub(super) fn facts(node: Node, page: &Page) -> Offer {
             .find_map(|code| gtin::parse(&code.scalar()?))
             .filter(|code| name != "productID" || code.len() == 13)
     });
-    Offer {
+    let mut facts = Offer {
         name: node.text(&["name"]),
         sku: node.text(&["sku"]).or_else(|| Some(product_id.as_ref()?.strip_prefix("sku:")?.trim().into())),
         item_id: product_id.filter(|id| !id.contains(':')),
@@ -39,7 +39,12 @@ pub(super) fn facts(node: Node, page: &Page) -> Offer {
         url: address("url"),
         image_url: address("image"),
         ..Offer::default()
+    };
+    // Several values are the choice that a product offers, not what one variant has.
+    for option in ["size", "color"].into_iter().filter(|option| node.all(option).nth(1).is_none()) {
+        facts.set_option(option, &node.text(&[option]).unwrap_or_default());
     }
+    facts
 }
 
 pub(super) fn offer(node: Node, page: &Page) -> Offer {
