@@ -11,3 +11,21 @@ need() {
     "${sudo[@]}" apt-get update -qq
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# The release whose programs and data must keep working.
+release=5899780
+release_source=target/release-$release
+
+# Runs a cargo command on that release's source. It shares the target folder, so dependencies are not
+# built again. A profile of their own keeps cargo from taking its crates for today's.
+cargo_in_release() {
+    local crate settings=()
+    if [[ ! -f $release_source/Cargo.toml ]]; then
+        mkdir -p "$release_source"
+        git archive "$release" | tar -x -C "$release_source"
+    fi
+    for crate in mannerly{,-core,-embedded,-std,-extract,-store,-benches,-tests,-c}; do
+        settings+=("--config=profile.dev.package.$crate."{opt-level=0,codegen-units=17})
+    done
+    cargo "${settings[@]}" "$@" --locked --manifest-path "$release_source/Cargo.toml" --target-dir target
+}
