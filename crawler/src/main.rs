@@ -39,6 +39,7 @@ fn report(error: &anyhow::Error) -> ExitCode {
         if error.downcast_ref().is_some_and(is_full) { "; free some space, or write elsewhere" } else { "" };
     output::note(format_args!("error: {}{advice}", output::one_line(error)));
     let is_wrong_call = error.is::<usage::Usage>()
+        || error.is::<admin::Conflict>()
         || error.is::<mannerly_std::PolicyError>()
         || matches!(error.downcast_ref(), Some(mannerly_store::Error::Address(_)));
     ExitCode::from(if is_wrong_call { 2 } else { 1 })

@@ -54,6 +54,14 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// A site's name as people write it: `grøn.example` for `xn--grn-1na.example`.
+pub fn site(name: &str) -> String {
+    match idna::domain_to_unicode(name) {
+        (readable, Ok(())) => readable,
+        _ => name.to_owned(),
+    }
+}
+
 /// Such as `1 offer` or `2 offers`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

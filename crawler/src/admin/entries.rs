@@ -1,44 +1,16 @@
-//! Exclusions and corrections, checked as the operator types them.
+//! Corrections, checked as the operator types them.
 
 use mannerly_extract::{Offer, gtin, price};
-use mannerly_store::catalog::operator::{Correction, Exclusion, ExclusionKind};
+use mannerly_store::catalog::operator::Correction;
 use mannerly_store::catalog::reports::OfferRow;
 use serde_json::{Map, Value};
-use url::{Position, Url};
 
 use super::Admin;
 use super::offers::{FACTS, padded_gtin};
 use crate::clock::now;
 use crate::usage::Usage;
 
-/// An exclusion that begins now. A path may be given as a URL of the site.
-pub fn exclusion(
-    site: &str,
-    kind: ExclusionKind,
-    value: &str,
-    reason: Option<&str>,
-) -> Result<Exclusion, Usage> {
-    let value = match (kind, value.trim()) {
-        (_, "") => return Err(Usage(format!("the {} to exclude is empty", kind.name()))),
-        (ExclusionKind::Path, path) => path_pattern(site, path)?,
-        (ExclusionKind::Product, code) => code.to_owned(),
-    };
-    Ok(Exclusion { site: site.to_owned(), kind, value, since: now(), reason: given(reason) })
-}
-
-/// In the spelling of a request, which has no spaces to split a list of patterns at.
-fn path_pattern(site: &str, text: &str) -> Result<String, Usage> {
-    let url = if text.starts_with('/') {
-        Url::parse(&format!("http://{site}{text}")).ok()
-    } else {
-        Url::parse(text).ok().filter(|url| mannerly_std::site_of(url.as_str()).as_deref() == Some(site))
-    };
-    url.map(|url| url[Position::BeforePath..Position::AfterQuery].to_owned()).ok_or_else(|| {
-        Usage(format!("{text:?} is not a path of {site}; start it with a slash, as in /outlet/ or /*.pdf$"))
-    })
-}
-
-fn given(text: Option<&str>) -> Option<String> {
+pub(super) fn given(text: Option<&str>) -> Option<String> {
     text.map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
@@ -138,13 +110,5 @@ mod tests {
         for (field, text) in wrong {
             assert!(fact(field, text).is_err(), "{field}={text}");
         }
-    }
-
-    #[test]
-    fn a_path_is_kept_as_a_request_spells_it() {
-        assert_eq!(path_pattern("shop.example", "/grøn te/*.pdf$").unwrap(), "/gr%C3%B8n%20te/*.pdf$");
-        assert_eq!(path_pattern("shop.example", "https://www.shop.example/p?id=1#top").unwrap(), "/p?id=1");
-        assert!(path_pattern("shop.example", "https://other.example/p").is_err());
-        assert!(path_pattern("shop.example", "outlet").is_err());
     }
 }

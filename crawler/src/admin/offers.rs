@@ -1,20 +1,19 @@
 //! Which offers are shown, with the operator's corrections laid over them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
 use anyhow::Context;
-use mannerly_core::robots::Agent;
 use mannerly_extract::{Offer, gtin};
 use mannerly_std::policy::Job;
-use mannerly_store::catalog::operator::{Exclusion, ExclusionKind};
+use mannerly_store::catalog::operator::Exclusion;
 use mannerly_store::catalog::reports::OfferRow;
 use serde_json::{Map, Value};
-use url::{Position, Url};
 
 use super::Admin;
+use super::exclusions::Exclusions;
+use super::link::Link;
 use crate::clock::now;
-use crate::robots::Compiled;
 use crate::usage::Usage;
 
 /// Every field of an [`Offer`].
@@ -114,6 +113,10 @@ impl Admin {
 }
 
 impl OfferFilter<'_> {
+    pub(super) fn without_exclusions(self) -> Self {
+        Self { exclusions: HashMap::new(), ..self }
+    }
+
     /// Why neither the entry nor its history is shown.
     fn why_withheld(&self, entry: &Entry) -> Option<&'static str> {
         if entry.row.is_removed {
@@ -144,6 +147,10 @@ impl OfferFilter<'_> {
     ) -> anyhow::Result<()> {
         let words = search.words.to_lowercase();
         let words: Vec<_> = words.split_whitespace().collect();
+        let link = Link::parse(search.words);
+        let is_linked = |entry: &Entry| {
+            link.as_ref().is_some_and(|link| link.leads_to(entry.offer.url.as_deref(), &entry.row.page))
+        };
         let mut after = (search.after.0.to_owned(), search.after.1.to_owned());
         loop {
             let page = self.admin.database.offers_after(search.site, (&after.0, &after.1))?;
@@ -154,7 +161,7 @@ impl OfferFilter<'_> {
                 let hindrance =
                     if search.with_past { self.why_withheld(&entry) } else { self.why_not_current(&entry) };
                 if hindrance.is_none()
-                    && (words.is_empty() || entry.mentions(&words))
+                    && (words.is_empty() || entry.mentions(&words) || is_linked(&entry))
                     && visit(entry)?.is_break()
                 {
                     return Ok(());
@@ -186,35 +193,6 @@ impl OfferFilter<'_> {
         }
         Ok(ranked)
     }
-}
-
-/// One site's exclusions, ready to match.
-struct Exclusions {
-    products: HashSet<String>,
-    /// The path patterns as compiled robots.txt rules, so that they match as they do in the gate.
-    paths: Compiled,
-}
-
-impl Exclusions {
-    fn new(list: &[Exclusion]) -> Self {
-        let of_kind = |kind| list.iter().filter(move |one| one.kind == kind).map(|one| one.value.as_str());
-        let file = of_kind(ExclusionKind::Path)
-            .fold("User-agent: *".to_owned(), |file, path| file + "\nDisallow: " + path);
-        let paths = Compiled::new(Agent::new("mannerly"), file.as_bytes());
-        Self { products: of_kind(ExclusionKind::Product).map(product_code).collect(), paths }
-    }
-
-    fn cover(&self, entry: &Entry) -> bool {
-        let Offer { sku, gtin, item_id, url, .. } = &entry.offer;
-        let rules = self.paths.rules();
-        let mut urls = url.iter().chain([&entry.row.page]).filter_map(|url| Url::parse(url).ok());
-        [sku, gtin, item_id].into_iter().flatten().any(|code| self.products.contains(&product_code(code)))
-            || urls.any(|url| !rules.check(&url[Position::BeforePath..Position::AfterQuery]).allowed())
-    }
-}
-
-fn product_code(text: &str) -> String {
-    padded_gtin(text).unwrap_or_else(|| text.trim().to_lowercase())
 }
 
 #[cfg(test)]

@@ -4,14 +4,13 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use mannerly_core::Cause;
-use mannerly_store::catalog::operator::MessageKind;
+use mannerly_store::catalog::operator::{Message, MessageKind};
 use mannerly_store::catalog::reports::{Receipt, RobotsChange};
 use similar::TextDiff;
 
-use super::Admin;
 use super::standing::SiteStatus;
+use super::{Admin, Conflict, Report};
 use crate::clock::now;
-use crate::usage::Usage;
 use crate::words;
 
 /// What a reviewer should see before lifting a stop.
@@ -35,7 +34,7 @@ impl Admin {
     pub fn evidence_of_stop(&self, status: &SiteStatus) -> anyhow::Result<Evidence> {
         let site = &status.saved.site;
         let mut evidence = Evidence::default();
-        match status.cause {
+        match status.stop.as_ref().map(|stop| stop.cause) {
             None | Some(Cause::RecordUnreadable | Cause::CrawlDelay) => {}
             // The failure was another site's, and this one's own would mislead.
             Some(_) if status.hold.is_none() && status.chain_hold.is_some() => {}
@@ -48,31 +47,56 @@ impl Admin {
     }
 
     /// Lifts exactly the holds in `status`, so that a later one is never lifted unseen.
-    pub fn release(&self, status: &SiteStatus) -> anyhow::Result<()> {
+    pub fn release(&self, status: &SiteStatus) -> anyhow::Result<Report> {
         let own = status.hold.map(|hold| (status.saved.site.as_str(), hold));
         let holds: Vec<_> = own.into_iter().chain(status.chain.as_deref().zip(status.chain_hold)).collect();
-        Ok(self.database.release_holds(&holds)?)
+        self.database.release_holds(&holds)?;
+        let site = &status.saved.site;
+        Ok(self.with_outlook(format!("Released {}.", words::site(site)), site))
     }
 
     /// Accepts or dismisses an owner's message, and says what followed.
-    pub fn answer(&self, id: u64, accept: bool) -> anyhow::Result<String> {
-        let message = self.database.answer_message(id, accept, now())?.ok_or_else(|| {
-            Usage(format!("message {id} is not waiting; `mannerly review` lists those that are"))
-        })?;
-        let site = &message.site;
+    pub fn answer(&self, id: u64, accept: bool) -> anyhow::Result<Report> {
+        let not_waiting =
+            || Conflict(format!("message {id} is not waiting; it may have been answered already"));
+        let waiting = self.database.waiting_messages()?.into_iter().find(|message| message.id == id);
+        let message = waiting.ok_or_else(not_waiting)?;
+        let (site, name) = (&message.site, words::site(&message.site));
+        let warning = self.spelling_warning(site)?;
+        self.database.answer_message(id, accept, now())?.ok_or_else(not_waiting)?;
         Ok(match (message.kind, accept) {
-            (MessageKind::OptOut, true) => format!("{site} has opted out."),
-            (MessageKind::OptOut, false) if self.database.site_row(site)?.suspended_at.is_some() => {
-                format!(
-                    "Dismissed. {site} stays suspended, because another request to opt it out is waiting."
-                )
+            (MessageKind::OptOut, true) => Report::new(format!("{name} has opted out.")).warn(warning),
+            (MessageKind::OptOut, false) => {
+                self.with_outlook(format!("Dismissed the request to opt {name} out."), site)
             }
-            (MessageKind::OptOut, false) => format!("Dismissed. {site} is no longer suspended."),
-            (MessageKind::Feed, true) => format!("The feed is used from the next run of {site}."),
-            (MessageKind::Correction, true) => "Marked as dealt with.".into(),
-            _ => "Dismissed.".into(),
+            (MessageKind::Feed, true) => {
+                Report::new(format!("The feed is used from the next run of {name}."))
+            }
+            (MessageKind::Correction, true) => Report::new("Marked as dealt with. This changed no offer."),
+            _ => Report::new("Dismissed."),
         })
     }
+
+    /// Up to `count` answered messages that `wanted` picks, newest first, with whether each was accepted.
+    pub fn answered(
+        &self,
+        wanted: impl Fn(&Message) -> bool,
+        count: usize,
+    ) -> anyhow::Result<Vec<(Message, bool)>> {
+        let (mut found, mut before) = (Vec::new(), None);
+        while found.len() < count {
+            let page = self.database.answered_messages(before)?;
+            let Some((last, _)) = page.last() else { break };
+            before = Some(last.id);
+            found.extend(page.into_iter().filter(|(message, _)| wanted(message)));
+        }
+        found.truncate(count);
+        Ok(found)
+    }
+}
+
+pub fn verdict(is_accepted: bool) -> &'static str {
+    if is_accepted { "accepted" } else { "dismissed" }
 }
 
 pub fn subject(kind: MessageKind) -> &'static str {

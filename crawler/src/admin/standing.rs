@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::Context;
-use mannerly_core::policy::{Limits, Terms};
+use mannerly_core::policy::{Limits, Round, Terms};
 use mannerly_core::{Cause, Command, Delay, Denial, Gate, Now, Policy, Refusal, Standing};
 use mannerly_std::HashStore;
 use mannerly_store::catalog::reports::SiteRow;
 
-use super::Admin;
+use super::{Admin, Report};
 use crate::clock::now;
 use crate::usage::{self, Usage};
 use crate::words;
@@ -86,11 +86,20 @@ impl Budget {
     }
 }
 
+/// What holds or pauses a site, or ended its last run.
+pub struct Stop {
+    pub cause: Cause,
+    /// The cause in words, with the status of the answer.
+    pub why: String,
+    pub since: Option<u64>,
+}
+
 pub struct SiteStatus {
     pub saved: SiteRow,
     pub state: State,
     pub why: Option<String>,
-    pub cause: Option<Cause>,
+    /// A hold is given here also while the site is suspended or opted out.
+    pub stop: Option<Stop>,
     pub since: Option<u64>,
     pub next_visit: Option<u64>,
     /// Those that have a limit, as the current or last run left them.
@@ -110,6 +119,21 @@ impl SiteStatus {
 
     pub fn is_held(&self) -> bool {
         self.hold.or(self.chain_hold).is_some()
+    }
+
+    /// When the site is visited next, or what stands in the way, as a sentence.
+    pub fn outlook(&self) -> Option<String> {
+        let why = self.why.as_deref().unwrap_or_default();
+        Some(match (self.state, self.next_visit.map(words::date)) {
+            (State::OptedOut, _) => "It gets no requests, because it has opted out.".into(),
+            (State::Suspended | State::Blocked, _) => format!("It gets no requests, because {why}."),
+            (State::Held, _) => format!("It stays held for review: {why}."),
+            (State::Paused, Some(date)) => format!(
+                "It is paused until {date}. Nobody can lift this pause, because the bot's page promises it."
+            ),
+            (State::Due | State::InRun, Some(_)) => "It is due for a visit now.".into(),
+            (_, date) => format!("Its next visit is due on {}.", date?),
+        })
     }
 }
 
@@ -159,8 +183,7 @@ impl Admin {
     /// The same for a name that was typed, since a misspelt one would look like a site that is due.
     pub fn known_status(&self, site: &str) -> anyhow::Result<SiteStatus> {
         let status = self.status(site)?;
-        let is_known = status.saved.record.is_some()
-            || self.policy.as_ref().is_some_and(|policy| policy.site(site).is_some())
+        let is_known = self.visits(site)?
             || self.database.waiting_messages()?.iter().any(|message| message.site == site)
             || self.database.site_rows()?.iter().any(|row| row.site == site);
         if !is_known {
@@ -168,6 +191,21 @@ impl Admin {
             return Err(Usage(format!("neither the data nor the policy knows {site}; {advice}")).into());
         }
         Ok(status)
+    }
+
+    /// Adds to what was `done` what the gate now says about the site.
+    pub(super) fn with_outlook(&self, done: String, site: &str) -> Report {
+        let report = Report::new(done);
+        // The action is stored, so a failure to read must not pass for its own.
+        let Ok((status, true)) = self.status(site).and_then(|status| Ok((status, self.visits(site)?))) else {
+            return report;
+        };
+        match (status.state, status.outlook()) {
+            (State::Due | State::InRun | State::Waiting | State::Stopped, Some(outlook)) => {
+                report.and(&outlook)
+            }
+            (_, outlook) => report.warn(outlook),
+        }
     }
 
     /// The monotonic part is the Unix time too, so the gate's instants need no conversion.
@@ -202,20 +240,35 @@ impl Admin {
 
         let (state, why, next_visit) = describe(&standing, clock.monotonic_ms());
         let stop = standing.stop.or(chain_standing.and_then(|chain| chain.stop));
-        let stop = stop.filter(|_| matches!(state, State::Held | State::Paused | State::Stopped));
+        let is_held = standing.hold.or(chain_standing.and_then(|chain| chain.hold)).is_some();
+        let stop = stop.filter(|_| is_held || matches!(state, State::Paused | State::Stopped));
         let answer = stop.and_then(|stop| stop.status).map(|status| format!(" (HTTP {status})"));
+        let answer = answer.unwrap_or_default();
+        let stop = stop.map(|stop| Stop {
+            cause: stop.cause,
+            why: format!("{}{answer}", stop.cause),
+            since: stop.since.map(|seconds| u64::from(seconds) * 1000),
+        });
+        let why = why.map(|why| match (state, &stop) {
+            (State::Suspended | State::OptedOut, Some(stop)) => {
+                format!("{why}, and it is held: {}", stop.why)
+            }
+            _ => why + &answer,
+        });
         let hidden = || "robots.txt disallows everything, so its offers are hidden".to_owned();
+        let budgets =
+            limits.as_ref().map(|limits| self.budgets(&saved.site, &standing, limits)).transpose()?;
         Ok(SiteStatus {
             state,
-            why: why.map(|why| why + &answer.unwrap_or_default()).or(saved.is_hidden.then(hidden)),
-            cause: stop.map(|stop| stop.cause),
+            why: why.or(saved.is_hidden.then(hidden)),
             since: match state {
                 State::OptedOut => saved.opted_out_at,
                 State::Suspended => saved.suspended_at,
-                _ => stop.and_then(|stop| stop.since).map(|seconds| u64::from(seconds) * 1000),
+                _ => stop.as_ref().and_then(|stop| stop.since),
             },
+            stop,
             next_visit: next_visit.filter(|_| limits.is_some() || state == State::Paused),
-            budgets: limits.as_ref().map(|limits| budgets(&standing, limits)).unwrap_or_default(),
+            budgets: budgets.unwrap_or_default(),
             promised_gap: limits.as_ref().map(|limits| limits.interval_ms),
             gap: limits.map(|_| standing.gap_ms),
             hold: standing.hold,
@@ -223,6 +276,23 @@ impl Admin {
             chain_hold: chain_standing.and_then(|chain| chain.hold),
             saved,
         })
+    }
+
+    fn budgets(&self, site: &str, standing: &Standing, limits: &Limits) -> anyhow::Result<Vec<Budget>> {
+        let mut totals = [limits.requests.into(), limits.pages.into(), limits.bytes];
+        let mut left = [standing.requests_left.into(), standing.pages_left.into(), standing.bytes_left];
+        // The record of an open run counts what it has reserved ahead. The receipts tell what it has spent.
+        if let Some(run) = standing.run {
+            if run.round == Round::Check {
+                totals[0] = totals[0].min(limits.check_requests.into());
+            }
+            let spent = self.database.spent_in_run(site, run.number)?;
+            let spent = [spent.requests, spent.pages, spent.bytes];
+            left = std::array::from_fn(|unit| totals[unit].saturating_sub(spent[unit]));
+        }
+        let units = [("requests", u32::MAX.into()), ("pages", u32::MAX.into()), ("bytes", u64::MAX)];
+        let limited = units.into_iter().zip(left).zip(totals).filter(|(((_, none), _), total)| total != none);
+        Ok(limited.map(|(((unit, _), left), total)| Budget { unit, left, total }).collect())
     }
 }
 
@@ -268,19 +338,4 @@ fn describe(standing: &Standing, now: u64) -> (State, Option<String>, Option<u64
             (state, Some(denial.to_string()), None)
         }
     }
-}
-
-fn budgets(standing: &Standing, limits: &Limits) -> Vec<Budget> {
-    let counted = |unit, left: u32, total: u32| {
-        (total != u32::MAX).then_some(Budget { unit, left: left.into(), total: total.into() })
-    };
-    let bytes = Budget { unit: "bytes", left: standing.bytes_left, total: limits.bytes };
-    [
-        counted("requests", standing.requests_left, limits.requests),
-        counted("pages", standing.pages_left, limits.pages),
-        (bytes.total != u64::MAX).then_some(bytes),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
 }

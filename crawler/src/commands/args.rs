@@ -111,6 +111,11 @@ impl AdminArgs {
         Ok(self.policy.load_if_present()?.map(site_lists::complete).transpose()?)
     }
 
+    /// For an order that must go through even while the policy has a mistake in it.
+    pub fn with_any_policy(&self, database: Database) -> Admin {
+        Admin { database, policy: self.policy_with_lists().ok().flatten() }
+    }
+
     /// For orders that may come before the first crawl. It says so, in case the folder was mistyped.
     pub fn database_for_orders(&self) -> anyhow::Result<Database> {
         match self.data.open() {

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::args::AdminArgs;
 use super::args::FormatArgs;
-use crate::admin::{self, entries};
+use crate::admin::exclusions;
 use crate::output::{Rows, note, row};
-use crate::usage::{self, Usage};
+use crate::usage;
 use crate::words;
 
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
     /// Never request or show what matches this robots.txt pattern
     #[arg(long, value_name = "PATTERN", group = "what", requires = "site")]
     path: Option<String>,
-    /// Never show the offers with this SKU or GTIN
+    /// Never show the offers with this SKU, GTIN or URL
     #[arg(long, value_name = "CODE", group = "what", requires = "site")]
     product: Option<String>,
     /// Why, for the record
@@ -46,18 +46,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         (Some(site), _, Some(code)) => (site, ExclusionKind::Product, code),
         _ => return list(&args, site.as_deref()),
     };
-    let exclusion = entries::exclusion(site, kind, value, args.reason.as_deref())?;
-    let what = format!("{} {} of {site}", kind.name(), exclusion.value);
-    if !args.undo {
-        let database = args.admin.database_for_orders()?;
-        database.exclude(&exclusion)?;
-        note(format_args!("The {what} is excluded."));
-        admin::doubt(&database, site)?.into_iter().for_each(note);
-    } else if args.admin.data.open()?.lift_exclusion(site, kind, &exclusion.value)? {
-        note(format_args!("The {what} is no longer excluded."));
+    let report = if args.undo {
+        args.admin.with_any_policy(args.admin.data.open()?).lift_exclusion(site, kind, value)?
     } else {
-        return Err(Usage(format!("the {what} is not excluded; `mannerly exclude` lists what is")).into());
-    }
+        let exclusion = exclusions::exclusion(site, kind, value, args.reason.as_deref())?;
+        args.admin.with_any_policy(args.admin.database_for_orders()?).exclude(&exclusion)?
+    };
+    note(report.text);
     Ok(ExitCode::SUCCESS)
 }
 

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
+use mannerly_store::catalog::operator::{Message, MessageKind};
+
 use super::args::AdminArgs;
-use crate::admin;
-use crate::clock::now;
 use crate::output::note;
 use crate::usage;
 use crate::words;
@@ -37,24 +37,22 @@ pub struct InArgs {
 
 pub fn opt_out(args: OutArgs) -> anyhow::Result<ExitCode> {
     let site = usage::site(&args.site)?;
-    let database = args.admin.database_for_orders()?;
-    let since = database.opt_out(&site, now())?;
-    note(format_args!(
-        "{site} is opted out since {}. It gets no requests, and its offers are withdrawn.",
-        words::time(since)
-    ));
-    admin::doubt(&database, &site)?.into_iter().for_each(note);
-    if args.erase {
-        let erased = database.erase_site(&site)?;
-        let responses = words::count(erased.responses, "stored response");
-        note(format_args!("Erased {} and {responses}.", words::count(erased.offers, "offer")));
-    }
+    let admin = args.admin.with_any_policy(args.admin.database_for_orders()?);
+    note(admin.opt_out(&site, args.erase)?.text);
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn opt_in(args: InArgs) -> anyhow::Result<ExitCode> {
     let site = usage::site(&args.site)?;
-    let was_out = args.admin.data.open()?.opt_in(&site)?;
-    note(format_args!("{site} {}.", if was_out { "has opted in again" } else { "had not opted out" }));
+    let admin = args.admin.with_any_policy(args.admin.data.open()?);
+    let mut requests = admin.database.waiting_messages()?;
+    requests.retain(|message| message.site == site && message.kind == MessageKind::OptOut);
+    note(admin.opt_in(&site)?.text);
+    for Message { id, received_at, text, .. } in requests {
+        let date = words::date(received_at);
+        note(format_args!(
+            "warning: this dismissed message {id} of {date}, which asked to opt out: {text:?}"
+        ));
+    }
     Ok(ExitCode::SUCCESS)
 }

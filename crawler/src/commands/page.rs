@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let page = render(&args.policy.load()?, &args.lang, None)?;
+    let page = render(&args.policy.load()?, &args.lang)?;
     writeln!(io::stdout(), "{page}")?;
     Ok(ExitCode::SUCCESS)
 }

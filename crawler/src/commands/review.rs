@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use serde_json::json;
+use mannerly_store::catalog::operator::Message;
+use serde_json::{Map, Value, json};
 
 use super::args::AdminArgs;
 use super::args::FormatArgs;
@@ -17,7 +18,8 @@ use crate::words;
   mannerly review                           # the whole queue
   mannerly review shop.example              # why it is held
   mannerly review shop.example --release
-  mannerly review --accept 3                # a shop owner's message")]
+  mannerly review --accept 3                # a shop owner's message
+  mannerly review shop.example --answered   # its earlier messages")]
 pub struct Args {
     /// A site, or a chain as chain:NAME; the whole queue if left out
     site: Option<String>,
@@ -30,6 +32,9 @@ pub struct Args {
     /// Dismiss a message, which resumes a site that it suspended
     #[arg(long, value_name = "NUMBER", conflicts_with = "site")]
     dismiss: Option<u64>,
+    /// List the messages that were accepted or dismissed, newest first
+    #[arg(long, conflicts_with_all = ["release", "accept", "dismiss"])]
+    answered: bool,
     #[command(flatten)]
     format: FormatArgs,
     #[command(flatten)]
@@ -40,13 +45,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let site = args.site.as_deref().map(standing::site_or_chain).transpose()?;
     let admin = Admin { policy: args.admin.policy_with_lists()?, database: args.admin.data.open()? };
     if let Some(id) = args.accept.or(args.dismiss) {
-        note(admin.answer(id, args.accept.is_some())?);
+        note(admin.answer(id, args.accept.is_some())?.text);
+    } else if args.answered {
+        print_answered(&admin, site.as_deref(), args.format.format)?;
     } else if let Some(site) = site {
         let status = admin.known_status(&site)?;
         // Before anything is printed, because a closed pipe ends the command as a success.
-        if args.release {
-            admin.release(&status)?;
-        }
+        let released = (args.release && status.is_held()).then(|| admin.release(&status)).transpose()?;
         match args.format.format {
             Format::Table => print_case(&admin, &status)?,
             format => print_queue(
@@ -59,9 +64,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if status.state == State::Suspended && !status.is_held() {
             note("Answer the request to opt out with --accept or --dismiss, and the message's number.");
         } else if !status.is_held() {
-            note(format_args!("{site} is not held."));
-        } else if args.release {
-            note_release(&admin.status(&site)?);
+            note(format_args!("{site} is not held. {}", status.outlook().unwrap_or_default()));
+        } else if let Some(report) = released {
+            note(report.text);
         } else {
             note(format_args!("To lift the hold, run `mannerly review {site} --release`."));
         }
@@ -71,9 +76,29 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn note_release(status: &SiteStatus) {
-    let next = status.next_visit.map(|at| format!(" Its next visit is due at {}.", words::time(at)));
-    note(format_args!("Released {}.{}", status.saved.site, next.unwrap_or_default()));
+fn message_row(message: &Message) -> Map<String, Value> {
+    row(json!({
+        "site": message.site,
+        "kind": message.kind.name(),
+        "message": message.id,
+        "since": words::time(message.received_at),
+        "url": message.url,
+        "text": message.text,
+    }))
+}
+
+fn print_answered(admin: &Admin, site: Option<&str>, format: Format) -> anyhow::Result<()> {
+    let mut rows = Rows::new(format, &["site", "kind", "message", "since", "verdict", "url", "text"]);
+    let wanted = |message: &Message| site.is_none_or(|site| site == message.site);
+    for (message, is_accepted) in admin.answered(wanted, usize::MAX)? {
+        let mut fields = message_row(&message);
+        fields.insert("verdict".into(), review::verdict(is_accepted).into());
+        rows.push(fields)?;
+    }
+    if rows.finish()? == 0 {
+        note("No message has been answered.");
+    }
+    Ok(())
 }
 
 fn print_queue(
@@ -91,22 +116,15 @@ fn print_queue(
         rows.push(row(json!({
             "site": status.saved.site,
             "kind": "hold",
-            "since": status.since.map(words::time),
+            "since": status.stop.as_ref().and_then(|stop| stop.since).map(words::time),
             "url": receipt.map(|receipt| receipt.url),
-            "text": status.why,
+            "text": status.stop.as_ref().map(|stop| &stop.why),
             "evidence": answer.unwrap_or_else(|| evidence.diffs.concat()),
         })))?;
     }
     for message in admin.database.waiting_messages()? {
         if site.is_none_or(|site| site == message.site) {
-            rows.push(row(json!({
-                "site": message.site,
-                "kind": message.kind.name(),
-                "message": message.id,
-                "since": words::time(message.received_at),
-                "url": message.url,
-                "text": message.text,
-            })))?;
+            rows.push(message_row(&message))?;
         }
     }
     note(match rows.finish()? {

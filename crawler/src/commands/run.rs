@@ -23,7 +23,7 @@ const LOOK_AGAIN: Duration = Duration::from_mins(1);
 #[command(after_help = "Examples:
   mannerly run --serve
   mannerly run --sites shops.csv --database postgres://crawler@db.example/prices")]
-#[command(group = ArgGroup::new("listeners").args(["listen", "allow_host", "owners"]).multiple(true).requires("serve"))]
+#[command(group = ArgGroup::new("listeners").args(["listen", "allow_host", "owners", "trusted_proxy"]).multiple(true).requires("serve"))]
 pub struct Args {
     #[command(flatten)]
     setup: CrawlArgs,

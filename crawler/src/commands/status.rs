@@ -57,7 +57,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut rows =
         Rows::new(args.format.format, if args.format.format == Format::Table { BRIEF } else { ALL });
     for status in &statuses {
-        rows.push(fields(status, exclusions.remove(&status.saved.site).unwrap_or_default()))?;
+        let mut fields = fields(status, exclusions.remove(&status.saved.site).unwrap_or_default());
+        if args.format.format == Format::Table {
+            fields["site"] = words::site(&status.saved.site).into();
+        }
+        rows.push(fields)?;
     }
     if rows.finish()? == 0 {
         note("No sites. Add a [[site]] to the policy, or run `mannerly crawl URL`.");
@@ -67,6 +71,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     if let Some(warning) = admin.clock_warning()? {
         note(format_args!("warning: {warning}"));
+    }
+    if statuses.iter().any(|status| status.state == State::Paused) {
+        note("Nobody can lift a pause, because the bot's page promises it.");
     }
     let is_held = |status: &SiteStatus| status.state == State::Held;
     if statuses.iter().any(is_held) || !admin.database.waiting_messages()?.is_empty() {
@@ -82,7 +89,7 @@ fn fields(status: &SiteStatus, exclusions: Vec<String>) -> Map<String, Value> {
         "standing": status.state.name(),
         "since": status.since.map(words::time),
         "why": status.why,
-        "cause": status.cause.map(|cause| cause.name()),
+        "cause": status.stop.as_ref().map(|stop| stop.cause.name()),
         "budget_left": left.join(", "),
         "next_visit": status.next_visit.map(words::time),
         "last_request": status.saved.last_request_at.map(words::time),

@@ -1,5 +1,7 @@
 //! The checks before every handler, and signing in.
 
+use std::time::Instant;
+
 use askama::Template;
 use axum::Form;
 use axum::extract::{Request, State};
@@ -10,7 +12,7 @@ use serde::Deserialize;
 
 use super::guard::text;
 use super::state::Shared;
-use super::view::{Frame, Problem, html};
+use super::view::{Frame, Problem, html, local_page, referring_page};
 
 /// Browsers send Sec-Fetch-Site only to loopback and over HTTPS, and Origin with every form.
 fn is_cross_site(headers: &HeaderMap, host: &str) -> bool {
@@ -40,26 +42,42 @@ pub async fn check_origin(State(console): Shared, request: Request, next: Next) 
 #[template(path = "console/sign_in.html")]
 struct SignIn {
     frame: Frame,
-    was_wrong: bool,
+    complaint: Option<&'static str>,
+    /// The page to show after signing in.
+    next: String,
 }
 
-fn ask_for_token(was_wrong: bool) -> Response {
-    let page = html(&SignIn { frame: Frame::default(), was_wrong });
+fn ask_for_token(complaint: Option<&'static str>, next: String) -> Response {
+    let page = html(&SignIn { frame: Frame::default(), complaint, next });
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], page).into_response()
 }
 
 pub async fn require_token(State(console): Shared, request: Request, next: Next) -> Response {
-    if console.guard.admits(request.headers()) { next.run(request).await } else { ask_for_token(false) }
+    if console.guard.admits(request.headers()) {
+        next.run(request).await
+    } else if request.method().is_safe() {
+        ask_for_token(None, request.uri().to_string())
+    } else {
+        let complaint = "You are no longer signed in, so nothing was done. Sign in and try again.";
+        ask_for_token(Some(complaint), referring_page(request.headers()).unwrap_or_default())
+    }
 }
 
 #[derive(Deserialize)]
 pub struct Credentials {
     token: String,
+    #[serde(default)]
+    next: String,
 }
 
 pub async fn sign_in(State(console): Shared, Form(given): Form<Credentials>) -> Response {
-    match console.guard.sign_in(&given.token) {
-        Some(cookie) => ([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response(),
-        None => ask_for_token(true),
+    let next = local_page(&given.next).unwrap_or("/");
+    match console.guard.sign_in(&given.token, Instant::now()) {
+        Some(cookie) => ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response(),
+        None => ask_for_token(Some("That is not the token that the console was started with."), next.into()),
     }
+}
+
+pub async fn sign_out(State(console): Shared, headers: HeaderMap) -> impl IntoResponse {
+    ([(header::SET_COOKIE, console.guard.sign_out(&headers))], Redirect::to("/"))
 }

@@ -10,6 +10,8 @@ pub struct GapChart {
     pub bar_width: f64,
     /// The line's height, and the gap in words.
     pub promise: Option<(f64, String)>,
+    /// The same for the site's Crawl-delay, if that is longer.
+    pub crawl_delay: Option<(f64, String)>,
     pub shortest: String,
     pub too_short: usize,
     pub from: String,
@@ -25,7 +27,7 @@ pub struct Bar {
 
 impl GapChart {
     /// `receipts` are oldest first. `None` without two of them.
-    pub fn new(receipts: &[&Receipt], promised: Option<u64>) -> Option<Self> {
+    pub fn new(receipts: &[&Receipt], promised: Option<u64>, in_force: Option<u64>) -> Option<Self> {
         let gaps: Vec<_> = receipts
             .windows(2)
             .map(|pair| {
@@ -34,7 +36,7 @@ impl GapChart {
             .collect();
         let shortest = gaps.iter().map(|(gap, _)| *gap).min()?;
         // The hours between two runs would flatten every other bar, so long waits are cut off.
-        let top = 2.5 * promised.unwrap_or(0).max(shortest).max(1) as f64;
+        let top = 2.5 * promised.max(in_force).unwrap_or(0).max(shortest).max(1) as f64;
         let y = |gap: u64| 100.0 - (100.0 * gap as f64 / top).clamp(1.0, 100.0);
         let is_short = |gap: u64| promised.is_some_and(|promised| gap < promised);
         let step = 100.0 / gaps.len() as f64;
@@ -53,6 +55,7 @@ impl GapChart {
             bars: bars.collect(),
             bar_width,
             promise: promised.map(|gap| (y(gap), words::duration(gap))),
+            crawl_delay: in_force.filter(|_| in_force > promised).map(|gap| (y(gap), words::duration(gap))),
             shortest: words::duration(shortest),
             too_short: gaps.iter().filter(|(gap, _)| is_short(*gap)).count(),
             from: words::date(receipts.first()?.sent_at),
@@ -146,7 +149,7 @@ mod tests {
     #[test]
     fn a_gap_runs_from_the_end_of_the_last_answer() {
         let receipts = [receipt(0, 900), receipt(1500, 1600), receipt(2600, 2700), receipt(90_000, 90_100)];
-        let chart = GapChart::new(&Vec::from_iter(&receipts), Some(1000)).unwrap();
+        let chart = GapChart::new(&Vec::from_iter(&receipts), Some(1000), None).unwrap();
         assert_eq!(chart.bars.iter().map(|bar| bar.class).collect::<Vec<_>>(), ["short", "kept", "long"]);
         assert_eq!((chart.shortest.as_str(), chart.too_short), ("600 ms", 1));
     }

@@ -1,5 +1,8 @@
 //! Who may use the console.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use subtle::ConstantTimeEq;
@@ -7,22 +10,23 @@ use uuid::Uuid;
 
 /// No script runs, whatever a page holds, and no other site may frame one.
 pub const CONTENT_POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-const COOKIE: &str = "mannerly-session=";
+const COOKIE: &str = "mannerly-session";
+const SESSION_LIFE: Duration = Duration::from_hours(12);
+const MOST_SESSIONS: usize = 1000;
 
 pub struct Guard {
     token: Option<String>,
     hosts: Vec<String>,
-    /// The cookie of a browser that has signed in, so that the token itself is never stored there.
-    session: String,
+    /// The cookie of each browser that has signed in, and when it expires. The newest comes first.
+    sessions: Mutex<Vec<(String, Instant)>>,
     /// Every form repeats this, which another site cannot read.
     pub form_key: String,
 }
 
 impl Guard {
     pub fn new(token: Option<&str>, hosts: &[String]) -> Self {
-        let secret = || Uuid::new_v4().simple().to_string();
         let token = token.map(|token| token.trim().to_owned());
-        Self { token, hosts: hosts.to_vec(), session: secret(), form_key: secret() }
+        Self { token, hosts: hosts.to_vec(), sessions: Mutex::default(), form_key: secret() }
     }
 
     pub fn is_form_key(&self, key: &str) -> bool {
@@ -38,21 +42,53 @@ impl Guard {
             || name.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok()
     }
 
-    /// The `Set-Cookie` value for a browser that gives the right token.
-    pub fn sign_in(&self, given: &str) -> Option<String> {
-        let is_right = self.token.as_ref().is_none_or(|token| same(given.trim(), token));
-        is_right.then(|| format!("{COOKIE}{}; HttpOnly; SameSite=Strict; Path=/", self.session))
+    /// Begins a session for a browser that gives the right token, and gives its `Set-Cookie` value.
+    pub fn sign_in(&self, given: &str, now: Instant) -> Option<String> {
+        self.token.as_ref().is_none_or(|token| same(given.trim(), token)).then(|| {
+            let (mut sessions, id) = (self.sessions(), secret());
+            sessions.truncate(MOST_SESSIONS - 1);
+            sessions.insert(0, (id.clone(), now + SESSION_LIFE));
+            set_cookie(COOKIE, &id, SESSION_LIFE.as_secs())
+        })
+    }
+
+    /// Ends the browser's session, and gives the `Set-Cookie` value that deletes its cookie.
+    pub fn sign_out(&self, headers: &HeaderMap) -> String {
+        let given = cookies(headers, COOKIE);
+        self.sessions().retain(|(id, _)| !given.iter().any(|given| same(given, id)));
+        set_cookie(COOKIE, "", 0)
+    }
+
+    pub fn has_session(&self, headers: &HeaderMap, now: Instant) -> bool {
+        let given = cookies(headers, COOKIE);
+        self.sessions().iter().any(|(id, end)| now < *end && given.iter().any(|given| same(given, id)))
     }
 
     pub fn admits(&self, headers: &HeaderMap) -> bool {
         let Some(token) = &self.token else { return true };
         let bearer = text(headers, "authorization").and_then(|value| value.strip_prefix("Bearer "));
-        // Other programs on this host may have set cookies that are not ASCII.
-        let cookies = headers.get(header::COOKIE).map(|value| String::from_utf8_lossy(value.as_bytes()));
-        let cookies = cookies.unwrap_or_default();
-        let mut sessions = cookies.split(';').filter_map(|cookie| cookie.trim().strip_prefix(COOKIE));
-        bearer.is_some_and(|given| same(given, token)) || sessions.any(|given| same(given, &self.session))
+        bearer.is_some_and(|given| same(given, token)) || self.has_session(headers, Instant::now())
     }
+
+    fn sessions(&self) -> MutexGuard<'_, Vec<(String, Instant)>> {
+        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn secret() -> String {
+    Uuid::new_v4().simple().to_string()
+}
+
+pub fn set_cookie(name: &str, value: &str, seconds: u64) -> String {
+    format!("{name}={value}; Max-Age={seconds}; HttpOnly; SameSite=Strict; Path=/")
+}
+
+/// The values of the request's cookies with this name.
+pub fn cookies(headers: &HeaderMap, name: &str) -> Vec<String> {
+    // Other programs on this host may have set cookies that are not ASCII.
+    let all = headers.get(header::COOKIE).map(|value| String::from_utf8_lossy(value.as_bytes()));
+    let value = |cookie: &str| Some(cookie.trim().strip_prefix(name)?.strip_prefix('=')?.to_owned());
+    all.unwrap_or_default().split(';').filter_map(value).collect()
 }
 
 fn same(given: &str, secret: &str) -> bool {
@@ -61,4 +97,18 @@ fn same(given: &str, secret: &str) -> bool {
 
 pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_expires_twelve_hours_after_it_began() {
+        let (guard, start) = (Guard::new(Some("token"), &[]), Instant::now());
+        let cookie = guard.sign_in("token", start).unwrap();
+        let headers = HeaderMap::from_iter([(header::COOKIE, cookie.parse().unwrap())]);
+        assert!(guard.has_session(&headers, start + Duration::from_mins(12 * 60 - 1)));
+        assert!(!guard.has_session(&headers, start + Duration::from_hours(12)));
+    }
 }

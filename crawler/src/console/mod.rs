@@ -3,21 +3,25 @@
 mod access;
 mod actions;
 mod chart;
+mod exclusions;
 mod guard;
 mod listener;
 mod metrics;
+mod notices;
 mod offers;
 mod owners;
+mod review;
 mod sites;
 mod state;
 mod view;
 
-use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::{StatusCode, header};
+use axum::response::Redirect;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use mannerly_std::PolicyFile;
@@ -28,6 +32,7 @@ use crate::output::note;
 use crate::usage::Usage;
 use guard::Guard;
 use listener::FORM_BYTES;
+use notices::Notices;
 use state::Console;
 use view::Problem;
 
@@ -46,6 +51,9 @@ pub struct ConsoleArgs {
     /// Also serve the bot's page and the shop owners' form, and nothing else, on this address
     #[arg(long, value_name = "IP:PORT", value_parser = address)]
     owners: Option<SocketAddr>,
+    /// A proxy in front of --owners whose X-Forwarded-For header names the sender; repeatable
+    #[arg(long, value_name = "IP", default_values = ["127.0.0.1", "::1"])]
+    trusted_proxy: Vec<IpAddr>,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -75,14 +83,14 @@ pub fn spawn(
     policy: Option<PolicyFile>,
 ) -> anyhow::Result<JoinHandle<()>> {
     args.check()?;
+    let admin = Arc::new(Admin { database, policy });
     if let Some(address) = args.owners {
-        let advice = "--owners serves the bot's page, which needs the policy; name it with --policy";
-        let policy = policy.clone().ok_or_else(|| Usage(advice.into()))?;
-        let (address, _) = listener::start(address, "--owners", owners::routes(database.clone(), policy)?)?;
+        let routes = owners::routes(admin.clone(), &args.trusted_proxy)?;
+        let (address, _) = listener::start(address, "--owners", routes)?;
         note(format_args!("Shop owners' page: http://{address}/"));
     }
     let guard = Guard::new(args.token.as_deref(), &args.allow_host);
-    let console = Arc::new(Console { admin: Admin { database, policy }, guard, notice: Mutex::default() });
+    let console = Arc::new(Console { admin, guard, notices: Notices::default() });
     let (address, thread) = listener::start(args.listen, "--listen", routes(console))?;
     note(format_args!("Console: http://{address}/"));
     Ok(thread)
@@ -94,8 +102,10 @@ fn routes(console: Arc<Console>) -> Router {
     Router::new()
         .route("/", get(sites::list))
         .route("/site", get(sites::one))
-        .route("/review", get(sites::review))
-        .route("/exclusions", get(sites::exclusions))
+        .route("/review", get(review::waiting))
+        .route("/review/answered", get(review::answered))
+        .route("/exclusions", get(exclusions::list))
+        .route("/erase", get(exclusions::confirm_erasure))
         .route("/offers", get(offers::search))
         .route("/offers/{id}", get(offers::one))
         .route("/offers/{id}/thumbnail", get(offers::thumbnail))
@@ -104,7 +114,8 @@ fn routes(console: Arc<Console>) -> Router {
         .route("/actions/{action}", post(actions::carry_out))
         .fallback(|| async { Problem::new(StatusCode::NOT_FOUND, "There is no such page.") })
         .layer(middleware::from_fn_with_state(console.clone(), access::require_token))
-        .route("/sign-in", post(access::sign_in))
+        .route("/sign-in", get(|| async { Redirect::to("/") }).post(access::sign_in))
+        .route("/sign-out", post(access::sign_out))
         .route(
             "/style.css",
             file("text/css; charset=utf-8", include_str!("../../templates/console/style.css")),
@@ -112,6 +123,7 @@ fn routes(console: Arc<Console>) -> Router {
         .route("/icon.svg", file("image/svg+xml", include_str!("../../templates/console/icon.svg")))
         .layer(DefaultBodyLimit::max(FORM_BYTES))
         .layer(middleware::from_fn_with_state(console.clone(), access::check_origin))
+        .layer(middleware::from_fn_with_state(console.clone(), view::frame_errors))
         .layer(middleware::map_response(|response| async {
             listener::add_security_headers(response, guard::CONTENT_POLICY)
         }))
@@ -126,7 +138,9 @@ mod tests {
     fn any_address_but_loopback_needs_a_long_token() {
         let is_accepted = |listen: &str, token: Option<&str>| {
             let (listen, token) = (listen.parse().unwrap(), token.map(str::to_owned));
-            ConsoleArgs { listen, token, allow_host: Vec::new(), owners: None }.check().is_ok()
+            ConsoleArgs { listen, token, allow_host: Vec::new(), owners: None, trusted_proxy: Vec::new() }
+                .check()
+                .is_ok()
         };
         assert!(is_accepted("127.0.0.1:1", None) && is_accepted("[::1]:1", None));
         for listen in ["0.0.0.0:1", "[::]:1"] {

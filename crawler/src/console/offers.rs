@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use askama::Template;
 use axum::extract::{Path, Query, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use mannerly_store::catalog::reports::{PriceRow, Receipt, ResponseRow};
 use serde::Deserialize;
@@ -57,7 +57,7 @@ fn availability(entry: &Entry) -> String {
     entry.offer.availability.map_or("–".into(), |stock| label(&output::text(&serde_json::json!(stock))))
 }
 
-pub async fn search(State(console): Shared, Query(filter): Query<Filter>) -> Page {
+pub async fn search(State(console): Shared, headers: HeaderMap, Query(filter): Query<Filter>) -> Page {
     console
         .work(move |console| {
             let site = usage::optional_site(Some(filter.site.trim()).filter(|site| !site.is_empty()))?;
@@ -74,7 +74,8 @@ pub async fn search(State(console): Shared, Query(filter): Query<Filter>) -> Pag
             })?;
             let has_more = entries.len() > OFFERS_PER_PAGE;
             entries.truncate(OFFERS_PER_PAGE);
-            html(&Offers { frame: console.frame("/offers")?, filter, entries, has_more })
+            let filter = Filter { site: site.as_deref().map(words::site).unwrap_or_default(), ..filter };
+            html(&Offers { frame: console.frame("/offers", &headers)?, filter, entries, has_more })
         })
         .await
 }
@@ -93,7 +94,7 @@ struct Offer {
     elsewhere: Vec<(Option<usize>, Entry)>,
 }
 
-pub async fn one(State(console): Shared, Path(id): Path<String>) -> Page {
+pub async fn one(State(console): Shared, headers: HeaderMap, Path(id): Path<String>) -> Page {
     console
         .work(move |console| {
             let (admin, offer_filter) = (&console.admin, console.admin.offer_filter()?);
@@ -107,7 +108,7 @@ pub async fn one(State(console): Shared, Path(id): Path<String>) -> Page {
             let prices = admin.database.prices_of(&entry.row)?;
             let gtin = entry.offer.gtin.as_deref().and_then(padded_gtin);
             html(&Offer {
-                frame: console.frame("/offers")?,
+                frame: console.frame("/offers", &headers)?,
                 why_not_current: offer_filter.why_not_current(&entry),
                 link: web_link(entry.offer.url.as_deref().unwrap_or(&entry.row.page)),
                 has_thumbnail: admin.thumbnail(&entry)?.is_some(),
@@ -144,7 +145,7 @@ struct Stored {
     length: u64,
 }
 
-pub async fn evidence(State(console): Shared, Path(number): Path<u64>) -> Page {
+pub async fn evidence(State(console): Shared, headers: HeaderMap, Path(number): Path<u64>) -> Page {
     console
         .work(move |console| {
             let database = &console.admin.database;
@@ -159,7 +160,7 @@ pub async fn evidence(State(console): Shared, Path(number): Path<u64>) -> Page {
                 let text = is_text.then(|| String::from_utf8_lossy(&start).into_owned());
                 stored = Some(Stored { response, text, length });
             }
-            html(&Evidence { frame: console.frame("/offers")?, receipt, stored })
+            html(&Evidence { frame: console.frame("/offers", &headers)?, receipt, stored })
         })
         .await
 }

@@ -1,15 +1,15 @@
 //! What every handler of the console is given.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::guard::Guard;
+use super::notices::Notices;
 use crate::admin::Admin;
 
 pub struct Console {
-    pub admin: Admin,
+    pub admin: Arc<Admin>,
     pub guard: Guard,
-    /// What the last action did, for the page that follows it.
-    pub notice: Mutex<Option<String>>,
+    pub notices: Notices,
 }
 
 pub type Shared = axum::extract::State<Arc<Console>>;

@@ -1,5 +1,6 @@
 //! The bot's public page, made from the policy that the gate enforces.
 
+mod form;
 mod hours;
 mod sentences;
 #[cfg(test)]
@@ -9,17 +10,11 @@ mod texts;
 use askama::Template;
 use mannerly_std::PolicyFile;
 
+use form::Form;
+pub use form::{Fault, Fields, Notice, notice};
 use sentences::{SECTIONS, Sentence, Writer};
 use texts::Texts;
 pub use texts::{LANGUAGES, language};
-
-/// What the shop owners' form answers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Notice {
-    Received,
-    Invalid,
-    TooMany,
-}
 
 #[derive(Template)]
 #[template(path = "page/bot.html")]
@@ -33,7 +28,7 @@ struct BotPage<'a> {
     week: Vec<hours::Day>,
     crawl_delay: Option<u64>,
     contact: Contact,
-    form_action: Option<&'a str>,
+    form: Option<Form<'a>>,
 }
 
 struct Section {
@@ -47,17 +42,17 @@ struct Contact {
     text: String,
 }
 
-#[derive(Template)]
-#[template(path = "page/notice.html")]
-struct NoticePage<'a> {
-    texts: &'a Texts,
-    heading: String,
-    text: String,
+/// The page as one HTML file, for any web server.
+pub fn render(file: &PolicyFile, lang: &str) -> anyhow::Result<String> {
+    bot_page(file, lang, None)
 }
 
-/// The page as one HTML file. With `form_action` it holds the shop owners' form, which posts `kind`
-/// (`opt_out`, `correction` or `feed`), `site`, `url` and `text` there.
-pub fn render(file: &PolicyFile, lang: &str, form_action: Option<&str>) -> anyhow::Result<String> {
+/// The page as the owners' listener serves it: with the form, and links to the other languages.
+pub fn render_with_form(file: &PolicyFile, lang: &str) -> anyhow::Result<String> {
+    bot_page(file, lang, Some(Form { fields: &Fields::default(), faults: &[] }))
+}
+
+fn bot_page(file: &PolicyFile, lang: &str, form: Option<Form<'_>>) -> anyhow::Result<String> {
     let texts = &Texts::new(lang, &file.bot().name)?;
     let writer = Writer::new(file, texts)?;
     let section = |(id, names): (&'static str, &str)| {
@@ -76,20 +71,9 @@ pub fn render(file: &PolicyFile, lang: &str, form_action: Option<&str>) -> anyho
         week: hours::week(windows, texts)?,
         crawl_delay: slower_crawl_delay(file),
         contact: contact(file, texts)?,
-        form_action,
+        form,
     };
     Ok(page.render()?)
-}
-
-/// The answer to the shop owners' form.
-pub fn notice(file: &PolicyFile, lang: &str, notice: Notice) -> anyhow::Result<String> {
-    let texts = &Texts::new(lang, &file.bot().name)?;
-    let id = match notice {
-        Notice::Received => "notice-received",
-        Notice::Invalid => "notice-invalid",
-        Notice::TooMany => "notice-too-many",
-    };
-    Ok(NoticePage { texts, heading: texts.fill(id, "label", "")?, text: texts.get(id)? }.render()?)
 }
 
 fn figures(writer: &Writer<'_>, texts: &Texts) -> anyhow::Result<Vec<(String, String)>> {

@@ -1,8 +1,8 @@
 use mannerly_std::PolicyFile;
 
 use super::sentences::SECTIONS;
-use super::texts::LANGUAGES;
-use super::{Notice, notice, render};
+use super::texts::{LANGUAGES, Language};
+use super::{Fault, Fields, Notice, notice, render, render_with_form};
 
 const BOT: [&str; 3] = [
     r#"bot.name = "ExampleBot""#,
@@ -22,7 +22,7 @@ fn every_setting_has_a_sentence_in_every_language() {
     let settings = original.settings();
     let others = r#"true; false; "7h"; 4; "7MB"; "stop"; "always"; "menu"; "menus"; ["page"]; ["/a"]; [];
         "OtherBot"; "https://example.org/other"; "other@example.org"; "Europe/Madrid"; "{name} {url}""#;
-    let pages = LANGUAGES.map(|(lang, _)| (lang, render(&original, lang, None).unwrap()));
+    let pages = LANGUAGES.map(|Language { code, .. }| (code, render(&original, code).unwrap()));
     for (key, value) in &settings {
         assert!(SECTIONS.iter().any(|(_, names)| names.split(' ').any(|name| name == *key)), "{key}");
         let with = |other: &str| {
@@ -33,7 +33,7 @@ fn every_setting_has_a_sentence_in_every_language() {
         };
         let changed = others.split(';').find_map(|other| with(other.trim())).expect(key);
         for (lang, page) in &pages {
-            assert!(render(&changed, lang, None).unwrap() != *page, "{key} has no sentence in {lang}");
+            assert!(render(&changed, lang).unwrap() != *page, "{key} has no sentence in {lang}");
         }
     }
 }
@@ -53,8 +53,8 @@ fn every_language_has_the_same_messages_and_figures() {
             .map(|(id, text)| (id.to_owned(), figures(text)))
             .collect()
     };
-    for (lang, source) in LANGUAGES {
-        assert_eq!(shape(source), shape(LANGUAGES[0].1), "{lang}");
+    for Language { code: lang, source, .. } in LANGUAGES {
+        assert_eq!(shape(source), shape(LANGUAGES[0].source), "{lang}");
     }
 }
 
@@ -62,8 +62,8 @@ fn every_language_has_the_same_messages_and_figures() {
 fn every_preset_renders_in_every_language_and_loads_nothing() {
     for preset in PolicyFile::PRESETS {
         let file = policy(preset, &[]);
-        for (lang, _) in LANGUAGES {
-            let page = render(&file, lang, None).unwrap();
+        for Language { code: lang, .. } in LANGUAGES {
+            let page = render(&file, lang).unwrap();
             assert!(page.contains(&format!("<html lang=\"{lang}\">")));
             assert!(page.contains(file.policy().user_agent()));
             assert!(page.contains("User-agent: ExampleBot\nDisallow: /<"));
@@ -76,13 +76,13 @@ fn every_preset_renders_in_every_language_and_loads_nothing() {
 fn figures_come_from_the_policy() {
     let file =
         policy("rotation", &[r#"pace.interval = "7s""#, "budget.requests = 1234567", "budget.pages = 4321"]);
-    let page = render(&file, "en", None).unwrap();
+    let page = render(&file, "en").unwrap();
     for text in
         ["at least 7 seconds", "1,234,567 requests", "4321 pages", "away for 30 days", "Crawl-delay: 35"]
     {
         assert!(page.contains(text), "{text}");
     }
-    let page = render(&policy("nightly", &[]), "sv-SE", None).unwrap();
+    let page = render(&policy("nightly", &[]), "sv-SE").unwrap();
     for text in ["minst 1 sekund före", "20\u{a0}000 anrop", "22:00–06:00", "Europe/Stockholm", "2 GB"] {
         assert!(page.contains(text), "{text}");
     }
@@ -90,7 +90,7 @@ fn figures_come_from_the_policy() {
 
 #[test]
 fn a_promise_that_is_switched_off_leaves_the_page() {
-    let says = |preset, lines, text| render(&policy(preset, lines), "en", None).unwrap().contains(text);
+    let says = |preset, lines, text| render(&policy(preset, lines), "en").unwrap().contains(text);
     assert!(says("feeds", &[], "never request a product page"));
     assert!(!says("rotation", &[], "never request a product page"));
     assert!(says("rotation", &[], "stay out of cart"));
@@ -100,21 +100,27 @@ fn a_promise_that_is_switched_off_leaves_the_page() {
 #[test]
 fn text_from_the_policy_stays_text() {
     let file = policy("menus", &[r#"bot.version = "<b>""#, r#"scope.exclude = ["/<script>"]"#]);
-    let page = render(&file, "en", Some("/\"><b>")).unwrap();
+    let page = render_with_form(&file, "en").unwrap();
     assert!(!page.contains("<b>") && !page.contains("<script>"));
 }
 
 #[test]
 fn the_form_and_its_answers_are_translated() {
     let file = policy("menus", &[]);
-    let page = render(&file, "de", Some("/message?lang=de")).unwrap();
-    for text in [r#"action="/message?lang=de""#, r#"value="opt_out""#, r#"name="site""#, "Senden"] {
+    let page = render_with_form(&file, "de").unwrap();
+    for text in [r#"action="?lang=de""#, r#"value="opt_out""#, r#"name="site""#, "Senden", "Sprachmodell"] {
         assert!(page.contains(text), "{text}");
     }
-    for (answer, text) in
-        [(Notice::Received, "Gracias"), (Notice::Invalid, "No hemos"), (Notice::TooMany, "Demasiados")]
-    {
-        assert!(notice(&file, "es", answer).unwrap().contains(text));
+    let markup = || "\"></textarea><b>".to_owned();
+    let fields = Fields { kind: markup(), site: markup(), url: markup(), text: markup() };
+    for (answer, text) in [
+        (Notice::Paused("shop.example".into()), "visitas a shop.example"),
+        (Notice::NotVisited(markup()), "No visitamos"),
+        (Notice::Invalid(vec![Fault::Site]), "con un punto"),
+        (Notice::TooMany, "Demasiados"),
+    ] {
+        let page = notice(&file, "es", &answer, &fields).unwrap();
+        assert!(page.contains(text) && !page.contains("<b>"), "{text}");
     }
-    assert!(render(&file, "fr", None).unwrap_err().to_string().contains("en, da, sv, nb, de, es"));
+    assert!(render(&file, "fi").unwrap_err().to_string().contains("en, da, sv, nb, de, es"));
 }

@@ -5,20 +5,28 @@ use fluent_bundle::{FluentArgs, FluentBundle, FluentResource};
 
 use crate::usage::Usage;
 
-pub const LANGUAGES: [(&str, &str); 6] = [
-    ("en", include_str!("texts/en.ftl")),
-    ("da", include_str!("texts/da.ftl")),
-    ("sv", include_str!("texts/sv.ftl")),
-    ("nb", include_str!("texts/nb.ftl")),
-    ("de", include_str!("texts/de.ftl")),
-    ("es", include_str!("texts/es.ftl")),
+#[derive(Clone, Copy)]
+pub struct Language {
+    pub code: &'static str,
+    /// What its speakers call it.
+    pub name: &'static str,
+    pub source: &'static str,
+}
+
+pub const LANGUAGES: [Language; 6] = [
+    Language { code: "en", name: "English", source: include_str!("texts/en.ftl") },
+    Language { code: "da", name: "Dansk", source: include_str!("texts/da.ftl") },
+    Language { code: "sv", name: "Svenska", source: include_str!("texts/sv.ftl") },
+    Language { code: "nb", name: "Norsk", source: include_str!("texts/nb.ftl") },
+    Language { code: "de", name: "Deutsch", source: include_str!("texts/de.ftl") },
+    Language { code: "es", name: "Español", source: include_str!("texts/es.ftl") },
 ];
 
-/// The entry of [`LANGUAGES`] for a tag, which may carry a region, as in `de-AT` or `nb_NO`.
-pub fn language(tag: &str) -> Option<(&'static str, &'static str)> {
+/// The language for a tag, which may carry a region, as in `de-AT` or `nb_NO`. Any Norwegian gets Bokmål.
+pub fn language(tag: &str) -> Option<Language> {
     let code = tag.split(['-', '_']).next().unwrap_or_default().to_lowercase();
-    let code = if code == "no" { "nb" } else { &code };
-    LANGUAGES.into_iter().find(|(known, _)| *known == code)
+    let code = if matches!(&*code, "no" | "nn") { "nb" } else { &code };
+    LANGUAGES.into_iter().find(|known| known.code == code)
 }
 
 pub struct Texts {
@@ -29,8 +37,8 @@ pub struct Texts {
 
 impl Texts {
     pub fn new(lang: &str, bot_name: &str) -> anyhow::Result<Self> {
-        let (lang, source) = language(lang).ok_or_else(|| {
-            let known = LANGUAGES.map(|(known, _)| known).join(", ");
+        let Language { code: lang, source, .. } = language(lang).ok_or_else(|| {
+            let known = LANGUAGES.map(|known| known.code).join(", ");
             Usage(format!("the page has no language {lang:?}; choose one of {known}"))
         })?;
         let resource = FluentResource::try_new(source.into())

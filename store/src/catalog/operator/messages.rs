@@ -82,6 +82,17 @@ impl Database {
         self.read(|sql| sql.query(&text, params![], message))
     }
 
+    /// The next answered messages below a number, newest first, each with whether it was accepted.
+    pub fn answered_messages(&self, before: Option<u64>) -> Result<Vec<(Message, bool)>> {
+        let text = format!(
+            "SELECT {FIELDS}, verdict FROM messages WHERE verdict IS NOT NULL AND id < $1
+             ORDER BY id DESC LIMIT 500"
+        );
+        let before = before.unwrap_or(u64::MAX).min(i64::MAX.cast_unsigned());
+        let answered = |row: &Row<'_>| Ok((message(row)?, row.get::<String>(6)? == "accepted"));
+        self.read(|sql| sql.query(&text, params![before], answered))
+    }
+
     /// Accepts or dismisses a waiting message, and carries that out. `None` if it is not waiting.
     pub fn answer_message(&self, id: u64, accept: bool, now: u64) -> Result<Option<Message>> {
         let text =

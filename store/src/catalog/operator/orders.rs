@@ -46,6 +46,24 @@ impl Database {
         })
     }
 
+    /// Ends the opt-out of this date, unless a new request to opt out is waiting. Says whether it did.
+    pub fn end_opt_out(&self, site: &str, since: u64) -> Result<bool> {
+        let text = "UPDATE orders SET opted_out_at = NULL
+            WHERE site = $1 AND opted_out_at = $2 AND suspended_at IS NULL";
+        Ok(self.write_synced(|sql| sql.execute(text, params![site, since]))? > 0)
+    }
+
+    /// What [`erase_site`](Self::erase_site) would delete.
+    pub fn erasable(&self, site: &str) -> Result<Erased> {
+        self.read(|sql| {
+            let mut count = |table| {
+                let text = format!("SELECT COUNT(*) FROM {table} WHERE site = $1");
+                sql.query_one(&text, params![site], |row| row.get(0)).map(Option::unwrap_or_default)
+            };
+            Ok(Erased { offers: count("offers")?, responses: count("responses")? })
+        })
+    }
+
     /// Deletes what was read from a site. Its receipts, robots.txt and stops stay.
     pub fn erase_site(&self, site: &str) -> Result<Erased> {
         self.write_synced(|sql| {

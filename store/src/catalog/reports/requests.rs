@@ -40,6 +40,14 @@ pub struct RequestTotal {
     pub bytes: u64,
 }
 
+/// What one run has used of its budgets, by its receipts.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Spent {
+    pub requests: u64,
+    pub pages: u64,
+    pub bytes: u64,
+}
+
 fn receipt(row: &Row<'_>) -> Result<Receipt> {
     Ok(Receipt {
         id: row.get(0)?,
@@ -73,6 +81,18 @@ impl Database {
     /// The latest receipts of a site's runs, newest first.
     pub fn latest_receipts(&self, owner: &str, count: u32) -> Result<Vec<Receipt>> {
         self.receipts_where("t.owner = $1 ORDER BY t.id DESC LIMIT $2", params![owner, count])
+    }
+
+    /// What a site's latest run has spent.
+    pub fn spent_in_run(&self, owner: &str, run: u32) -> Result<Spent> {
+        let text =
+            "SELECT COUNT(*), COUNT(CASE WHEN kind IN ('page', 'feed', 'data', 'document') THEN 1 END),
+                CAST(COALESCE(SUM(bytes), 0) AS BIGINT)
+            FROM receipts WHERE owner = $1 AND id > COALESCE(
+                (SELECT id FROM receipts WHERE owner = $1 AND run <> $2 ORDER BY id DESC LIMIT 1), 0)";
+        let spent =
+            |row: &Row<'_>| Ok(Spent { requests: row.get(0)?, pages: row.get(1)?, bytes: row.get(2)? });
+        Ok(self.read(|sql| sql.query_one(text, params![owner, run], spent))?.unwrap_or_default())
     }
 
     pub fn receipt_by_id(&self, id: u64) -> Result<Option<Receipt>> {

@@ -26,10 +26,12 @@ pub struct RobotsChange {
 }
 
 impl Database {
-    /// Every site and chain that was crawled or that the operator named.
+    /// Every site and chain that was crawled, or for which an order or exclusion is in force.
     pub fn site_rows(&self) -> Result<Vec<SiteRow>> {
         self.rows_of_sites(
-            "SELECT site FROM records UNION SELECT site FROM orders UNION SELECT site FROM exclusions",
+            "SELECT site FROM records UNION SELECT site FROM exclusions
+             UNION SELECT site FROM orders WHERE COALESCE(opted_out_at, suspended_at) IS NOT NULL
+             UNION SELECT site FROM sites WHERE given_feed IS NOT NULL",
             params![],
         )
     }

@@ -157,6 +157,12 @@ fn a_token_guards_every_page() {
     let signed_in = post(console, "/sign-in", &[], &[("token", TOKEN)]);
     let cookie = signed_in.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
     assert_eq!(get(console, "/", &[("cookie", cookie)]).status, 200);
+    for next in ["https://other.example/", "//other.example", "/\\other.example", "/\t/other.example"] {
+        assert_eq!(
+            post(console, "/sign-in", &[], &[("token", TOKEN), ("next", next)]).headers["location"],
+            "/"
+        );
+    }
 }
 
 #[test]
@@ -164,8 +170,9 @@ fn the_owners_listener_serves_only_the_page_and_limits_the_form() {
     let dir = Workdir::new("rotation", "");
     let server = Server::start(&dir, &["serve"]);
     let owners = &server.owners;
-    assert!(get(owners, "/", &[("accept-language", "fr, da;q=0.8")]).text.contains("lang=\"da\""));
-    assert_eq!(get(owners, "/bot", &[]).status, 200, "the path of bot.url");
+    assert!(get(owners, "/", &[("accept-language", "fi, da;q=0.8")]).text.contains("<html lang=\"da\""));
+    assert!(get(owners, "/", &[("accept-language", "nn-NO")]).text.contains("<html lang=\"nb\""));
+    assert_eq!(["/bot", "/bot/"].map(|path| get(owners, path, &[]).status), [200; 2], "the path of bot.url");
     for path in ["/metrics", "/review", "/offers"] {
         assert_eq!(get(owners, path, &[]).status, 404);
     }
