@@ -1,4 +1,4 @@
-//! The log that `-v` shows.
+//! Warnings, and the log that `-v` shows.
 
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -7,7 +7,7 @@ use tracing_subscriber::prelude::*;
 /// Sends our own crates' events to standard error. `verbosity` is the number of `-v` flags.
 pub fn start(verbosity: u8) {
     let level = match verbosity {
-        0 => return,
+        0 => Level::WARN,
         1 => Level::INFO,
         2 => Level::DEBUG,
         _ => Level::TRACE,

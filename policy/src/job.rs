@@ -41,6 +41,10 @@ pub struct Job {
     pub responses: Keep,
     /// The most bytes that stored responses may take.
     pub disk_cap: u64,
+    /// How long receipts are kept, if not for good.
+    pub receipts: Option<Duration>,
+    /// The most bytes that the whole data folder may take.
+    pub folder_cap: Option<u64>,
     /// How long an offer stays current after it was last seen.
     pub offer_age: Duration,
     /// A price is shown only with its stored response.
@@ -64,6 +68,8 @@ impl Default for Job {
             obey_noindex: false,
             responses: Keep::No,
             disk_cap: 10_000_000_000,
+            receipts: None,
+            folder_cap: None,
             offer_age: Duration::from_hours(30 * 24),
             needs_response: false,
             hide_when_closed: false,

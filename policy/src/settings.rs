@@ -9,8 +9,8 @@ use toml::de::DeValue;
 use crate::error::nearest;
 use crate::site::parse_url;
 use crate::values::{
-    CONDITIONAL, Count, Flag, Format, GOODS, LINKS, List, OrNone, Refusal, Retention, Size, Text, Time,
-    is_word,
+    CONDITIONAL, Count, Flag, Format, GOODS, LINKS, List, Optional, OrNone, Refusal, Retention, Size, Text,
+    Time, is_word,
 };
 use crate::{Bot, Job, Keep, PolicyError, patterns};
 
@@ -134,6 +134,8 @@ pub(crate) static SETTINGS: &[Setting] = &[
     policy!("extract.obey_noindex", job.obey_noindex, Flag),
     policy!("keep.responses", job.responses, Retention),
     policy!("keep.disk_cap", job.disk_cap, OrNone(Size, u64::MAX)),
+    policy!("keep.receipts", job.receipts, Optional(Time)),
+    policy!("keep.folder_cap", job.folder_cap, Optional(Size)),
     policy!("keep.offer_age", job.offer_age, OrNone(Time, NO_AGE_LIMIT)),
     policy!("keep.needs_response", job.needs_response, Flag),
     policy!("keep.hide_when_closed", job.hide_when_closed, Flag),

@@ -259,6 +259,22 @@ impl<T: Copy + PartialEq, F: Format<T>> Format<T> for OrNone<F, T> {
     }
 }
 
+/// A value, or `"none"`.
+pub(crate) struct Optional<F>(pub F);
+
+impl<T, F: Format<T>> Format<Option<T>> for Optional<F> {
+    fn read(&self, value: &DeValue<'_>) -> Result<Option<T>, String> {
+        if is_word(value, &["none"]) {
+            return Ok(None);
+        }
+        self.0.read(value).map(Some).map_err(|problem| format!(r#"{problem} (or "none")"#))
+    }
+
+    fn show(&self, value: &Option<T>) -> String {
+        value.as_ref().map_or_else(|| quote("none"), |value| self.0.show(value))
+    }
+}
+
 /// One of a few words.
 pub(crate) struct Choice<T: 'static>(&'static [(&'static str, T)]);
 

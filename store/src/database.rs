@@ -64,6 +64,17 @@ impl Database {
         })
     }
 
+    /// Writes a snapshot of a data folder's database to a file, also during a crawl.
+    #[doc(hidden)]
+    pub fn back_up(&self, file: &Path) -> Result<(), Error> {
+        match &*self.0 {
+            Backend::Folder(folder) => folder.back_up(file),
+            Backend::Server(_) => {
+                Err(Error::Query("only a data folder can be backed up; use pg_dump".into()))
+            }
+        }
+    }
+
     /// Reads from one snapshot.
     pub(crate) fn read<T>(&self, work: impl FnMut(&mut Sql<'_>) -> Result<T>) -> Result<T> {
         self.transact(Mode::Read, work)

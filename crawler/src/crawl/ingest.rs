@@ -48,6 +48,7 @@ pub struct Ingest<'a, 'b> {
 impl Ingest<'_, '_> {
     /// An error is the storage's, never the document's.
     pub fn take(&mut self, page: &Page) -> Result<Taken> {
+        self.crawl.retention.make_room(&self.crawl.database)?;
         let url = Url::parse(self.response.url())?;
         let context =
             self.reader().context(Some(url.clone()), self.response.header("content-type"), self.now);

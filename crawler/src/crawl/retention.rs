@@ -1,18 +1,22 @@
-//! How long responses are kept, and how much room they may take.
+//! How long responses and receipts are kept, and how much room they may take.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use mannerly_std::Response;
 use mannerly_std::policy::{Job, Keep};
 use mannerly_store::Database;
+use mannerly_store::catalog::pruning::Room;
 use mannerly_store::catalog::responses::Packed;
 
 use crate::clock::{millis, now};
 use crate::words;
 
-const PRUNE_EVERY: Duration = Duration::from_hours(1);
+/// Pruning reads whole tables, so it is done only this often.
+const PRUNE_RESPONSES_EVERY: Duration = Duration::from_hours(1);
+const PRUNE_RECEIPTS_EVERY: Duration = Duration::from_hours(24);
 
 pub struct Retention {
     keep: Keep,
@@ -20,6 +24,11 @@ pub struct Retention {
     cap: u64,
     used: AtomicU64,
     pruned_at: AtomicU64,
+    receipts: Option<Duration>,
+    receipts_pruned_at: AtomicU64,
+    folder_cap: Option<u64>,
+    /// Held by the thread that makes room, so that the others wait for it.
+    making_room: Mutex<()>,
 }
 
 impl Retention {
@@ -30,6 +39,10 @@ impl Retention {
             cap: job.disk_cap,
             used: 0.into(),
             pruned_at: 0.into(),
+            receipts: job.receipts,
+            receipts_pruned_at: 0.into(),
+            folder_cap: job.folder_cap,
+            making_room: Mutex::new(()),
         }
     }
 
@@ -42,12 +55,35 @@ impl Retention {
         self.pruned_at.store(0, Relaxed);
     }
 
-    /// Deletes what may no longer be kept. That reads whole tables, so it is done once an hour.
+    /// Deletes what may no longer be kept.
     pub fn prune(&self, database: &Database) -> Result<()> {
-        if now().abs_diff(self.pruned_at.load(Relaxed)) < millis(PRUNE_EVERY) {
-            return Ok(());
+        if is_due(&self.pruned_at, PRUNE_RESPONSES_EVERY) {
+            self.prune_responses(database)?;
         }
-        self.pruned_at.store(now(), Relaxed);
+        if let Some(time) = self.receipts
+            && is_due(&self.receipts_pruned_at, PRUNE_RECEIPTS_EVERY)
+        {
+            database.delete_receipts(now().saturating_sub(millis(time)))?;
+        }
+        self.make_room(database)
+    }
+
+    /// Keeps the data folder within its cap, or fails.
+    pub fn make_room(&self, database: &Database) -> Result<()> {
+        let Some(cap) = self.folder_cap else { return Ok(()) };
+        let _alone = self.making_room.lock().unwrap_or_else(PoisonError::into_inner);
+        match database.make_room(cap, now())? {
+            Room::Enough => {}
+            Room::Freed => self.used.store(database.stored_bytes()?, Relaxed),
+            Room::Full => bail!(
+                "the data folder is near its cap of {}, and nothing more may be deleted; raise keep.folder_cap",
+                words::size(cap)
+            ),
+        }
+        Ok(())
+    }
+
+    fn prune_responses(&self, database: &Database) -> Result<()> {
         match self.keep {
             Keep::For(time) => database.delete_responses(now().saturating_sub(millis(time)), false)?,
             Keep::UntilOptOut => database.delete_responses(0, true)?,
@@ -75,4 +111,10 @@ impl Retention {
         );
         Ok(packed)
     }
+}
+
+/// Says whether `every` has passed since `last`, and if so starts the next period.
+fn is_due(last: &AtomicU64, every: Duration) -> bool {
+    let now = now();
+    last.try_update(Relaxed, Relaxed, |last| (now.abs_diff(last) >= millis(every)).then_some(now)).is_ok()
 }

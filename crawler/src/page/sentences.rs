@@ -45,7 +45,7 @@ pub const SECTIONS: [(&str, &str); 10] = [
     (
         "keep",
         "extract.what personal-data keep.responses keep.disk_cap keep.offer_age keep.needs_response \
-         keep.hide_when_closed receipts",
+         keep.hide_when_closed receipts keep.receipts keep.folder_cap",
     ),
     (
         "robots",

@@ -6,6 +6,7 @@ mod identity;
 pub mod misses;
 pub mod offers;
 pub mod operator;
+pub mod pruning;
 pub mod reports;
 pub mod responses;
 mod settling;

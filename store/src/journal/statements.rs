@@ -89,6 +89,13 @@ pub(super) fn sending(sql: &mut Sql<'_>, request: &Sending<'_>) -> Result<u64> {
 
 pub(super) fn answered(sql: &mut Sql<'_>, receipt: u64, answer: &Answered<'_>) -> Result<()> {
     sql.execute(
+        "INSERT INTO request_totals (outcome, shard, requests, bytes)
+         SELECT $2, id % 16, 1, COALESCE($3, 0) FROM receipts WHERE id = $1 AND outcome IS NULL
+         ON CONFLICT (outcome, shard) DO UPDATE
+         SET requests = request_totals.requests + 1, bytes = request_totals.bytes + excluded.bytes",
+        params![receipt, answer.outcome, answer.bytes],
+    )?;
+    sql.execute(
         "UPDATE receipts SET ended_at = $2, status = $3, bytes = $4, outcome = $5 WHERE id = $1",
         params![receipt, answer.unix_ms, answer.status, answer.bytes, answer.outcome],
     )?;

@@ -106,7 +106,8 @@ fn processes_that_start_together_set_up_once(place: &Place) {
             scope.spawn(|| place.open());
         }
     });
-    assert_eq!(place.rows("SELECT value FROM settings WHERE key = 'format'"), ["1"]);
+    let migrations = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations")).unwrap().count();
+    assert_eq!(place.rows("SELECT value FROM settings WHERE key = 'format'"), [migrations.to_string()]);
 }
 
 fn a_later_format_is_refused_by_name(place: &Place) {

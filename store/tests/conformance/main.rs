@@ -8,6 +8,7 @@ mod folder;
 mod golden;
 mod journal;
 mod place;
+mod pruning;
 mod relay;
 mod server;
 

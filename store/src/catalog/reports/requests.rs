@@ -114,8 +114,8 @@ impl Database {
     }
 
     pub fn request_totals(&self) -> Result<Vec<RequestTotal>> {
-        let text = "SELECT outcome, COUNT(*), CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM receipts
-            WHERE outcome IS NOT NULL GROUP BY outcome ORDER BY outcome";
+        let text = "SELECT outcome, CAST(SUM(requests) AS BIGINT), CAST(SUM(bytes) AS BIGINT)
+            FROM request_totals GROUP BY outcome ORDER BY outcome";
         self.read(|sql| {
             sql.query(text, params![], |row| {
                 Ok(RequestTotal { outcome: row.get(0)?, requests: row.get(1)?, bytes: row.get(2)? })

@@ -9,7 +9,11 @@ use crate::place::{Place, SITE, policy};
 fn restore(dump: &str) -> Place {
     let place = Place::folder();
     std::fs::create_dir(place.path()).unwrap();
-    rusqlite::Connection::open(place.path().join("mannerly.db")).unwrap().execute_batch(dump).unwrap();
+    let connection = rusqlite::Connection::open(place.path().join("mannerly.db")).unwrap();
+    connection
+        .execute_batch(dump)
+        .and_then(|()| connection.execute_batch("PRAGMA journal_mode = WAL"))
+        .unwrap();
     place
 }
 
@@ -41,4 +45,24 @@ fn format_1_migrates_to_the_tables_of_a_new_folder() {
         place.rows("SELECT sql FROM sqlite_schema ORDER BY name")
     });
     assert_eq!(migrated, new);
+}
+
+#[test]
+fn an_upgrade_backs_the_old_database_up_and_counts_its_requests() {
+    let place = restore(include_str!("format-1.sql"));
+    let ended = place.rows("SELECT COUNT(*) FROM receipts WHERE outcome IS NOT NULL");
+    let offers = place.rows("SELECT * FROM offers");
+    let open = || Database::open_existing(&place.path()).unwrap().request_totals().unwrap();
+    std::thread::scope(|scope| {
+        for opening in [(); 3].map(|()| scope.spawn(open)) {
+            let counted: u64 = opening.join().unwrap().iter().map(|total| total.requests).sum();
+            assert_eq!(ended, [counted.to_string()]);
+        }
+    });
+
+    let backup = Place::folder();
+    std::fs::create_dir(backup.path()).unwrap();
+    std::fs::copy(place.path().join("before-upgrade.db"), backup.path().join("mannerly.db")).unwrap();
+    assert_eq!(backup.rows("SELECT value FROM settings WHERE key = 'format'"), ["1"]);
+    assert_eq!(backup.rows("SELECT * FROM offers"), offers);
 }

@@ -1,5 +1,8 @@
 //! The data folder: a SQLite database, a marker that says there must be one, and the crawl's lock.
 
+mod backup;
+mod size;
+
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +13,8 @@ use crate::{Error, migrations};
 
 const DATABASE: &str = "mannerly.db";
 const LOG: &str = "mannerly.db-wal";
+const LOG_INDEX: &str = "mannerly.db-shm";
+const UPGRADE_BACKUP: &str = "before-upgrade.db";
 const LOCK: &str = "crawl.lock";
 /// Empty until the database is set up. It tells a lost database from a new folder.
 const MARKER: &str = "mannerly.marker";
@@ -31,9 +36,13 @@ impl Folder {
         // Processes that start together set the folder up one at a time.
         marker.lock().map_err(|error| unusable(path, &error))?;
         if length(path, MARKER)? > 0 {
+            drop(marker);
             return Self::open(path);
         }
         let sqlite = Sqlite::open(&path.join(DATABASE))?;
+        for name in [DATABASE, LOG, LOG_INDEX] {
+            give_to_folder_owner(path, name);
+        }
         sqlite.transact(Mode::Synced, migrations::apply)?;
         sqlite.transact(Mode::Single, |sql| sql.execute("PRAGMA wal_checkpoint(TRUNCATE)", params![]))?;
         let written = marker.write_all(MARKER_TEXT.as_bytes()).and_then(|()| marker.sync_all());
@@ -54,14 +63,25 @@ impl Folder {
             }
             _ => {}
         }
-        let sqlite = Sqlite::open(&file)?;
-        match sqlite.transact(Mode::Read, migrations::format)? {
+        let folder = Self { path: path.to_owned(), sqlite: Sqlite::open(&file)? };
+        match folder.sqlite.transact(Mode::Read, migrations::format)? {
             migrations::LATEST => {}
             0 if is_marked => return damaged("its tables are missing"),
             0 => return Err(Error::NoData(path.to_owned())),
-            _ => sqlite.transact(Mode::Synced, migrations::apply)?,
+            _ => folder.upgrade()?,
         }
-        Ok(Self { path: path.to_owned(), sqlite })
+        Ok(folder)
+    }
+
+    fn upgrade(&self) -> Result<()> {
+        // Of processes that start together, only the first finds the old format.
+        let marker = open_file(&self.path, MARKER)?;
+        marker.lock().map_err(|error| unusable(&self.path, &error))?;
+        if self.sqlite.transact(Mode::Read, migrations::format)? < migrations::LATEST {
+            self.back_up_before_upgrade()?;
+            self.sqlite.transact(Mode::Synced, migrations::apply)?;
+        }
+        Ok(())
     }
 
     /// SQLite's write-ahead log.
@@ -82,7 +102,25 @@ impl Folder {
 
 fn open_file(folder: &Path, name: &str) -> Result<File> {
     let file = File::options().create(true).write(true).truncate(false).open(folder.join(name));
+    give_to_folder_owner(folder, name);
     file.map_err(|error| unusable(folder, &error))
+}
+
+/// A command under sudo must leave no file that the folder's own user cannot open.
+fn give_to_folder_owner(folder: &Path, name: &str) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        let file = folder.join(name);
+        if let (Ok(owner), Ok(made)) = (folder.metadata(), file.symlink_metadata())
+            && made.uid() == 0
+            && owner.uid() != 0
+            && made.nlink() == 1
+        {
+            // Only root may do this, and only root needs to.
+            let _ = lchown(file, Some(owner.uid()), Some(owner.gid()));
+        }
+    }
 }
 
 /// 0 for a file that is not there.
