@@ -73,6 +73,8 @@ enum Command {
     Page(commands::page::Args),
     /// Check an access log, or our own receipts, against the policy
     Audit(commands::audit::Args),
+    /// Write a copy of the data folder's database to a file
+    Backup(commands::backup::Args),
     /// Copy a data folder into an empty PostgreSQL database
     Copy(commands::copy::Args),
     /// Print the offers in a saved page, feed or PDF
@@ -114,6 +116,7 @@ impl Cli {
             Command::Clock(args) => commands::clock::run(args),
             Command::Page(args) => commands::page::run(args),
             Command::Audit(args) => commands::audit::run(args),
+            Command::Backup(args) => commands::backup::run(args),
             Command::Copy(args) => commands::copy::run(args),
             Command::Extract(args) => commands::extract::run(args),
             Command::Reextract(args) => commands::reextract::run(args),

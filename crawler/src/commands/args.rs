@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::ArgPredicate;
 use mannerly_std::PolicyFile;
 use mannerly_store::Database;
 
+use super::locations::{self, LOCAL_DATA, LOCAL_POLICY, SERVICE_DATA, SERVICE_POLICY};
 use crate::admin::Admin;
 use crate::output::{Format, note};
 use crate::usage::{Usage, optional_site};
 use crate::{read, site_lists};
 
-const USUAL_POLICY: &str = "mannerly.toml";
-
 #[derive(clap::Args, Clone)]
 pub struct PolicyArgs {
     /// The policy file
-    #[arg(long, value_name = "FILE", default_value = USUAL_POLICY)]
+    #[arg(long, value_name = "FILE", default_value = locations::policy())]
     pub policy: PathBuf,
 }
 
@@ -41,7 +41,7 @@ impl PolicyArgs {
 
     /// For a command that can do without. A file that was asked for by name must exist.
     pub fn load_if_present(&self) -> anyhow::Result<Option<PolicyFile>> {
-        let is_absent = self.policy == Path::new(USUAL_POLICY) && !self.policy.exists();
+        let is_absent = self.policy == Path::new(locations::policy()) && !self.policy.exists();
         if is_absent { Ok(None) } else { self.load().map(Some) }
     }
 }
@@ -49,7 +49,12 @@ impl PolicyArgs {
 #[derive(clap::Args, Clone)]
 pub struct DataArgs {
     /// The data folder
-    #[arg(long, value_name = "DIR", default_value = "mannerly-data")]
+    // The service's data goes with the service's policy, and with no other.
+    #[arg(long, value_name = "DIR", default_value = locations::data(), default_value_ifs = [
+        ("policy", ArgPredicate::from(SERVICE_POLICY), SERVICE_DATA),
+        ("policy", ArgPredicate::from(LOCAL_POLICY), locations::data()),
+        ("policy", ArgPredicate::IsPresent, LOCAL_DATA),
+    ])]
     pub data: PathBuf,
     /// A PostgreSQL database that several workers share, in place of the data folder
     #[arg(long, value_name = "URL", env = "MANNERLY_DATABASE", hide_env_values = true)]
@@ -64,11 +69,11 @@ impl DataArgs {
 
     /// Makes the data folder if it is new.
     pub fn create(&self) -> anyhow::Result<Database> {
-        Ok(self.url().map_or_else(|| Database::open_folder(&self.data), Database::connect)?)
+        self.url().map_or_else(|| Database::open_folder(&self.data), Database::connect).map_err(explain)
     }
 
     pub fn open(&self) -> anyhow::Result<Database> {
-        Ok(self.url().map_or_else(|| Database::open_existing(&self.data), Database::connect)?)
+        self.url().map_or_else(|| Database::open_existing(&self.data), Database::connect).map_err(explain)
     }
 }
 
@@ -126,6 +131,18 @@ impl AdminArgs {
             }
             opened => opened,
         }
+    }
+}
+
+/// The store's own advice, to choose another folder, is wrong for the service's.
+fn explain(error: mannerly_store::Error) -> anyhow::Error {
+    match error {
+        mannerly_store::Error::Folder(folder, why) if folder == Path::new(SERVICE_DATA) => {
+            anyhow::anyhow!(
+                "cannot use the service's data in {SERVICE_DATA}: {why}; run the command with sudo"
+            )
+        }
+        error => error.into(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod args;
 pub mod audit;
+pub mod backup;
 pub mod bench;
 pub mod clock;
 pub mod compare;
@@ -16,6 +17,7 @@ pub mod exclude;
 pub mod export;
 pub mod extract;
 pub mod init;
+mod locations;
 pub mod offers;
 pub mod opt;
 pub mod page;

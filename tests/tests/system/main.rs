@@ -14,4 +14,5 @@ mod presets;
 mod redirects;
 mod revisits;
 mod slow_disks;
+mod storage;
 mod stores;
