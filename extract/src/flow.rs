@@ -3,6 +3,7 @@
 use scraper::node::Element;
 use scraper::{ElementRef, Node};
 
+use crate::table::{self, Column, Header, Holds};
 use crate::words::one_line;
 use crate::{html, pattern};
 
@@ -25,6 +26,16 @@ pub(crate) struct Line {
     /// Marked as a price.
     pub priced: bool,
     pub link: Option<String>,
+    /// What the table's header says about its column.
+    pub header: Option<Column>,
+    /// It is part of that header.
+    pub in_header: bool,
+}
+
+impl Line {
+    pub fn holds(&self) -> Holds {
+        self.header.as_ref().map_or(Holds::Unknown, |column| column.holds)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,6 +47,9 @@ struct Style<'a> {
     priced: bool,
     raised: bool,
     link: Option<&'a str>,
+    /// The table's place in `Writer::headers`.
+    table: Option<usize>,
+    in_header: bool,
 }
 
 /// The lines of an HTML page or of plain text.
@@ -65,10 +79,8 @@ pub(crate) fn lines(root: ElementRef) -> Vec<Line> {
             Node::Element(element) if element.name() == "br" => writer.break_line(style.depth + 1.0),
             Node::Element(element) if !is_unseen(element) => {
                 let mut inner = styled(element, *style);
-                if matches!(element.name(), "td" | "th") {
-                    inner.column = *cells;
-                    *cells +=
-                        f32::from(element.attr("colspan").and_then(|n| n.parse::<u8>().ok()).unwrap_or(1));
+                if let Some(part) = ElementRef::wrap(node) {
+                    writer.enter_table_part(part, &mut inner, cells);
                 }
                 let block = is_block(element);
                 writer.cross(inner.depth, block);
@@ -148,12 +160,13 @@ fn styled<'a>(element: &'a Element, outer: Style<'a>) -> Style<'a> {
         priced: priced || (outer.priced && !is_block(element)),
         raised: outer.raised || element.name() == "sup",
         link: element.attr("href").or(outer.link),
-        column: outer.column,
+        ..outer
     }
 }
 
 #[derive(Default)]
-struct Writer {
+struct Writer<'a> {
+    headers: Vec<Header<'a>>,
     lines: Vec<Line>,
     /// What has come since the last text.
     between: Between,
@@ -168,7 +181,38 @@ struct Between {
     line_break: f32,
 }
 
-impl Writer {
+impl<'a> Writer<'a> {
+    /// `cells` counts the columns that the row has filled so far.
+    fn enter_table_part(&mut self, part: ElementRef<'a>, style: &mut Style, cells: &mut f32) {
+        let header = style.table.map(|table| &self.headers[table]);
+        match part.value().name() {
+            "table" => {
+                let header = Header::of(part);
+                style.table = header.is_some().then_some(self.headers.len());
+                self.headers.extend(header);
+            }
+            "tr" => {
+                style.in_header = header.is_some_and(|header| header.row.id() == part.id());
+                style.table = style.table.filter(|_| header.is_some_and(|header| header.fits(part)));
+            }
+            "td" | "th" => {
+                style.column = *cells;
+                *cells += table::span(part) as f32;
+                match self.column(style).filter(|_| !style.in_header).map(|column| column.holds) {
+                    Some(Holds::Name) => style.rank = style.rank.max(1.0),
+                    Some(Holds::Price) => style.priced = true,
+                    Some(Holds::FormerPrice) => style.struck = true,
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn column(&self, style: &Style) -> Option<&Column> {
+        self.headers[style.table?].columns.get(style.column as usize)
+    }
+
     fn cross(&mut self, depth: f32, block: bool) {
         self.between.tag = self.between.tag.max(MAX_DEPTH + 3.0 - depth);
         self.between.block |= block;
@@ -215,8 +259,10 @@ impl Writer {
                 return;
             }
         }
-        let Style { rank, column, struck, priced, .. } = *style;
+        let Style { rank, column, struck, priced, in_header, .. } = *style;
         self.lines.push(Line {
+            header: self.column(style).cloned(),
+            in_header,
             text,
             gap,
             rank,
@@ -229,7 +275,7 @@ impl Writer {
 }
 
 /// The end of a line, so that looking at a growing line takes constant time.
-fn tail(text: &str) -> &str {
+pub(crate) fn tail(text: &str) -> &str {
     &text[text.floor_char_boundary(text.len().saturating_sub(40))..]
 }
 

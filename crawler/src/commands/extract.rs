@@ -47,7 +47,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let context = Context { url: args.url, currency: args.currency, fetched_at, content_type: None };
     let mut printer = Printer::new(args.format.format);
     let (mut printing, mut problems) = (Ok(()), 0);
-    let read = offers(&file, &context, &mut |item| match item {
+    let mut notes = Vec::new();
+    let read = offers(&file, &context, &mut notes, &mut |item| match item {
         Ok(offer) if printing.is_ok() => printing = printer.push(&offer),
         Ok(_) => {}
         Err(problem) => {
@@ -63,6 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if problems > MOST_PROBLEMS_SHOWN {
         note(format_args!("{name}: {problems} items were skipped in all"));
     }
+    notes.iter().for_each(|text| note(format_args!("{name}: {text}")));
     if count == 0 {
         note(format_args!("{name}: no offers were found"));
     }
@@ -80,7 +82,12 @@ fn open(path: &Path) -> Result<File> {
     Ok(copy)
 }
 
-fn offers(mut file: &File, context: &Context, each: &mut dyn FnMut(Result<Offer, Error>)) -> Result<()> {
+fn offers(
+    mut file: &File,
+    context: &Context,
+    notes: &mut Vec<String>,
+    each: &mut dyn FnMut(Result<Offer, Error>),
+) -> Result<()> {
     let mut from_start = || file.rewind().map(|()| BufReader::new(file));
     let (format, start) = contained(|| read::opening(from_start()?))?;
     let mut feed_fault = None;
@@ -122,6 +129,7 @@ fn offers(mut file: &File, context: &Context, each: &mut dyn FnMut(Result<Offer,
         Format::Pdf => {
             let contents = pdf::read(&body, None, context)?;
             contents.problems.into_iter().for_each(|problem| each(Err(Error::Malformed(problem))));
+            *notes = contents.notes;
             contents.offers
         }
         Format::Json => contained(|| product::from_data(&body, context))?,
@@ -129,6 +137,9 @@ fn offers(mut file: &File, context: &Context, each: &mut dyn FnMut(Result<Offer,
     };
     if let Some(fault) = feed_fault.filter(|_| found.is_empty()) {
         return Err(fault.into());
+    }
+    if found.is_empty() && format == Format::Html {
+        notes.extend(read::picture_note(&body, context));
     }
     found.into_iter().map(Ok).for_each(each);
     Ok(())

@@ -5,7 +5,7 @@ use mannerly_core::Kind;
 use mannerly_extract::format::Format;
 use mannerly_extract::{Context, Error, Offer, feed, links, sitemap, terms};
 use mannerly_std::Response;
-use mannerly_std::policy::{Goods, SiteEntry};
+use mannerly_std::policy::{Goods, Links, SiteEntry};
 use mannerly_store::catalog::frontier::{Found, Page, Role, RunId};
 use mannerly_store::catalog::offers::{Reading, Sighting};
 use mannerly_store::catalog::responses::checksum;
@@ -224,16 +224,26 @@ impl Ingest<'_, '_> {
                 Err(error) => return Ok(Taken::Unreadable(error)),
             }
         }
+        let filter = LinkFilter::new(file, self.entry, page, url);
         if directives.noindex {
             self.crawl.database.forget_page(self.at.site, &page.url)?;
             self.crawl.retention.prune_soon();
             self.progress.skipped("marked noindex");
-            return Ok(Taken::Dropped);
+            let is_way_in = file.job().links == Links::Menu && page.depth == 0 && !read::pdf::is_pdf(&body);
+            if !is_way_in || directives.nofollow {
+                return Ok(Taken::Dropped);
+            }
+            // Only the links of a restaurant's front page are kept, as the menu cannot be found without them.
+            let found = contained(|| Ok(filter.in_page(&body, context))).unwrap_or_default();
+            let reading = Reading { found, whole: true, ..Reading::default() };
+            return Ok(Taken::Saved(
+                page.role,
+                self.crawl.database.save_reading(self.sighting(page), &reading)?,
+            ));
         }
         if page.rank == rank::TERMS {
             self.terms(&body, context)?;
         }
-        let filter = LinkFilter::new(file, self.entry, page, url);
         let mut reading = Reading::default();
         let read = contained(|| {
             let has_links = page.role != Role::Data && !read::pdf::is_pdf(&body);
@@ -250,9 +260,9 @@ impl Ingest<'_, '_> {
             Ok(contents)
         });
         // An unreadable page is still kept, so that a better reader can try it later.
-        let Contents { offers, problems, .. } = read
+        let Contents { offers, problems, notes, .. } = read
             .unwrap_or_else(|error| Contents { problems: vec![error.to_string()], ..Contents::default() });
-        if let Some(problem) = problems.first() {
+        for problem in problems.first().into_iter().chain(&notes) {
             self.progress.problem(&page.url, problem);
         }
         if !offers.is_empty() || problems.is_empty() {

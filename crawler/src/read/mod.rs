@@ -60,6 +60,8 @@ pub struct Contents {
     pub listed: Vec<String>,
     /// Parts that could not be read.
     pub problems: Vec<String>,
+    /// What the user should know, though reading it again would give no more.
+    pub notes: Vec<String>,
 }
 
 /// Reads one site's documents.
@@ -95,7 +97,9 @@ impl Reader<'_> {
             let listed = offers.into_iter().filter_map(|offer| offer.url).collect();
             return Ok(Contents { listed, ..Contents::default() });
         }
-        Ok(Contents { offers, ..Contents::default() })
+        let lacks_menu = self.job.what == Goods::Menus && offers.is_empty();
+        let notes = lacks_menu.then(|| picture_note(body, context)).flatten().into_iter().collect();
+        Ok(Contents { offers, notes, ..Contents::default() })
     }
 
     fn html(&self, body: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
@@ -115,6 +119,11 @@ impl Reader<'_> {
         }
         Ok(offers)
     }
+}
+
+pub fn picture_note(body: &[u8], context: &Context) -> Option<String> {
+    let picture = menu::picture(body, context)?;
+    Some(format!("the menu seems to be a picture ({picture}), and text in pictures is not read"))
 }
 
 pub fn has_price(offers: &[Offer]) -> bool {

@@ -7,7 +7,7 @@ use std::{env, process, thread};
 
 use clap::ValueEnum;
 use mannerly_extract::format::{self, Format};
-use mannerly_extract::{Context, Error, Offer, menu, pdf, weekly};
+use mannerly_extract::{Context, Error, Offer, pdf};
 use mannerly_std::policy::Goods;
 use url::Url;
 
@@ -17,8 +17,8 @@ const DEFAULT_SECONDS: u64 = 30;
 const OUT_OF_TIME: i32 = 124;
 const MEMORY_LIMIT: u64 = 768 << 20;
 
-/// The offers and the pages' problems, or why there is nothing.
-type Answer = Result<(Vec<Offer>, Vec<String>), String>;
+/// The offers, the pages' problems and the notes, or why there is nothing.
+type Answer = Result<(Vec<Offer>, Vec<String>, Vec<String>), String>;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
@@ -74,8 +74,8 @@ pub fn read(body: &[u8], goods: Option<Goods>, context: &Context) -> Result<Cont
         })
     };
     let answer: Answer = serde_json::from_slice(&output.stdout).map_err(limit)?;
-    let (offers, problems) = answer.map_err(Error::Malformed)?;
-    Ok(Contents { offers, problems, listed: Vec::new() })
+    let (offers, problems, notes) = answer.map_err(Error::Malformed)?;
+    Ok(Contents { offers, problems, notes, listed: Vec::new() })
 }
 
 /// A slow machine may need longer.
@@ -99,13 +99,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     io::stdin().read_to_end(&mut body)?;
     let Args { kind, url, currency, fetched_at } = args;
     let context = Context { url, currency, fetched_at, content_type: None };
-    let answer: Answer = pdf::read(&body).map_err(|error| error.to_string()).map(|pages| {
-        let offers = match kind {
-            Kind::Menu => menu::from_pdf(&pages, &context),
-            Kind::Leaflet => weekly::from_leaflet(&pages, &context),
-            Kind::Either => pdf::offers(&pages, &context),
+    let answer: Answer = pdf::Document::read(&body).map_err(|error| error.to_string()).map(|document| {
+        let reading = match kind {
+            Kind::Menu => document.menu(&context),
+            Kind::Leaflet => document.leaflet(&context),
+            Kind::Either => document.offers(&context),
         };
-        (offers, pages.into_iter().filter_map(|page| page.error).collect())
+        (reading.offers, document.errors().map(str::to_owned).collect(), reading.notes)
     });
     serde_json::to_writer(io::stdout().lock(), &answer)?;
     Ok(ExitCode::SUCCESS)

@@ -1,33 +1,16 @@
-//! Finds the dish and the heading for each price in a sequence of lines.
+//! Finds the dish and the heading for each price in the lines of an HTML page.
 
 use std::ops::Range;
 
 use super::prices::{self, Entry, Price};
-use super::words;
+use super::{Dish, MAX_NAME_CHARS, MAX_PORTIONS, words};
 use crate::flow::Line;
+use crate::layout::median;
 use crate::pattern;
-use crate::pdf::layout::median;
+use crate::table::Holds;
 
-/// More prices than this in a row are a column that was parted from its dishes.
-const MAX_PORTIONS: usize = 5;
 /// How many lines may lie between a dish and its price.
 const REACH: usize = 8;
-const MAX_NAME_CHARS: usize = 200;
-
-#[derive(Debug)]
-pub(super) struct Dish {
-    pub name: String,
-    pub section: Option<String>,
-    pub prices: Vec<Price>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Layout {
-    /// Gaps come from nesting, so they can be trusted to tie a price to a name after it.
-    Nested,
-    /// Gaps are distances on paper.
-    Printed,
-}
 
 struct Item {
     name: String,
@@ -44,10 +27,10 @@ impl Item {
     }
 }
 
-pub(super) fn read(lines: Vec<Line>, layout: Layout) -> Vec<Dish> {
+pub(super) fn read(lines: Vec<Line>) -> Vec<Dish> {
     let items = items(lines);
     let priced: Vec<usize> = (0..items.len()).filter(|&index| !items[index].prices.is_empty()).collect();
-    let cards: Vec<Card> = (0..priced.len()).map(|nth| card(&items, &priced, nth, layout)).collect();
+    let cards: Vec<Card> = (0..priced.len()).map(|nth| card(&items, &priced, nth)).collect();
     let top_rank = |card: &Card| card.names.iter().map(|&index| items[index].rank).reduce(f32::max);
     let usual_rank = median(cards.iter().filter_map(top_rank)).unwrap_or_default();
 
@@ -69,7 +52,7 @@ pub(super) fn read(lines: Vec<Line>, layout: Layout) -> Vec<Dish> {
         passed = at.max(named) + 1;
         let name = full_name(&items, named, at);
         let mut prices = items[at].prices.clone();
-        label_by_column(&mut prices, header, layout);
+        label_by_column(&mut prices, header);
         if prices.len() <= MAX_PORTIONS && name.chars().count() <= MAX_NAME_CHARS && !words::is_charge(&name)
         {
             dishes.push(Dish { name, section: section.clone(), prices });
@@ -81,7 +64,10 @@ pub(super) fn read(lines: Vec<Line>, layout: Layout) -> Vec<Dish> {
 /// Scans the lines, and gathers a dish's portions into one item.
 fn items(mut lines: Vec<Line>) -> Vec<Item> {
     for line in &mut lines {
-        if line.struck {
+        let holds = line.holds();
+        let is_title = line.in_header && holds != Holds::Unknown;
+        let is_detail = holds == Holds::Detail && words::only_labels(&line.text).is_none();
+        if line.struck || is_title || is_detail || holds == Holds::Noise {
             line.text.clear();
         } else if line.priced && pattern!(r"^\d{1,3}(?:[.,]\d)?$").is_match(&line.text) {
             line.text += if line.text.contains(['.', ',']) { "0" } else { ",00" };
@@ -97,11 +83,12 @@ fn items(mut lines: Vec<Line>) -> Vec<Item> {
             lead = line.text + " ";
             continue;
         }
-        if let Some(found) = only_labels(&line.text) {
+        if let Some(found) = words::only_labels(&line.text) {
             labels.extend(found.into_iter().map(|label| (label, line.column)));
             continue;
         }
         let lead = std::mem::take(&mut lead);
+        let portion = line.header.as_ref().and_then(|column| words::portion_in_title(&column.title));
         let text = if line.text.starts_with(|c: char| c.is_ascii_digit() || c == '€') {
             lead + &line.text
         } else {
@@ -111,7 +98,10 @@ fn items(mut lines: Vec<Line>) -> Vec<Item> {
             if name.is_empty() && prices.is_empty() {
                 continue;
             }
-            prices.iter_mut().for_each(|price| price.column = line.column);
+            for price in &mut prices {
+                price.column = line.column;
+                price.label = price.label.take().or_else(|| portion.clone());
+            }
             if name.is_empty() && prices[0].label.is_none() {
                 prices[0].label = labels.pop().map(|(label, _)| label);
             }
@@ -137,18 +127,6 @@ fn items(mut lines: Vec<Line>) -> Vec<Item> {
     items
 }
 
-/// The portions in a line that holds nothing else.
-pub(super) fn only_labels(text: &str) -> Option<Vec<String>> {
-    let mut labels = Vec::new();
-    let mut rest = text.trim_end_matches([':', '*', ' ']);
-    while !rest.is_empty() && labels.len() < MAX_PORTIONS {
-        let (before, label) = words::split_label(rest);
-        labels.insert(0, label?.to_owned());
-        rest = before.trim_end_matches([' ', '/', '|']);
-    }
-    (rest.is_empty() && !labels.is_empty()).then_some(labels)
-}
-
 /// The items that could name a price.
 struct Card {
     names: Vec<usize>,
@@ -156,7 +134,7 @@ struct Card {
     bounded: bool,
 }
 
-fn card(items: &[Item], priced: &[usize], nth: usize, layout: Layout) -> Card {
+fn card(items: &[Item], priced: &[usize], nth: usize) -> Card {
     let at = priced[nth];
     let first = nth.checked_sub(1).map_or(0, |previous| priced[previous] + 1);
     let next = priced.get(nth + 1).copied();
@@ -174,7 +152,7 @@ fn card(items: &[Item], priced: &[usize], nth: usize, layout: Layout) -> Card {
     let after = names(at + 1..(at + 1..last).find(|&index| items[index].gap >= limit).unwrap_or(last));
     let loose = names(earliest..at + 1);
     let rank_before = loose.last().map_or(0.0, |&index| items[index].rank);
-    if layout == Layout::Nested && after.iter().any(|&index| items[index].rank >= rank_before.min(1.0)) {
+    if after.iter().any(|&index| items[index].rank >= rank_before.min(1.0)) {
         return Card { names: after, bounded: true };
     }
     Card { names: loose, bounded: false }
@@ -203,11 +181,15 @@ fn choose_name(items: &[Item], card: &Card, at: usize, usual_rank: f32) -> Optio
     if names.contains(&at) && (items[at].gap > 0.0 || names.len() == 1) {
         return Some(at);
     }
-    if card.bounded {
+    if card.bounded && top < 2.0 {
         // Among equals, the name opens the last paragraph.
         let narrowest =
             names.iter().map(|&index| items[index].gap).filter(|&gap| gap > 0.0).fold(f32::MAX, f32::min);
         return names.iter().rfind(|&&index| items[index].gap > narrowest).or(names.first()).copied();
+    }
+    if card.bounded {
+        // Of headings that follow each other, the last is the dish's own.
+        return names.iter().rfind(|&&index| index <= at).or(names.first()).copied();
     }
     // With no other sign, a name opens a paragraph and is shorter than a description.
     names.into_iter().rev().min_by_key(|&index| (items[index].gap < items[at].gap, items[index].name.len()))
@@ -219,23 +201,15 @@ fn full_name(items: &[Item], named: usize, at: usize) -> String {
         if item.rank != items[named].rank || !words::is_unfinished(&name) {
             break;
         }
-        append_line(&mut name, &item.name);
+        words::append_line(&mut name, &item.name);
     }
     name.trim_end_matches([',', '-', ' ']).to_owned()
 }
 
-pub(super) fn append_line(name: &mut String, line: &str) {
-    if !name.is_empty() && !name.ends_with('-') {
-        name.push(' ');
-    }
-    name.push_str(line);
-}
-
-fn label_by_column(prices: &mut [Price], header: &[(String, f32)], layout: Layout) {
+fn label_by_column(prices: &mut [Price], header: &[(String, f32)]) {
     let in_order = prices.len() == header.len();
-    let near = if layout == Layout::Nested { 0.5 } else { 25.0 };
     for (index, price) in prices.iter_mut().enumerate().filter(|(_, price)| price.label.is_none()) {
-        let mut above = header.iter().filter(|(_, column)| (column - price.column).abs() < near);
+        let mut above = header.iter().filter(|(_, column)| (column - price.column).abs() < 0.5);
         let label =
             if in_order { header.get(index) } else { above.next().filter(|_| above.next().is_none()) };
         price.label = label.map(|(label, _)| label.clone());

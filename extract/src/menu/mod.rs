@@ -1,18 +1,30 @@
 //! Dishes and prices from Spanish and German menus.
 
-mod columns;
 mod dishes;
-mod grid;
+mod elsewhere;
 mod links;
 mod markup;
 mod prices;
+mod printed;
 mod words;
 
+pub use elsewhere::{picture, refresh_target};
 pub use links::link_promise;
 
-use crate::pdf::{Page, layout};
+use crate::layout::Piece;
+use crate::pdf::{Document, Page};
 use crate::{Context, Error, Offer, Source, flow, html, pattern};
-use dishes::{Dish, Layout};
+
+/// More prices than this in a row are a column that was parted from its dishes.
+const MAX_PORTIONS: usize = 5;
+const MAX_NAME_CHARS: usize = 200;
+
+#[derive(Debug)]
+struct Dish {
+    name: String,
+    section: Option<String>,
+    prices: Vec<prices::Price>,
+}
 
 /// Reads schema.org Menu markup, or else the visible menu. A page that is no menu gives nothing.
 pub fn from_html(bytes: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
@@ -25,24 +37,25 @@ pub fn from_html(bytes: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
     }
     let lines = flow::lines(page.root_element());
     let text = flow::joined(&lines, "\n");
-    Ok(offers(dishes::read(lines, Layout::Nested), &text, Source::MenuHtml, context))
+    Ok(offers(dishes::read(lines), &text, Source::MenuHtml, context))
 }
 
-/// Reads lists in any number of columns, and grids with a price under each dish.
+/// The offers of [`Document::menu`].
 pub fn from_pdf(pages: &[Page], context: &Context) -> Vec<Offer> {
+    Document::from(pages).menu(context).offers
+}
+
+/// The dishes in each page's phrases, and how many were left out.
+pub(crate) fn from_phrases(phrases: Vec<Vec<Piece>>, context: &Context) -> (Vec<Offer>, usize) {
     let mut text = String::new();
-    let mut found = Vec::new();
-    for page in pages {
-        let rows = columns::rows(layout::phrases(page));
-        for row in &rows {
-            text.extend(row.iter().flat_map(|phrase| [phrase.piece.text.as_str(), " "]));
-            text.push('\n');
-        }
-        found.extend(
-            grid::read(&rows).unwrap_or_else(|| dishes::read(columns::lines(&rows), Layout::Printed)),
-        );
+    for row in phrases.iter().flat_map(|page| page.chunk_by(|a, b| (a.y - b.y).abs() < 0.5 * a.size)) {
+        text.extend(row.iter().flat_map(|phrase| [phrase.text.as_str(), " "]));
+        text.push('\n');
     }
-    offers(found, &text, Source::MenuPdf, context)
+    let (dishes, left_out) = printed::read(phrases);
+    let offers = offers(dishes, &text, Source::MenuPdf, context);
+    let left_out = if offers.is_empty() && !words::has_title(&text, left_out) { 0 } else { left_out };
+    (offers, left_out)
 }
 
 /// Whether a page, given as HTML or as its visible text, is a menu rather than a shop's page.
@@ -52,7 +65,7 @@ pub fn looks_like_menu(text: &str) -> bool {
     }
     let lines = flow::of_text(text);
     let visible = flow::joined(&lines, "\n");
-    !words::is_shop(&visible) && words::is_menu(&dishes::read(lines, Layout::Nested), &visible)
+    !words::is_shop(&visible) && words::is_menu(&dishes::read(lines), &visible)
 }
 
 fn offers(dishes: Vec<Dish>, text: &str, source: Source, context: &Context) -> Vec<Offer> {

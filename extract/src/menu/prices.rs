@@ -3,6 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::words::{self, WEEKDAY};
+use crate::flow::tail;
 use crate::pattern;
 use crate::words::one_line;
 
@@ -19,6 +20,16 @@ pub(super) struct Price {
     pub label: Option<String>,
     pub from: bool,
     pub column: f32,
+    /// Written like `10.1`, with no currency.
+    pub could_be_version: bool,
+    /// Written like `2,11`, with no currency.
+    pub could_be_codes: bool,
+}
+
+impl Price {
+    pub fn is_supplement(&self) -> bool {
+        self.label.as_deref() == Some("supplement")
+    }
 }
 
 /// Some words and the prices that follow them. Either may be missing.
@@ -55,12 +66,17 @@ pub(super) fn is_lead(text: &str) -> bool {
     pattern!(r"(?i)^(?:(?:", LEAD, "|", PER, r")[\s:]*)+$").is_match(text)
 }
 
+/// Words such as "/kg" that say what the price before them buys.
+pub(super) fn is_per(text: &str) -> bool {
+    pattern!(r"(?i)^(?:", PER, ")$").is_match(text)
+}
+
 /// Usually one entry; more where a line lists several dishes.
 pub(super) fn scan(line: &str, short_style: bool) -> Vec<Entry> {
     let line = without_noise(line);
     let mut found = amounts(&line);
     let firm = found.iter().any(|found| !found.doubtful);
-    found.retain(|found| !found.doubtful || !firm && (short_style || !could_be_codes(found.price.amount)));
+    found.retain(|found| !found.doubtful || short_style || !firm && !could_be_codes(found.price.amount));
     let mut entries: Vec<Entry> = Vec::new();
     let mut start = 0;
     // In "4 € tapa / 9 € ración" each label follows its price.
@@ -118,7 +134,7 @@ fn only_label(text: &str) -> Option<&str> {
     label.filter(|_| trim(rest).is_empty())
 }
 
-fn could_be_codes(amount: Option<Decimal>) -> bool {
+pub(super) fn could_be_codes(amount: Option<Decimal>) -> bool {
     amount.is_some_and(|amount| amount.trunc() < amount.fract() * Decimal::TEN)
 }
 
@@ -182,7 +198,14 @@ fn amounts(line: &str) -> Vec<Found> {
         // In "Menü 2 € 8,50" the sign belongs to the next number.
         let borrowed =
             cents.is_empty() && text("sign").is_empty() && pattern!(r"^ \d+[.,]\d\d\s*$").is_match(after);
+        let deduction = pattern!(r"(?i)(?:^|[\s(])[-–−]$|\b(?:minus|menos) $").is_match(tail(before))
+            && found.is_empty()
+            && whole.len() == 1
+            || pattern!(r"(?i)^ (?:weniger|günstiger|billiger|menos)\b").is_match(after);
+        let version = !marked && pattern!(r"(?i)\b(?:v|versi[oó]n:? )$").is_match(tail(before));
         if inside
+            || deduction
+            || version
             || measure
             || date
             || borrowed
@@ -202,9 +225,22 @@ fn amounts(line: &str) -> Vec<Found> {
             && (whole == "0" || cents.parse::<u8>().is_ok_and(|code| (1..20).contains(&code)));
         if !amount.is_zero()
             && !volume_or_codes
-            && !(doubtful && (whole == "0" || after.contains(char::is_alphabetic)))
+            && !(doubtful
+                && (whole == "0"
+                    || after.contains(char::is_alphabetic)
+                        && !after.starts_with(" |")
+                        && !after.starts_with(" /")))
         {
-            let price = Price { amount: Some(amount), currency: currency(&parts[0]), ..Price::default() };
+            let is_round = dash || cents.ends_with('5') || cents.len() == 2 && cents.ends_with(['0', '9']);
+            let could_be_version = !marked && text("point") == "." && !is_round;
+            let could_be_codes = !marked && !is_round && cents.len() == 2 && cents.starts_with('1');
+            let price = Price {
+                amount: Some(amount),
+                currency: currency(&parts[0]),
+                could_be_version,
+                could_be_codes,
+                ..Price::default()
+            };
             found.push(Found { span, price, doubtful });
         }
     }
@@ -239,8 +275,9 @@ fn clean(text: &str) -> String {
         r")*\)|(?:^|\s)(?:\d{1,2}|[A-Za-z])(?:, ?(?:\d{1,2}|[A-Za-z]\d?))+$|[¹²³⁰-⁹][¹²³⁰-⁹,]*"
     );
     let name = codes.replace_all(trim(text), " ");
-    let numbered =
-        pattern!(r"^(?:(?:Nr\.? ?)?[A-Z]?\d{1,3}[a-z]?(?:[.):]| ?[-–])|\d{2,3}[a-z]?|Nr\.? ?\d+)\s+(\p{Lu})");
+    let numbered = pattern!(
+        r"^(?:Nr\.? ?)?[A-Z]?\d{1,3}[a-z]?[.):]\s+|^(?:[A-Z]?\d{1,3}[a-z]? ?[-–]|\d{2,3}[a-z]?|Nr\.? ?\d+)\s+(\p{Lu})"
+    );
     let name = numbered.replace(&name, "$1");
     if !pattern!(r"\pL{2}|\d ?[lLg]\b").is_match(&name) {
         return String::new();

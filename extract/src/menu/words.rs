@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::dishes::Dish;
+use super::{Dish, MAX_PORTIONS};
 use crate::pattern;
 
 pub(super) const WEEKDAY: &str = "montag|dienstag|mittwoch|donnerstag|freitag|samstag|sonntag|\
@@ -17,7 +17,8 @@ const GROUP: &str = "studierende|studenten|schüler|bedienstete|mitarbeite(?:r|n
 
 const SIZE: &str = "(?:media|½|1/2)(?: ?raci[oó]n)?|raci[oó]n(?: entera)?|entera|tapa|pincho|copa|botella|jarra|\
     barra|mesa|terraza|pequeñ[oa]|median[oa]|grande|familiar|\
-    (?:kleine?|gro(?:ß|ss)e?|halbe|ganze)(?: portion)?|mittel|normal|glas|flasche|karaffe|tasse|kännchen|kl\\.|gr\\.|\
+    (?:kleine?|gro(?:ß|ss)e?|halbe|ganze)(?: portion)?|mittel|normal|glas|flasche|karaffe|tasse|kännchen|kl\\.|gr\\.|fl\\.|\
+    (?:senioren|kinder)portion|als (?:vorspeise|hauptgang|hauptgericht|beilage)|(?:1/[248]|[¼½⅛]) ?(?:l|ltr|liter)\\b\\.?|\
     (?:ø ?)?\\d+(?:[.,]\\d+)? ?(?:ml|cl|ltr|l|liter|litros?|cm|kg|gr?|uds?|unidades|stück|stk)\\b\\.?";
 
 /// Matches every name of a portion or customer group.
@@ -39,6 +40,30 @@ pub(super) fn split_label(text: &str) -> (&str, Option<&str>) {
         return (text, None);
     }
     (before, Some(label.as_str()))
+}
+
+/// The portions in a line that holds nothing else.
+pub(super) fn only_labels(text: &str) -> Option<Vec<String>> {
+    let mut labels = Vec::new();
+    let mut rest = text.trim_end_matches([':', '*', ' ']);
+    while !rest.is_empty() && labels.len() < MAX_PORTIONS {
+        let (before, label) = split_label(rest);
+        labels.insert(0, label?.to_owned());
+        rest = before.trim_end_matches([' ', '/', '|', '-', '–', '·']);
+    }
+    (rest.is_empty() && !labels.is_empty()).then_some(labels)
+}
+
+/// The portion that a table's column is for, such as "klein" in "Preis klein".
+pub(super) fn portion_in_title(title: &str) -> Option<String> {
+    split_label(title).1.map(str::to_owned)
+}
+
+pub(super) fn append_line(name: &mut String, line: &str) {
+    if !name.is_empty() && !name.ends_with('-') {
+        name.push(' ');
+    }
+    name.push_str(line);
 }
 
 pub(super) fn is_weekday(text: &str) -> bool {
@@ -68,10 +93,24 @@ pub(super) fn starts_description(text: &str) -> bool {
     text.starts_with(|c: char| c.is_lowercase() || c == '(')
 }
 
+/// "mit Pute" cannot be ordered without the dish above it.
+pub(super) fn starts_variant(text: &str) -> bool {
+    pattern!(r"(?i)^(?:mit|ohne|und|oder|dazu|als|vom|wahlweise|auch|con|sin|de|with)\b").is_match(text)
+}
+
+/// Words that make the amount beside them a change to another price.
+pub(super) fn is_surcharge(text: &str) -> bool {
+    pattern!(
+        r"(?i)aufpreis|aufschlag|zuschlag|\bberechnen\b|änderung|umbestell|suplemento|recargo|incremento"
+    )
+    .is_match(text)
+}
+
 /// Things with a price that nobody eats.
 pub(super) fn is_charge(name: &str) -> bool {
     pattern!(
         r"(?i)mindestbestell|liefer(?:ung|kosten|gebühr)|versand|gutschein|parkplatz|übernachtung|zimmer\b|stammkapital|",
+        r"\babz(?:ug|üglich|gl)\b|nachlass|rabatt|ermäßigung|descuento|",
         r"pedido m[ií]nimo|env[ií]os?\b|a domicilio|habitaci[oó]n|\b(?:total|summe|tel|telefon|tel[eé]fono|fax|pfand)\b"
     )
     .is_match(name)
@@ -110,6 +149,22 @@ pub(super) fn is_menu(dishes: &[Dish], text: &str) -> bool {
     if is_shop(text) {
         return kinds.len() >= 3 && edible * 2 >= dishes.len();
     }
+    let has_title = has_title(text, dishes.len());
+    // Where the names are foreign, the descriptions still name food.
+    let is_described = || {
+        let ingredients: HashSet<String> =
+            food.find_iter(text).map(|word| word.as_str().to_lowercase()).collect();
+        dishes.len() >= 8 && ingredients.len() >= 8
+    };
+    let is_food = if kinds.len() >= 2 { edible * 8 >= dishes.len() } else { edible == dishes.len() };
+    let versions =
+        dishes.iter().filter(|dish| dish.prices.iter().all(|price| price.could_be_version)).count();
+    let is_titled_list = has_title && dishes.len() >= 3 && 2 * versions < dishes.len();
+    !dishes.is_empty() && (is_titled_list || has_title && edible > 0 || is_food || is_described())
+}
+
+/// Whether the text around this many dishes calls itself a menu.
+pub(super) fn has_title(text: &str, dishes: usize) -> bool {
     let titled = pattern!(
         r"(?i)(?:speise|getränke|wein|tages|wochen|mittags)n?karte|speiseplan|mittagstisch|\bcarta\b|men[uú] del d[ií]a|\b(?:",
         COURSE,
@@ -117,12 +172,8 @@ pub(super) fn is_menu(dishes: &[Dish], text: &str) -> bool {
     );
     let payment = pattern!(r"(?i)\bcarta (?:di |de cr[eé]dito|regalo)");
     // Such a word may be chance, in a footer or another language, so it is never enough for a price or two.
-    let has_title = text.lines().any(|line| {
-        (dishes.len() >= 5 || line.len() < 40) && titled.is_match(line) && !payment.is_match(line)
-    });
-    let is_food = if kinds.len() >= 2 { edible * 8 >= dishes.len() } else { edible == dishes.len() };
-    let is_titled_list = has_title && dishes.len() >= 3;
-    !dishes.is_empty() && (is_titled_list || has_title && edible > 0 || is_food)
+    text.lines()
+        .any(|line| (dishes >= 5 || line.len() < 40) && titled.is_match(line) && !payment.is_match(line))
 }
 
 /// The legend that explains `2,25 € / 3,45 €`, such as "Studierende / Gäste".

@@ -1,44 +1,106 @@
-//! A PDF as positioned pieces of text.
+//! Reads a PDF as a menu or a leaflet.
 
-pub(crate) mod layout;
+mod fonts;
+mod plain;
 mod read;
 pub mod sample;
 mod simplify;
 
-pub use read::read;
+pub use plain::{Page, Piece, offers, read};
 
-use crate::{Context, Offer, menu, weekly};
+use crate::{Context, Error, Offer, layout, menu, weekly};
 
-/// The text of one page, turned so that most of it runs from left to right.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Page {
+/// The text of every page, with its place and looks.
+#[derive(Debug, Clone)]
+pub struct Document {
+    sheets: Vec<Sheet>,
+}
+
+/// One page, turned so that most of its text runs from left to right.
+#[derive(Debug, Clone, Default)]
+struct Sheet {
     /// In drawing order, which need not be reading order.
-    pub pieces: Vec<Piece>,
+    pieces: Vec<layout::Piece>,
+    /// It draws an image, or outlines enough to be text.
+    has_picture: bool,
     /// Why the page could not be read. It then has no pieces.
-    pub error: Option<String>,
+    error: Option<String>,
 }
 
-/// A run of text in one size on one baseline. Lengths are in points.
+/// What a document gave, and what it did not.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Piece {
-    pub text: String,
-    /// The left edge.
-    pub x: f32,
-    /// The baseline; it grows down the page.
-    pub y: f32,
-    pub width: f32,
-    pub size: f32,
-    pub bold: bool,
+#[non_exhaustive]
+pub struct Reading {
+    pub offers: Vec<Offer>,
+    /// For the user: how much was left out, and which pages are pictures.
+    pub notes: Vec<String>,
 }
 
-/// Reads a PDF as a Norwegian leaflet or as a menu, whichever its wording suggests.
-pub fn offers(pages: &[Page], context: &Context) -> Vec<Offer> {
-    let text: Vec<String> = pages.iter().flat_map(layout::phrases).map(|piece| piece.text).collect();
-    match weekly::kinds_of_wording(&text.join("\n")) {
-        0 => menu::from_pdf(pages, context),
-        1 => Some(menu::from_pdf(pages, context))
-            .filter(|dishes| !dishes.is_empty())
-            .unwrap_or_else(|| weekly::from_leaflet(pages, context)),
-        _ => weekly::from_leaflet(pages, context),
+impl Document {
+    /// Reads every page. A broken page is listed in `errors`, unless all are broken.
+    ///
+    /// A small PDF can unpack to any size, so call this in a process with time and memory limits.
+    pub fn read(bytes: &[u8]) -> Result<Self, Error> {
+        Ok(Self { sheets: read::sheets(bytes)? })
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &str> {
+        self.sheets.iter().filter_map(|sheet| sheet.error.as_deref())
+    }
+
+    pub fn menu(&self, context: &Context) -> Reading {
+        self.reading(menu::from_phrases(self.phrases().collect(), context), ["dish", "dishes"])
+    }
+
+    pub fn leaflet(&self, context: &Context) -> Reading {
+        self.reading(weekly::from_phrases(self.phrases(), context), ["offer", "offers"])
+    }
+
+    /// Reads it as a Norwegian leaflet or as a menu, whichever its wording suggests.
+    pub fn offers(&self, context: &Context) -> Reading {
+        let text: Vec<String> = self.phrases().flatten().map(|phrase| phrase.text).collect();
+        match weekly::kinds_of_wording(&text.join("\n")) {
+            0 => self.menu(context),
+            1 => Some(self.menu(context))
+                .filter(|menu| !menu.offers.is_empty())
+                .unwrap_or_else(|| self.leaflet(context)),
+            _ => self.leaflet(context),
+        }
+    }
+
+    fn phrases(&self) -> impl Iterator<Item = Vec<layout::Piece>> {
+        self.sheets.iter().map(|sheet| layout::phrases(&sheet.pieces))
+    }
+
+    fn reading(&self, (offers, left_out): (Vec<Offer>, usize), [one, several]: [&str; 2]) -> Reading {
+        let unsure = match left_out {
+            0 => None,
+            1 => Some(format!("1 {one} was left out, because its name or price is unclear")),
+            _ => {
+                Some(format!("{left_out} {several} were left out, because their names or prices are unclear"))
+            }
+        };
+        let notes = unsure.into_iter().chain(self.scan_note(!offers.is_empty())).collect();
+        Reading { offers, notes }
+    }
+
+    /// Says which pages are a picture with next to no text. Beside pages that gave offers, the first and
+    /// the last are taken for the cover.
+    fn scan_note(&self, has_offers: bool) -> Option<String> {
+        const CAPTION_BYTES: usize = 80;
+        let is_scan = |sheet: &Sheet| {
+            sheet.has_picture
+                && sheet.pieces.iter().map(|piece| piece.text.len()).sum::<usize>() < CAPTION_BYTES
+        };
+        let is_cover = |number: usize| has_offers && (number == 1 || number == self.sheets.len());
+        let scans = (1..).zip(&self.sheets).filter(|(number, sheet)| is_scan(sheet) && !is_cover(*number));
+        let numbers: Vec<String> = scans.map(|(number, _)| number.to_string()).collect();
+        let subject = match &numbers[..] {
+            [] => return None,
+            all if all.len() == self.sheets.len() => "the PDF is a scan or a picture".to_owned(),
+            [one] => format!("page {one} is a scan or a picture"),
+            several => format!("pages {} are scans or pictures", several.join(", ")),
+        };
+        Some(format!("{subject}, and text in pictures is not read"))
     }
 }

@@ -4,17 +4,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pdf_extract::{Document, MediaBox, ObjectId, OutputDev, OutputError, Transform};
 
-use super::{Page, Piece, simplify::simplify};
+use super::Sheet;
+use super::simplify::{Shown, simplify};
 use crate::Error;
+use crate::layout::Font;
+use crate::layout::words::{Glyph, Words};
 
 const MAX_PAGES: usize = 200;
 const MAX_PIECES: usize = 5_000;
-const MAX_PIECE_BYTES: usize = 1_000;
 
-/// Reads every page. A broken page is returned with its `error`, unless all are broken.
-///
-/// A small PDF can unpack to any size, so call this in a process with time and memory limits.
-pub fn read(bytes: &[u8]) -> Result<Vec<Page>, Error> {
+pub(super) fn sheets(bytes: &[u8]) -> Result<Vec<Sheet>, Error> {
     let unreadable = |cause: &str| Error::Malformed(format!("unreadable PDF: {cause}"));
     let (mut document, ids) = contained(|| {
         let document = Document::load_mem(bytes).map_err(|error| error.to_string())?;
@@ -28,11 +27,13 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Page>, Error> {
     if ids.len() > MAX_PAGES {
         return Err(Error::Limit(format!("a PDF may have {MAX_PAGES} pages")));
     }
-    let pages: Vec<Page> = ids
+    let pages: Vec<Sheet> = ids
         .into_iter()
-        .map(|(number, id)| match contained(|| read_page(&mut document, number, id)) {
-            Ok(pieces) => Page { pieces, error: None },
-            Err(cause) => Page { pieces: Vec::new(), error: Some(format!("page {number}: {cause}")) },
+        .map(|(number, id)| {
+            contained(|| read_page(&mut document, number, id)).unwrap_or_else(|cause| Sheet {
+                error: Some(format!("page {number}: {cause}")),
+                ..Sheet::default()
+            })
         })
         .collect();
     if pages.iter().all(|page| page.error.is_some()) {
@@ -47,24 +48,33 @@ fn contained<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err("damaged or unsupported content".into()))
 }
 
-fn read_page(document: &mut Document, number: u32, id: ObjectId) -> Result<Vec<Piece>, String> {
-    let weights = simplify(document, id)?.into_iter();
-    let mut collector = Collector { weights, bold: false, spaced: false, pieces: Default::default() };
+fn read_page(document: &mut Document, number: u32, id: ObjectId) -> Result<Sheet, String> {
+    let looks = simplify(document, id)?;
+    let mut collector = Collector { strings: looks.strings.into_iter(), ..Collector::default() };
     pdf_extract::output_doc_page(document, &mut collector, number).map_err(|error| match error {
         OutputError::IoError(limit) => limit.to_string(),
         other => other.to_string(),
     })?;
-    let letters = |pieces: &Vec<Piece>| pieces.iter().map(|piece| piece.text.len()).sum::<usize>();
-    Ok(collector.pieces.into_iter().rev().max_by_key(letters).unwrap_or_default())
+    collector.words.iter_mut().for_each(Words::end_run);
+    let letters = |words: &Words| words.pieces.iter().map(|piece| piece.text.len()).sum::<usize>();
+    let pieces = collector.words.into_iter().rev().max_by_key(letters).unwrap_or_default().pieces;
+    if pieces.len() > MAX_PIECES {
+        return Err(too_many_pieces());
+    }
+    Ok(Sheet { pieces, has_picture: looks.has_picture, error: None })
 }
 
+fn too_many_pieces() -> String {
+    format!("more than {MAX_PIECES} pieces of text")
+}
+
+#[derive(Default)]
 struct Collector {
-    /// Whether each string that the page shows is bold.
-    weights: std::vec::IntoIter<bool>,
-    bold: bool,
+    strings: std::vec::IntoIter<Shown>,
+    string: Shown,
     spaced: bool,
     /// By the direction of writing, in quarter turns.
-    pieces: [Vec<Piece>; 4],
+    words: [Words; 4],
 }
 
 impl OutputDev for Collector {
@@ -72,7 +82,7 @@ impl OutputDev for Collector {
         &mut self,
         matrix: &Transform,
         width: f64,
-        spacing: f64,
+        _spacing: f64,
         font_size: f64,
         text: &str,
     ) -> Result<(), OutputError> {
@@ -87,36 +97,26 @@ impl OutputDev for Collector {
             (true, false, _) => (2, -across, up),
             (false, _, false) => (3, -up, -across),
         };
-        let size = (font_size * matrix.m21.hypot(matrix.m22)).abs() as f32;
-        let tracking = spacing.clamp(0.0, font_size.abs().max(0.0) / 2.0);
-        let width = ((width * font_size + tracking) * matrix.m11.hypot(matrix.m12)).abs() as f32;
+        let along = matrix.m11.hypot(matrix.m12);
+        // A font that has no italic is slanted by its matrix, which must not count as height.
+        let height = (matrix.m11 * matrix.m22 - matrix.m12 * matrix.m21).abs() / along;
+        let slanted = matrix.m21.hypot(matrix.m22) > 1.01 * height;
+        let (size, width) = ((font_size * height).abs() as f32, (width * font_size * along).abs() as f32);
         if size < 0.5 || ![x, y, size, width].iter().all(|length| length.abs() < 1e6) {
             return Ok(());
         }
         let spaced = std::mem::take(&mut self.spaced);
-        let pieces = &mut self.pieces[turns];
-        if let Some(last) = pieces.last_mut()
-            && last.bold == self.bold
-            && last.text.len() < MAX_PIECE_BYTES
-            && (last.size - size).abs() < 0.05 * size
-            && (last.y - y).abs() < 0.2 * size
-            && (-0.35 * size..0.8 * size).contains(&(x - last.right()))
-        {
-            if spaced || x - last.right() > 0.17 * size {
-                last.text.push(' ');
-            }
-            last.text.push_str(text);
-            last.width = x + width - last.x;
-        } else if pieces.len() < MAX_PIECES {
-            pieces.push(Piece { text: text.to_owned(), x, y, width, size, bold: self.bold });
-        } else {
-            return Err(std::io::Error::other(format!("more than {MAX_PIECES} pieces of text")).into());
+        let font = Font { italic: self.string.font.italic || slanted, ..self.string.font };
+        let placed = std::mem::take(&mut self.string.opens_object);
+        self.words[turns].push(Glyph { text: text.to_owned(), x, y, width, size, font, spaced, placed });
+        if self.words[turns].pieces.len() > MAX_PIECES {
+            return Err(std::io::Error::other(too_many_pieces()).into());
         }
         Ok(())
     }
 
     fn begin_word(&mut self) -> Result<(), OutputError> {
-        self.bold = self.weights.next().unwrap_or(false);
+        self.string = self.strings.next().unwrap_or_default();
         Ok(())
     }
 

@@ -3,15 +3,36 @@
 //! pdf-extract forgets where a form (a reusable group, such as a leaflet's tile) was placed, reads
 //! images as if they were forms, skips the `'` and `"` operators and panics on some colours.
 
+use std::collections::HashMap;
+
 use pdf_extract::content::{Content, Operation};
 use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream};
+
+use super::fonts;
+use crate::layout::Font;
 
 const MAX_FORM_DEPTH: usize = 12;
 const MAX_TREE_DEPTH: usize = 32;
 const MAX_OPERATIONS: usize = 2_000_000;
+/// Fewer curves than this are an ornament, not text that was turned into outlines.
+const OUTLINE_CURVES: usize = 2_000;
 
-/// Returns, for each string that the page shows, whether its font is bold.
-pub(super) fn simplify(document: &mut Document, page: ObjectId) -> Result<Vec<bool>, String> {
+/// What the text operators do not tell.
+pub(super) struct Looks {
+    /// One for each string that the page shows.
+    pub strings: Vec<Shown>,
+    /// The page draws an image, or outlines enough to be text.
+    pub has_picture: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shown {
+    pub font: Font,
+    /// It is the first string of a text object.
+    pub opens_object: bool,
+}
+
+pub(super) fn simplify(document: &mut Document, page: ObjectId) -> Result<Looks, String> {
     let failed = |error: pdf_extract::Error| error.to_string();
     let entry = |node, key| Dictionary::get_deref(node, key, document).and_then(Object::as_dict).ok();
     let ancestry = std::iter::successors(document.get_dictionary(page).ok(), |node| entry(node, b"Parent"));
@@ -25,17 +46,30 @@ pub(super) fn simplify(document: &mut Document, page: ObjectId) -> Result<Vec<bo
     let page = document.get_dictionary_mut(page).map_err(failed)?;
     page.set("Contents", content);
     page.set("Resources", Dictionary::from_iter([("Font", Object::Dictionary(text.fonts))]));
-    Ok(text.weights)
+    Ok(Looks { strings: text.shown, has_picture: text.has_image || text.curves >= OUTLINE_CURVES })
 }
 
 #[derive(Default)]
 struct TextOnly {
     operations: Vec<Operation>,
     fonts: Dictionary,
-    weights: Vec<bool>,
-    bold: bool,
-    saved: Vec<bool>,
+    /// The looks of each font in `fonts`.
+    described: HashMap<String, Font>,
+    shown: Vec<Shown>,
+    opens_object: bool,
+    state: State,
+    saved: Vec<State>,
     seen: usize,
+    has_image: bool,
+    curves: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    font: Font,
+    colour: [u8; 3],
+    /// Word processors embolden a font that has no bold by also stroking its outline.
+    stroked: bool,
 }
 
 impl TextOnly {
@@ -69,7 +103,7 @@ impl TextOnly {
                 }
                 "Tf" => {
                     if let Some(Object::Dictionary(font)) = resource(b"Font") {
-                        operands[0] = self.adopt(font);
+                        operands[0] = self.adopt(document, font);
                         self.push("Tf", operands);
                     }
                 }
@@ -77,6 +111,10 @@ impl TextOnly {
                     self.push("T*", Vec::new());
                     self.push("Tj", operands.pop().into_iter().collect());
                 }
+                "g" | "rg" | "k" | "sc" | "scn" => self.state.colour = colour(&operands),
+                "Tr" => self.state.stroked = matches!(operands[..], [Object::Integer(2)]),
+                "BI" => self.has_image = true,
+                "c" | "v" | "y" => self.curves += 1,
                 "q" | "Q" | "cm" | "BT" | "ET" | "Tj" | "TJ" | "Tc" | "Tw" | "Tz" | "TL" | "Ts" | "Tm"
                 | "Td" | "TD" | "T*" => self.push(&operator, operands),
                 _ => {}
@@ -94,6 +132,7 @@ impl TextOnly {
     ) -> Result<(), String> {
         let entry = |key: &[u8]| form.dict.get_deref(key, document).ok();
         if entry(b"Subtype").and_then(|kind| kind.as_name().ok()) != Some(b"Form") {
+            self.has_image = true;
             return Ok(());
         }
         let own = entry(b"Resources").and_then(|resources| resources.as_dict().ok());
@@ -109,27 +148,43 @@ impl TextOnly {
     }
 
     /// Gives the font a name that is unique on the page, since each form has names of its own.
-    fn adopt(&mut self, font: &Dictionary) -> Object {
-        let face = font.get(b"BaseFont").and_then(Object::as_name).unwrap_or_default();
-        let face = String::from_utf8_lossy(face).to_lowercase();
-        self.bold = ["bold", "black", "heavy"].iter().any(|weight| face.contains(weight));
+    fn adopt(&mut self, document: &Document, font: &Dictionary) -> Object {
         let name = format!("F{font:p}");
-        if !self.fonts.has(name.as_bytes()) {
-            self.fonts.set(name.as_str(), font.clone());
-        }
+        self.state.font = *self.described.entry(name.clone()).or_insert_with(|| {
+            self.fonts.set(name.as_str(), fonts::repaired(document, font));
+            fonts::describe(document, font)
+        });
         Object::Name(name.into_bytes())
     }
 
     fn push(&mut self, operator: &str, operands: Vec<Object>) {
+        let State { font, colour, stroked } = self.state;
+        let font = Font { colour, weight: if stroked { font.weight.max(3) } else { font.weight }, ..font };
+        let mut show =
+            || self.shown.push(Shown { font, opens_object: std::mem::take(&mut self.opens_object) });
         match (operator, operands.first()) {
-            ("q", _) => self.saved.push(self.bold),
-            ("Q", _) => self.bold = self.saved.pop().unwrap_or(self.bold),
-            ("Tj", _) => self.weights.push(self.bold),
+            ("BT", _) => self.opens_object = true,
+            ("q", _) => self.saved.push(self.state),
+            ("Q", _) => self.state = self.saved.pop().unwrap_or(self.state),
+            ("Tj", _) => show(),
             ("TJ", Some(Object::Array(parts))) => {
-                self.weights.extend(parts.iter().filter(|part| part.as_str().is_ok()).map(|_| self.bold));
+                parts.iter().filter(|part| part.as_str().is_ok()).for_each(|_| show());
             }
             _ => {}
         }
         self.operations.push(Operation::new(operator, operands));
     }
+}
+
+/// The number of parts tells grey, RGB and CMYK apart, which is exact enough to compare styles.
+fn colour(operands: &[Object]) -> [u8; 3] {
+    let parts: Vec<f32> = operands.iter().filter_map(|part| part.as_float().ok()).collect();
+    let light = match parts[..] {
+        [grey] => [grey; 3],
+        [red, green, blue] => [red, green, blue],
+        [cyan, magenta, yellow, black] => [cyan, magenta, yellow].map(|ink| (1.0 - ink) * (1.0 - black)),
+        _ => [0.0; 3],
+    };
+    // Text that was pasted together differs in shades of black that nobody sees.
+    if light.iter().all(|part| *part < 0.18) { [0; 3] } else { light.map(|part| (255.0 * part) as u8) }
 }

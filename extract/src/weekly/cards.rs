@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use super::period::{self, Dates};
 use super::wording::{self, Facts};
 use crate::flow::Line;
+use crate::table::Holds;
 use crate::{Context, Offer, Source, links};
 
 /// A longer run of lines is more than a card.
@@ -24,7 +25,8 @@ impl Said {
 /// Reads each line, after giving a lone "Før" or "3 for" its amount and a lone "/kg" its price.
 pub(crate) fn interpret(lines: Vec<Line>) -> Vec<Said> {
     let mut joined: Vec<Line> = Vec::new();
-    for mut line in lines {
+    for mut line in lines.into_iter().filter(|line| !line.in_header && line.holds() != Holds::Noise) {
+        explain_by_header(&mut line);
         let is_amount = wording::is_amount(&line.text);
         match joined.last_mut() {
             Some(last) if is_amount && wording::awaits_amount(&last.text) => {
@@ -46,9 +48,27 @@ pub(crate) fn interpret(lines: Vec<Line>) -> Vec<Said> {
         if line.struck {
             facts = Facts { was: facts.was.or(facts.price), ..Facts::default() };
         }
+        match line.holds() {
+            Holds::Unknown => {}
+            Holds::Name => facts.price = None,
+            Holds::Price => {
+                facts.sell_by_unit();
+                facts.rest.clear();
+            }
+            _ => facts = Facts { price: None, ambiguous: false, rest: String::new(), ..facts },
+        }
         Said { line, facts }
     };
     joined.into_iter().map(said).collect()
+}
+
+/// Gives a bare amount in a table the words of its column.
+fn explain_by_header(line: &mut Line) {
+    match line.header.as_ref().filter(|_| wording::is_amount(&line.text)) {
+        Some(column) if column.holds == Holds::MemberPrice => line.text.insert_str(0, "medlemspris "),
+        Some(column) if column.is_per_unit() => line.text = format!("{} {}", column.title, line.text),
+        _ => {}
+    }
 }
 
 pub(super) fn read(lines: Vec<Line>, context: &Context) -> Vec<Offer> {

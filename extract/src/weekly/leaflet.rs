@@ -3,22 +3,31 @@
 use jiff::civil::Date;
 
 use super::period::{self, Dates, Period};
-use super::tiles::{Block, Tile, read_page};
+use super::tiles::{Block, Sheet, Tile, read_page};
 use super::wording::Facts;
-use crate::pdf::Page;
+use crate::layout::Piece;
+use crate::pdf::{Document, Page};
 use crate::{Context, Offer, Source};
 
-/// Reads the offers in a leaflet. A price without a name gives nothing.
+/// The offers of [`Document::leaflet`].
 pub fn from_leaflet(pages: &[Page], context: &Context) -> Vec<Offer> {
-    let pages: Vec<(Vec<Tile>, Vec<Block>)> = pages.iter().map(read_page).collect();
+    Document::from(pages).leaflet(context).offers
+}
+
+/// The offers in each page's phrases, and how many prices found no name.
+pub(crate) fn from_phrases(
+    pages: impl Iterator<Item = Vec<Piece>>,
+    context: &Context,
+) -> (Vec<Offer>, usize) {
+    let sheets: Vec<Sheet> = pages.map(read_page).collect();
     let mut leaflet = Facts::default();
-    pages.iter().flat_map(|(_, notes)| notes).for_each(|note| leaflet.add_small_print(&note.facts));
+    sheets.iter().flat_map(|sheet| &sheet.notes).for_each(|note| leaflet.add_small_print(&note.facts));
     let today = period::today(context);
-    let front = pages.iter().map(|(tiles, notes)| page_period(tiles, notes)).find(Period::is_stated);
+    let front = sheets.iter().map(|sheet| page_period(&sheet.tiles, &sheet.notes)).find(Period::is_stated);
     let whole = front.unwrap_or_default().dates((None, None), today);
 
     let mut offers = Vec::new();
-    for (tiles, notes) in &pages {
+    for Sheet { tiles, notes, .. } in &sheets {
         let page = page_period(tiles, notes).dates(whole, today);
         for tile in tiles {
             let mut facts = tile.text.facts.clone();
@@ -32,7 +41,7 @@ pub fn from_leaflet(pages: &[Page], context: &Context) -> Vec<Offer> {
             offers.push(facts.offer(name, dates, Source::Leaflet, context));
         }
     }
-    offers
+    (offers, sheets.iter().map(|sheet| sheet.left_out).sum())
 }
 
 /// The period printed above all the offers, or else below them all.

@@ -4,11 +4,9 @@ use std::collections::HashMap;
 
 use rust_decimal::Decimal;
 
-use super::pairing;
 use super::wording::{self, Facts};
+use crate::layout::{Area, Piece, median, pairing};
 use crate::pattern;
-use crate::pdf::layout::{self, Area, median};
-use crate::pdf::{Page, Piece};
 
 /// A page with more phrases is no leaflet, and pairing them would be slow.
 const MAX_PHRASES: usize = 1_000;
@@ -44,9 +42,17 @@ impl Tile {
     }
 }
 
-/// The page's offers, and the notes that belong to none of them.
-pub(super) fn read_page(page: &Page) -> (Vec<Tile>, Vec<Block>) {
-    let mut phrases = layout::phrases(page);
+#[derive(Default)]
+pub(super) struct Sheet {
+    pub tiles: Vec<Tile>,
+    /// The text that belongs to no offer.
+    pub notes: Vec<Block>,
+    /// Large prices that found no name.
+    pub left_out: usize,
+}
+
+pub(super) fn read_page(phrases: Vec<Piece>) -> Sheet {
+    let mut phrases: Vec<Piece> = phrases.into_iter().flat_map(part_amounts).collect();
     let worded = phrases.iter().filter(|phrase| pattern!(r"\pL{3}").is_match(&phrase.text));
     let Some(body) = median(worded.map(|phrase| phrase.size)).filter(|_| phrases.len() <= MAX_PHRASES) else {
         return Default::default();
@@ -72,6 +78,8 @@ pub(super) fn read_page(page: &Page) -> (Vec<Tile>, Vec<Block>) {
         stack(lines, &headlines).into_iter().partition(|block| !block.facts.rest.is_empty());
     let mut tiles = pair(headlines, names, &mut loose, body);
 
+    let is_headline = |block: &&Block| block.facts.price.is_some() && block.size >= 1.6 * body;
+    let left_out = loose.iter().filter(is_headline).count();
     loose.sort_by(|a, b| a.area.top.total_cmp(&b.area.top));
     let top = tiles.iter().map(|tile| tile.area().top).fold(f32::MAX, f32::min);
     let mut notes = Vec::new();
@@ -103,7 +111,22 @@ pub(super) fn read_page(page: &Page) -> (Vec<Tile>, Vec<Block>) {
     tiles.sort_by(|a, b| {
         a.text.area.top.total_cmp(&b.text.area.top).then(a.text.area.left.total_cmp(&b.text.area.left))
     });
-    (tiles, notes)
+    Sheet { tiles, notes, left_out }
+}
+
+/// The large prices of two narrow tiles can be as close as two words.
+fn part_amounts(phrase: Piece) -> Vec<Piece> {
+    if !pattern!(r"^\d+[.,][\d–-]+(?: \d+[.,][\d–-]+)+$").is_match(&phrase.text) {
+        return vec![phrase];
+    }
+    let width = phrase.width / phrase.text.split(' ').count() as f32;
+    let part = |(nth, text): (usize, &str)| Piece {
+        text: text.to_owned(),
+        x: phrase.x + nth as f32 * width,
+        width: 0.9 * width,
+        ..phrase
+    };
+    phrase.text.split(' ').enumerate().map(part).collect()
 }
 
 /// Joins "Før", "Medlemspris" or "3 for" to the amount beside or below it, and "%" to its number.
@@ -178,17 +201,17 @@ fn stack(lines: Vec<(Piece, Facts)>, headlines: &[Block]) -> Vec<Block> {
             let beside = drop.abs() < 0.3 * line.size && (0.0..line.size).contains(&(line.x - last.right()));
             let wraps = open.naming && (drop < 1.5 * line.size || facts.describes_product());
             let new_name = named
-                && (line.rank() > open.rank
-                    || line.rank() == open.rank && (!wraps || below && is_listed(last) && is_listed(&line)));
+                && (rank(&line) > open.rank
+                    || rank(&line) == open.rank && (!wraps || below && is_listed(last) && is_listed(&line)));
             (below || beside)
                 && !open.block.facts.rest.is_empty()
                 && !new_name
-                && (named || line.rank() <= open.rank + 2.0)
+                && (named || rank(&line) <= open.rank + 2.0)
         });
         let naming = named && !facts.describes_product() && !facts.is_deal();
         match above {
             Some(open) => {
-                open.naming &= named && line.rank() == open.rank;
+                open.naming &= named && rank(&line) == open.rank;
                 if open.naming {
                     open.block.facts.rest += &format!(" {}", facts.rest);
                 }
@@ -199,11 +222,16 @@ fn stack(lines: Vec<(Piece, Facts)>, headlines: &[Block]) -> Vec<Block> {
             }
             None => {
                 let block = Block { area: line.area(), size: line.size, facts };
-                stacks.push(Open { block, rank: line.rank(), last: line, naming });
+                stacks.push(Open { block, rank: rank(&line), last: line, naming });
             }
         }
     }
     stacks.into_iter().map(|open| open.block).collect()
+}
+
+/// How much the text stands out.
+fn rank(piece: &Piece) -> f32 {
+    (piece.size * 2.0).round() / 2.0 + if piece.font.is_bold() { 0.25 } else { 0.0 }
 }
 
 /// Whether the price stands on this baseline in ordinary type, as in a list.

@@ -9,7 +9,8 @@ use crate::{Context, Offer, Source, pattern};
 
 /// Kroner, with or without øre. The one group holds the number.
 const AMOUNT: &str = r"(?:\b(?:kr|nok)\.? ?)?((?:\d{1,2}[ .]\d{3}\b|\d{1,6})(?:[.,:](?:\d\d\b|[-–—]+))?)(?: ?(?:kr|kroner|nok)\b\.?)?";
-const UNIT: &str = r"(kg|kilo|hg|100 ?g|l|lt?r|liter|stk|stykk|hver|pk|pakke|m|meter|rull|vask)\b\.?";
+const UNIT: &str =
+    r"(kg|kilogram|kilo|hg|100 ?g|l|lt?r|liter|stk|stykk|hver|pk|pakke|m|meter|rull|vask)\b\.?";
 const MEASURE: &str = r"(?:kg|g|gr|gram|ml|cl|dl|l|ltr|liter|stk|pk|pakk|pakning|pack|ruller|poser|m|cm)\b";
 const FORMER: &str = r"\b(?:før[- ]?pris|før|ord\.? ?pris|ordinær(?: ?pris)?|normalpris|veil\.? ?pris)";
 const MEMBER: &str = r"\b(?:medlemspris|medlemskupp|medlemstilbud|(?:kun |pris )?for medlemmer|medlem)\b";
@@ -64,7 +65,7 @@ fn amount(found: &Captures, group: usize) -> Option<Decimal> {
 
 fn unit(word: &str) -> String {
     match word.to_lowercase().as_str() {
-        "kilo" => "kg",
+        "kilo" | "kilogram" => "kg",
         "lr" | "ltr" | "liter" => "l",
         "stykk" | "hver" => "stk",
         "pakke" => "pk",
@@ -88,6 +89,11 @@ impl Facts {
     pub fn read(text: &str) -> Facts {
         let mut facts = Facts::default();
         let text = &mut one_line(text);
+        take(
+            text,
+            pattern!(r"(?i)\bkl(?:\.|okk(?:a|en))? ?\d\d?[.:]\d\d(?: ?[-–] ?\d\d?[.:]\d\d)?"),
+            |_| Some(()),
+        );
         facts.take_small_print(text);
         facts.take_deals(text);
         let quantity = pattern!(
@@ -186,7 +192,7 @@ impl Facts {
             UNIT
         );
         let before = pattern!(
-            r"(?i)\b(?:(?:pris )?pe?r\.? ?",
+            r"(?i)\b(?:(?:(?:pris )?pe?r\.?|(?:pris|kr) ?/) ?",
             UNIT,
             r"|(kilo|kg|liter|stk)\.?[- ]?pris):? (?:maks\.? |fra )?",
             AMOUNT

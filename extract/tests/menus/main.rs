@@ -1,10 +1,12 @@
 //! Menus, leaflets, offer pages and selectors.
 
+mod layouts;
 mod leaflets;
 mod menus;
 mod offer_pages;
 mod pdfs;
 mod samples;
+mod tables;
 
 use mannerly_extract::{Context, Offer, pdf};
 use serde_json::Value;

@@ -8,6 +8,7 @@ mod crawling;
 mod discovering;
 mod fleet;
 mod limits;
+mod menus;
 mod nginx;
 mod operator;
 mod presets;

@@ -4,7 +4,7 @@
 
 /// For each row, the column that it gets when the total cost is least (the Hungarian method).
 /// There must be at least as many columns as rows.
-pub(super) fn cheapest(costs: &[Vec<i64>]) -> Vec<usize> {
+pub(crate) fn cheapest(costs: &[Vec<i64>]) -> Vec<usize> {
     let width = costs.first().map_or(0, Vec::len);
     let mut row_potential = vec![0; costs.len()];
     // One more column stands for the row that is being added.

@@ -1,11 +1,11 @@
-//! Menus printed as a grid, such as a canteen's week, with the price at the foot of each cell.
+//! A canteen's week, printed as a grid with the price at the foot of each cell.
 
-use super::columns::Phrase;
-use super::dishes::{Dish, append_line};
-use super::prices::Price;
-use super::words;
+use super::phrases::Phrase;
+use crate::layout::styles::Style;
+use crate::layout::{Area, median};
+use crate::menu::prices::Price;
+use crate::menu::{Dish, words};
 use crate::pattern;
-use crate::pdf::layout::{Area, median};
 
 /// A page with more prices is no grid.
 const MAX_CELLS: usize = 300;
@@ -24,8 +24,9 @@ struct Cell<'a> {
     distance: f32,
 }
 
-/// `None` unless most prices stand in rows of their own, side by side.
+/// `None` unless the page names several days, and most prices stand in rows of their own, side by side.
 pub(super) fn read(rows: &[Vec<Phrase>]) -> Option<Vec<Dish>> {
+    rows.iter().flatten().filter(|phrase| words::is_weekday(&phrase.name)).nth(2)?;
     let (mut feet, mut alone, mut side_by_side) = (Vec::new(), 0, false);
     for row in rows {
         let found = feet_of(row);
@@ -84,7 +85,7 @@ fn cell<'a>(foot: &'a Foot, feet: &[Foot], text: &[&'a Phrase], leftwards: bool)
             phrase.piece.y > ceiling + 1.0 && phrase.piece.y < area.top && !words::is_weekday(&phrase.name)
         })
         .filter(|phrase| {
-            let (line, centre) = (phrase.piece.area(), phrase.piece.centre());
+            let (line, centre) = (phrase.piece.area(), phrase.piece.area().centre());
             let aligned = (line.left - area.left).abs() < 1.0;
             aligned || if leftwards { centre <= area.right } else { centre >= area.left }
         })
@@ -134,8 +135,8 @@ fn dishes(cells: &[Cell], text: &[&Phrase]) -> Vec<Dish> {
         let lines = &cell.lines[titles..];
         let Some(first) = lines.first().map(|line| &line.piece) else { continue };
         let mut name = String::new();
-        for line in lines.iter().take_while(|line| line.piece.rank() == first.rank()) {
-            append_line(&mut name, &line.name);
+        for line in lines.iter().take_while(|line| Style::of(&line.piece).same_type(Style::of(first))) {
+            words::append_line(&mut name, &line.name);
         }
         let level = first.area().top - first.size..cell.foot.area.bottom;
         let row_title =
