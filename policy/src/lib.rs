@@ -145,7 +145,7 @@ impl PolicyFile {
         self.sites.entries.iter()
     }
 
-    /// The site with this name, as [`site_of`](crate::site_of) gives it.
+    /// The site with this name, as [`site_of`] gives it.
     pub fn site(&self, name: &str) -> Option<&SiteEntry> {
         self.sites.get(name)
     }
