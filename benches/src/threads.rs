@@ -43,8 +43,7 @@ pub fn run(report: &mut Report) -> Result<(), Box<dyn Error>> {
     };
     // Each site's first fetch waits a gap after robots.txt, so all robots.txt files are read beforehand.
     for visit in &visits {
-        let only = fetch_with(&keeper, visit, Fetch::robots_only);
-        assert!(matches!(only, Err(mannerly_std::Error::RobotsRead)), "{only:?}");
+        fetch_with(&keeper, visit, Fetch::robots_only)?;
     }
     let rounds: Vec<[Duration; 2]> = (0..ROUNDS).map(|_| [pass(1), pass(2)]).collect();
     println!();

@@ -4,6 +4,7 @@ use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::time::Instant;
 use crate::{Hop, Permit};
 
 /// What to do about a request. A driver must handle every case, so this list is closed.
@@ -42,6 +43,12 @@ impl From<Denial> for Refusal {
     }
 }
 
+impl From<Wait> for Refusal {
+    fn from(wait: Wait) -> Self {
+        Self::Wait(wait)
+    }
+}
+
 /// A wait, with its end and its reason.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -51,6 +58,13 @@ pub struct Wait {
     pub until_ms: u64,
     /// The reason.
     pub why: Delay,
+}
+
+impl Wait {
+    #[inline]
+    pub(crate) const fn new(until: Instant, why: Delay) -> Self {
+        Self { until_ms: until.ms(), why }
+    }
 }
 
 /// Defines an enum of reasons, each with a stable name and a phrase that is also its documentation.
@@ -89,6 +103,7 @@ reasons! {
         WindowClosed = "window_closed", "no window is open for it";
         ClockJumped = "clock_jumped", "the clock jumped, so the window may be closed";
         Revisit = "revisit", "the URL may be requested again in a moment";
+        Unreachable = "unreachable", "the host could not be reached a moment ago";
     }
 }
 
@@ -146,6 +161,8 @@ reasons! {
         RobotsChanged = "robots_changed", "robots.txt changed";
         CrawlDelay = "crawl_delay", "its Crawl-delay is above the policy's cap";
         RecordUnreadable = "record_unreadable", "its saved record could not be read";
+        NoConnection = "no_connection", "no connection could be made";
+        NotSent = "not_sent", "the request could not be sent in time";
     }
 }
 
@@ -206,4 +223,17 @@ pub enum Outcome {
     Later(Cause),
     /// Do not use the body.
     Failed(Cause),
+}
+
+impl Outcome {
+    /// A name for receipts: `ok`, `unchanged`, `gone`, `redirect`, or that of its [`Cause`].
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Usable => "ok",
+            Self::Unchanged => "unchanged",
+            Self::Gone => "gone",
+            Self::Redirect(_) => "redirect",
+            Self::Later(cause) | Self::Failed(cause) => cause.name(),
+        }
+    }
 }

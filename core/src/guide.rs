@@ -26,7 +26,7 @@
 //!
 //! # What the gate cannot do for you
 //!
-//! - **One permit, one request.** Turn off your client's redirects and retries, also the silent retry
+//! - **One permit, one request.** Context off your client's redirects and retries, also the silent retry
 //!   on a pooled connection that was closed. Ask about a redirect with [`Request::after`], and keep
 //!   the first URL's site as its [`Request::owner`].
 //! - **Dial [`Permit::address`].** A second lookup may give another address, whose block was not

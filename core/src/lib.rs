@@ -1,7 +1,7 @@
 //! Every allow, delay and budget decision of a polite crawler, as a pure state machine.
 //!
 //! The crate has no `std`, no allocator and no unsafe code. It reads no clock and does no I/O: a
-//! *driver* does those, and asks a [`Gate`] before each request. [`guide`] gives the calling order.
+//! *driver* does those, as a [`Gate`] tells it at each step of a [`fetch`]. [`guide`] shows a whole driver.
 //!
 //! - A **site** is a registrable domain or an IP address. Pace, budgets and stops belong to it.
 //! - An **origin** is a scheme, host and port. robots.txt rules belong to it.
@@ -14,7 +14,9 @@
 mod address;
 mod answer;
 mod decision;
+mod envelope;
 mod exclusions;
+pub mod fetch;
 mod gate;
 pub mod guide;
 mod history;
@@ -25,17 +27,18 @@ pub mod policy;
 mod record;
 mod request;
 pub mod robots;
-mod seal;
+mod state;
 pub mod store;
 mod time;
 
 pub use address::block_of;
 pub use answer::Head;
 pub use decision::{Cause, Decision, Delay, Denial, Flow, Outcome, Refusal, Wait};
-pub use gate::{Command, Gate, Run, Standing, Stop};
+pub use gate::{Command, Gate, Standing};
 pub use history::History;
 pub use permit::{Ending, Hop, Permit};
 pub use policy::Policy;
 pub use record::{RECORD_BYTES, Record, Ticket};
 pub use request::{Kind, Request, Url};
+pub use state::{Run, Stop};
 pub use time::Now;

@@ -1,11 +1,12 @@
 //! The right to send one request.
 
 use core::net::IpAddr;
+use core::num::NonZeroU16;
 
-use crate::answer::Screen;
-use crate::store::Handle;
-use crate::time::SEND_ALLOWANCE;
-use crate::{Cause, Flow, History, Kind, Url, robots, seal};
+use crate::answer::{ChallengeDetector, Encoding};
+use crate::state::{OriginHandle, Serial, SiteHandle};
+use crate::time::{Instant, SEND_ALLOWANCE};
+use crate::{Cause, Flow, History, Kind, Url, envelope, robots};
 
 /// The right to send one request, already charged to its site, block and budget.
 ///
@@ -15,20 +16,20 @@ use crate::{Cause, Flow, History, Kind, Url, robots, seal};
 #[derive(Debug)]
 #[must_use = "a permit that is not finished expires as a failure"]
 pub struct Permit {
-    pub(crate) serial: u32,
-    pub(crate) target: Handle,
-    pub(crate) owner: Handle,
+    pub(crate) serial: Serial,
+    pub(crate) target: SiteHandle,
+    pub(crate) owner: SiteHandle,
     /// The origin whose rules this request reads, if it is for robots.txt.
-    pub(crate) robots_of: Option<Handle>,
+    pub(crate) robots_of: Option<OriginHandle>,
     pub(crate) redirects: u8,
     pub(crate) kind: Kind,
     pub(crate) conditional: bool,
     pub(crate) history: History,
     pub(crate) address: IpAddr,
-    pub(crate) granted_at: u64,
-    pub(crate) deadline: u64,
+    pub(crate) granted_at: Instant,
+    pub(crate) deadline: Instant,
     /// When an owner that is not the target is free again, apart from this request.
-    pub(crate) owner_free_at: u64,
+    pub(crate) owner_free_at: Instant,
     pub(crate) allowance: u64,
     pub(crate) decoded_cap: u64,
     pub(crate) answer: Answer,
@@ -37,19 +38,36 @@ pub struct Permit {
 /// What has come back so far.
 #[derive(Debug, Default)]
 pub(crate) struct Answer {
-    /// 0 before the head.
-    pub status: u16,
+    /// `None` before the head.
+    pub status: Option<NonZeroU16>,
     pub challenge: bool,
     pub wrong_type: bool,
+    pub may_be_html: bool,
+    pub encoding: Encoding,
+    /// The first two bytes of the decoded body.
+    pub start: [u8; 2],
     pub retry_after: Option<u64>,
     pub latency: u32,
     pub wire: u64,
     pub decoded: u64,
     pub checksum: u32,
-    pub screen: Screen,
+    pub detector: ChallengeDetector,
     /// Nothing more is needed, although more may come.
     pub enough: bool,
     pub fault: Option<Cause>,
+}
+
+impl Answer {
+    /// Whether the body is still compressed. Decoding changes a body's length, except by chance, and gzip
+    /// has a signature that rules chance out.
+    pub fn is_undecoded(&self) -> bool {
+        let same_length = self.decoded > 0 && self.decoded == self.wire;
+        match self.encoding {
+            Encoding::Identity => false,
+            Encoding::Gzip => same_length && self.start == [0x1f, 0x8b],
+            Encoding::Other => same_length,
+        }
+    }
 }
 
 /// Enough of an error page to tell a challenge, and to show a reviewer.
@@ -73,12 +91,18 @@ impl Permit {
 
     /// The request must be written by this time. If it is not, finish without sending it.
     pub fn send_by_ms(&self) -> u64 {
-        self.granted_at.saturating_add(SEND_ALLOWANCE).min(self.deadline)
+        (self.granted_at + SEND_ALLOWANCE).min(self.deadline).ms()
+    }
+
+    /// Whether so much time has passed since the grant, for instance on a slow disk, that the shop would
+    /// not have its fair time to answer. Then finish with [`Ending::NotSent`].
+    pub fn is_late(&self, monotonic_ms: u64) -> bool {
+        monotonic_ms > self.granted_at.ms().midpoint(self.send_by_ms())
     }
 
     /// The connection must be closed by this time.
     pub fn deadline_ms(&self) -> u64 {
-        self.deadline
+        self.deadline.ms()
     }
 
     /// How many bytes of body may be read from the wire.
@@ -105,7 +129,7 @@ impl Permit {
     #[inline]
     pub fn wire(&mut self, monotonic_ms: u64, length: usize) -> Flow {
         self.answer.wire = self.answer.wire.saturating_add(length as u64);
-        if monotonic_ms > self.deadline {
+        if monotonic_ms > self.deadline.ms() {
             self.fail(Cause::NoAnswer);
         } else if self.answer.wire > self.allowance {
             self.fail(Cause::TooLarge);
@@ -117,17 +141,19 @@ impl Permit {
     /// one that is answered with `Stop` included.
     pub fn body(&mut self, piece: &[u8]) -> Flow {
         let answer = &mut self.answer;
+        answer
+            .start
+            .iter_mut()
+            .skip(answer.decoded.min(2) as usize)
+            .zip(piece)
+            .for_each(|(to, from)| *to = *from);
         if self.robots_of.is_some() {
-            // A UTF-16 byte order mark. Read as UTF-8, the file would seem to have no rules.
-            if answer.decoded == 0 && matches!(piece, [0xfe | 0xff, ..]) {
-                answer.wrong_type = true;
-            }
             let room = (robots::MAX_BYTES as u64).saturating_sub(answer.decoded) as usize;
-            answer.checksum = seal::checksum(answer.checksum, piece.get(..room).unwrap_or(piece));
+            answer.checksum = envelope::checksum(answer.checksum, piece.get(..room).unwrap_or(piece));
         }
         answer.decoded = answer.decoded.saturating_add(piece.len() as u64);
-        answer.screen.push(piece);
-        if answer.status >= 300 {
+        answer.detector.push(piece);
+        if answer.status.is_some_and(|status| status.get() >= 300) {
             answer.enough |= answer.decoded > ERROR_PAGE_BYTES;
         } else if self.robots_of.is_some() {
             answer.enough |= answer.decoded > robots::MAX_BYTES as u64;
@@ -135,6 +161,11 @@ impl Permit {
             self.fail(Cause::TooLarge);
         }
         self.flow()
+    }
+
+    /// What it counts for in the page budget.
+    pub(crate) fn pages(&self) -> u32 {
+        u32::from(self.robots_of.is_none() && self.kind.counts_as_page())
     }
 
     pub(crate) fn fail(&mut self, cause: Cause) {
@@ -155,23 +186,22 @@ pub enum Ending<'a> {
     Complete,
     /// The same for a robots.txt permit, with the rules compiled from the body.
     Robots(robots::Rules<'a>),
-    /// No connection, a timeout, or a broken head, body or encoding.
+    /// A timeout, or a broken head, body or encoding, after the request may have left.
     Broken,
     /// The driver gave up for reasons of its own, which are not held against the site.
     Cancelled,
+    /// The body has a `Content-Encoding` that the driver cannot decode.
+    Undecodable,
+    /// Connecting or the TLS handshake failed, so no byte of the request was written. The site is not
+    /// blamed, and its budget is refunded.
+    NoConnection,
+    /// The same when the driver did not even connect, for instance because the permit [was late](Permit::is_late).
+    NotSent,
 }
 
 /// One step along a chain of redirects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Hop {
     pub(crate) count: u8,
-    pub(crate) robots_of: Option<Handle>,
-}
-
-impl Hop {
-    /// The hop that follows `count` redirects of a page, for a fetcher that counts them by itself.
-    #[doc(hidden)]
-    pub const fn counted(count: u8) -> Self {
-        Self { count, robots_of: None }
-    }
+    pub(crate) robots_of: Option<OriginHandle>,
 }

@@ -2,6 +2,7 @@
 
 use core::net::IpAddr;
 
+use crate::state::Asker;
 use crate::{History, Hop};
 
 /// The parts of an http or https URL, exactly as they will be sent.
@@ -146,6 +147,9 @@ pub struct Request<'a> {
     pub(crate) depth: u8,
     pub(crate) history: History,
     pub(crate) has_validators: bool,
+    /// Reads the origin's robots.txt, even if its rules are in force.
+    pub(crate) robots_only: bool,
+    pub(crate) asker: Asker,
     pub(crate) address: Option<IpAddr>,
     pub(crate) hop: Option<Hop>,
 }
@@ -163,6 +167,8 @@ impl<'a> Request<'a> {
             depth: 0,
             history: History::NONE,
             has_validators: false,
+            robots_only: false,
+            asker: Asker::Request,
             address: None,
             hop: None,
         }

@@ -1,9 +1,10 @@
 //! robots.txt rules outside a crawl.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::Context;
+use flate2::read::MultiGzDecoder;
 use mannerly_core::robots::{self, Agent, Compiler, Rules};
 
 use crate::input;
@@ -20,10 +21,15 @@ impl Compiled {
     }
 
     pub fn read(agent: Agent<'_>, path: &Path) -> anyhow::Result<Self> {
-        let mut text = Vec::new();
+        let (mut file, mut text) = (BufReader::new(input::open(path)?), Vec::new());
+        let problem = || format!("cannot read {}", path.display());
+        // A crawl unpacks gzip too, and takes what is inside for UTF-8.
+        let file: Box<dyn Read> = match file.fill_buf().with_context(problem)? {
+            [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(file)),
+            _ => Box::new(input::text(file)),
+        };
         // One byte more tells the compiler that the last line was cut off.
-        let mut file = input::text(input::open(path)?).take(robots::MAX_BYTES as u64 + 1);
-        file.read_to_end(&mut text).with_context(|| format!("cannot read {}", path.display()))?;
+        file.take(robots::MAX_BYTES as u64 + 1).read_to_end(&mut text).with_context(problem)?;
         Ok(Self::new(agent, &text))
     }
 

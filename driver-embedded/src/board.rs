@@ -31,6 +31,11 @@ pub trait Connector {
     /// Finds one address for a name, or reads an address that a URL spells out.
     fn resolve(&mut self, host: &str) -> Option<IpAddr>;
 
+    /// Gives each of a name's addresses to `found`. The first four are tried in turn until one connects.
+    fn resolve_all(&mut self, host: &str, found: &mut dyn FnMut(IpAddr)) {
+        self.resolve(host).into_iter().for_each(found);
+    }
+
     /// Opens a plain connection. It is never called for an https URL.
     fn connect(&mut self, peer: &Peer<'_>) -> Option<Self::Stream<'_>>;
 

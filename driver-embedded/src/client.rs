@@ -1,18 +1,21 @@
-//! Asks the gate, and does what it says.
+//! Carries out the steps of the core's fetch.
 
 use core::mem::MaybeUninit;
 use core::net::IpAddr;
 
+use heapless::Vec;
+use mannerly_core::fetch::{Failure, Known, Link as _, Step, UrlRecord};
 use mannerly_core::policy::{Conditional, Export, Terms};
 use mannerly_core::store::Store;
-use mannerly_core::{Command, Decision, Denial, Gate, Outcome, Permit, RECORD_BYTES, Refusal, Request};
-use mannerly_core::{Ending, Hop, Policy, Run, Standing, Ticket, Url, Wait};
+use mannerly_core::{Command, Denial, Ending, Gate, Outcome, Permit, RECORD_BYTES, Refusal};
+use mannerly_core::{Policy, Run, Standing, Ticket, Wait};
 
 use crate::exchange::{Destination, Exchange};
 use crate::flash::{self, Key, Value};
-use crate::http::Response;
-use crate::memo::Memo;
+use crate::http::{Link, Response};
 use crate::{Body, Clock, Connector, Error, Fetch, Fetched, Flash};
+
+const ADDRESSES: usize = 4;
 
 /// Fetches from the sites of an exported policy, one request at a time.
 ///
@@ -82,7 +85,8 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     }
 
     /// Resumes the site's interrupted run, or begins the next if it is due. End it with
-    /// [`Command::EndRun`]. Without these calls, runs follow one another at least twelve hours apart.
+    /// [`Command::EndRun`]. Without these calls, the first fetch after a start begins a run if one is
+    /// due, and later runs follow at least twelve hours apart.
     pub fn begin_run(&mut self, site: &str) -> Result<Run, Error> {
         self.admit(site)?;
         let begun = self.gate.begin_run(self.clock.now(), site);
@@ -124,149 +128,87 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         fetch: &mut Fetch<'a>,
         on_body: &mut dyn FnMut(Body<'_>),
     ) -> Result<Fetched, Error> {
-        loop {
-            let error = match self.step(connector, fetch, on_body) {
-                Ok(Some(fetched)) => return Ok(fetched),
-                Ok(None) => continue,
-                Err(error) => error,
-            };
-            if !matches!(error, Error::NotYet { .. })
-                && let Some(hop) = fetch.robots_hop.take()
-            {
-                self.gate.abandon(self.clock.now(), hop);
-                if matches!(error, Error::Denied(_)) {
-                    // What that means for the first request is for the gate to say.
-                    continue;
-                }
-            }
-            log!("{=str}: {}", fetch.url(), error);
-            self.save()?;
-            return Err(error);
-        }
+        let result = self.carry_out(connector, fetch, on_body);
+        log!("{=str}: {}", fetch.url(), result);
+        self.save().and(result)
     }
 
-    /// Sends one request; `None` if it was not the last.
-    fn step<C: Connector>(
+    fn carry_out<C: Connector>(
         &mut self,
         connector: &mut C,
         fetch: &mut Fetch<'a>,
         on_body: &mut dyn FnMut(Body<'_>),
-    ) -> Result<Option<Fetched>, Error> {
-        self.save()?;
-        let (link, hop) = match fetch.robots_hop {
-            Some(hop) => (&fetch.robots_link, Some(hop)),
-            None => (&fetch.link, fetch.hop),
-        };
-        let url = link.url().ok_or(Error::BadUrl)?;
-        if url.is_https() && !C::HAS_TLS {
-            return Err(Error::NoTls);
+    ) -> Result<Fetched, Error> {
+        fetch.machine.wanted_mut().site = site_of(&self.export, fetch.machine.wanted(), C::HAS_TLS)?;
+        // Why the last redirect's target cannot be fetched by this board.
+        let mut bad_location = None;
+        loop {
+            self.save()?;
+            let keeps = self.keeps(fetch.machine.owner(), fetch.conditional);
+            let mut record = self.url_record(fetch.url(), keeps)?;
+            let known = Known::new(record.history, keeps.validators && record.has_validators());
+            match self.step(fetch, known) {
+                Step::Load(name) => self.admit(&name)?,
+                Step::Resolve => self.resolve(connector, fetch),
+                Step::Save => {}
+                Step::Sleep(wait) => return Err(self.not_yet(wait)),
+                Step::Send(permit) => {
+                    bad_location = self.send(connector, fetch, permit, (&mut record, keeps), on_body)?;
+                }
+                Step::Done(Ok(Outcome::Gone)) => return Ok(Fetched::Gone),
+                Step::Done(Ok(Outcome::Unchanged)) => return Ok(Fetched::Unchanged),
+                Step::Done(Ok(_)) => return Ok(Fetched::Body),
+                Step::Done(Err(failure @ Failure::Denied(_))) => {
+                    return Err(bad_location.unwrap_or(failure.into()));
+                }
+                Step::Done(Err(failure)) => return Err(failure.into()),
+            }
         }
-        let target = self.site_of(&url)?;
-        let owner = *fetch.owner.get_or_insert(target);
-        let keeps =
-            if fetch.robots_hop.is_none() { self.keeps(owner, fetch.conditional) } else { Keeps::default() };
-        let key = Key::of(link.as_str());
-        let mut memo = if keeps.history || keeps.validators {
-            Memo::load(&mut self.flash, key)?
-        } else {
-            Memo::default()
-        };
-        let request = Request::new(target, url)
-            .owner(owner)
-            .kind(fetch.kind)
-            .depth(fetch.depth)
-            .history(memo.history)
-            .has_validators(keeps.validators && !memo.validators.is_empty());
-        let request = hop.map_or(request, |hop| request.after(hop));
-        let permit = self.ask(request, [target, owner], &mut || connector.resolve(url.host()))?;
+    }
 
-        let is_robots = permit.history().is_none();
+    /// Sends one request. Gives the reason if it is redirected to where this board cannot follow.
+    #[inline(never)]
+    fn send<C: Connector>(
+        &mut self,
+        connector: &mut C,
+        fetch: &mut Fetch<'a>,
+        mut permit: Permit,
+        (record, keeps): (&mut UrlRecord, Keeps),
+        on_body: &mut dyn FnMut(Body<'_>),
+    ) -> Result<Option<Error>, Error> {
+        let (key, is_robots, machine) = (Key::of(fetch.url()), permit.is_robots(), &mut fetch.machine);
         if let Some(history) = permit.history().filter(|_| keeps.history) {
-            memo.history = history;
-            if let Err(error) = memo.save(&mut self.flash, key) {
-                self.gate.finish(self.clock.now(), permit, Ending::Cancelled);
+            record.history = history;
+            if let Err(error) = flash::save(&mut self.flash, key, &record.to_bytes()) {
+                self.gate.report(self.clock.now(), machine, permit, Ending::NotSent, None);
                 return Err(error);
             }
         }
         let mut response = Response::default();
-        let (gate, clock, validators) = (&mut self.gate, &self.clock, &memo.validators);
+        let (gate, policy, clock, link) = (&mut self.gate, self.policy, &self.clock, machine.current());
         let to = if is_robots { Destination::Rules(self.rules) } else { Destination::Caller(on_body) };
-        let outcome =
-            Exchange { gate, policy: self.policy, clock, link, url, validators, response: &mut response }
-                .run(connector, permit, to);
-        fetch.robots_hop = None;
+        let exchange = Exchange { gate, policy, clock, link, validators: record, response: &mut response };
+        let ending = exchange.run(connector, &mut permit, to);
+        let site = response.has_location.then(|| site_of(&self.export, &response.location, C::HAS_TLS));
+        let site = site.unwrap_or(Err(Error::BadUrl));
+        let mut location: Link<'a> = response.location;
+        location.site = site.unwrap_or_default();
+        let report =
+            self.gate.report(self.clock.now(), machine, permit, ending, site.is_ok().then_some(location));
         self.save()?;
 
-        let fetched = match outcome {
-            Outcome::Redirect(hop) => return self.follow(fetch, hop, &response, is_robots).map(|()| None),
-            _ if is_robots => return Ok(None),
-            Outcome::Later(_) => return Ok(None),
-            Outcome::Failed(cause) => return Err(Error::Failed(cause)),
-            Outcome::Gone => Fetched::Gone,
-            Outcome::Unchanged => Fetched::Unchanged,
-            Outcome::Usable => {
-                // The caller comes first: a power cut in between repeats a body, and never loses one.
-                on_body(Body::Complete);
-                if keeps.validators && !(memo.validators.is_empty() && response.validators.is_empty()) {
-                    memo.validators = response.validators;
-                    memo.save(&mut self.flash, key)?;
-                }
-                Fetched::Body
-            }
-        };
-        log!("{=str}: {}", fetch.url(), fetched);
-        Ok(Some(fetched))
-    }
-
-    fn follow(
-        &mut self,
-        fetch: &mut Fetch<'_>,
-        hop: Hop,
-        response: &Response,
-        is_robots: bool,
-    ) -> Result<(), Error> {
-        if !response.has_location {
-            self.gate.abandon(self.clock.now(), hop);
-            return if is_robots { Ok(()) } else { Err(Error::BadUrl) };
-        }
-        let (link, place) = if is_robots {
-            (&mut fetch.robots_link, &mut fetch.robots_hop)
-        } else {
-            (&mut fetch.link, &mut fetch.hop)
-        };
-        *place = Some(hop);
-        link.copy_from(&response.location);
-        Ok(())
-    }
-
-    /// Gives the gate what it asks for, until it permits or refuses.
-    #[inline(never)]
-    fn ask(
-        &mut self,
-        mut request: Request<'_>,
-        sites: [&str; 2],
-        resolve: &mut dyn FnMut() -> Option<IpAddr>,
-    ) -> Result<Permit, Error> {
-        let (mut admitted, mut tidied) = (false, false);
-        loop {
-            match self.decide(&request) {
-                Decision::Go(permit) | Decision::Robots(permit) => return Ok(permit),
-                Decision::Resolve => request = request.address(resolve().ok_or(Error::Unresolved)?),
-                Decision::Save => self.save()?,
-                // Making room for one of them dropped the other.
-                Decision::Admit if admitted => return Err(Denial::StoreFull.into()),
-                Decision::Admit => {
-                    sites.iter().try_for_each(|site| self.admit(site))?;
-                    admitted = true;
-                }
-                Decision::Deny(Denial::StoreFull) if !tidied => {
-                    self.tidy()?;
-                    (admitted, tidied) = (false, true);
-                }
-                Decision::Deny(denial) => return Err(denial.into()),
-                Decision::Wait(wait) => return Err(self.not_yet(wait)),
+        if let Some(history) = report.history.filter(|_| keeps.history) {
+            record.history = history;
+            flash::save(&mut self.flash, key, &record.to_bytes())?;
+        } else if report.outcome == Outcome::Usable && !is_robots {
+            // The caller comes first: a power cut in between repeats a body, and never loses one.
+            on_body(Body::Complete);
+            if keeps.validators && (record.has_validators() || response.validators.has_validators()) {
+                response.validators.history = record.history;
+                flash::save(&mut self.flash, key, &response.validators.to_bytes())?;
             }
         }
+        Ok(site.err().filter(|_| matches!(report.outcome, Outcome::Redirect(_))))
     }
 
     fn not_yet(&self, wait: Wait) -> Error {
@@ -276,15 +218,26 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         }
     }
 
-    // These four are kept out of line, so that their large frames are never on the stack together.
+    // These are kept out of line, so that their large frames are never on the stack together.
     #[inline(never)]
-    fn decide(&mut self, request: &Request<'_>) -> Decision {
-        self.gate.ask(self.clock.now(), request)
+    fn step(&mut self, fetch: &mut Fetch<'a>, known: Known) -> Step {
+        self.gate.step(self.clock.now(), &mut fetch.machine, known)
     }
 
     #[inline(never)]
-    fn site_of(&self, url: &Url<'_>) -> Result<&'a str, Error> {
-        self.export.site_of(url).map(|site| site.name).ok_or(Error::UnknownSite)
+    fn resolve(&mut self, connector: &mut impl Connector, fetch: &mut Fetch<'a>) {
+        let mut addresses = Vec::<IpAddr, ADDRESSES>::new();
+        connector.resolve_all(fetch.machine.host(), &mut |address| _ = addresses.push(address));
+        self.gate.resolved(self.clock.now(), &mut fetch.machine, &addresses);
+    }
+
+    #[inline(never)]
+    fn url_record(&mut self, url: &str, keeps: Keeps) -> Result<UrlRecord, Error> {
+        let mut value = Value::new();
+        if keeps.history || keeps.validators {
+            flash::load(&mut self.flash, Key::of(url), &mut value)?;
+        }
+        Ok(UrlRecord::from_bytes(&value))
     }
 
     #[inline(never)]
@@ -348,4 +301,14 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
             }
         }
     }
+}
+
+/// The site of a URL, if the board can fetch from it.
+#[inline(never)]
+fn site_of<'a>(export: &Export<'a>, link: &Link<'_>, has_tls: bool) -> Result<&'a str, Error> {
+    let url = link.url();
+    if url.is_https() && !has_tls {
+        return Err(Error::NoTls);
+    }
+    export.site_of(&url).map(|site| site.name).ok_or(Error::UnknownSite)
 }

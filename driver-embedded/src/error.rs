@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use mannerly_core::fetch::Failure;
 use mannerly_core::{Cause, Delay, Denial, policy};
 
 /// Why a call gave no result.
@@ -19,7 +20,7 @@ pub enum Error {
     },
     /// The gate does not permit it.
     Denied(Denial),
-    /// The request was sent, but its response cannot be used.
+    /// The request failed, or its response cannot be used.
     Failed(Cause),
     /// The URL or redirect is malformed, or longer than 320 bytes after percent-encoding.
     BadUrl,
@@ -40,6 +41,18 @@ pub enum Error {
 impl From<Denial> for Error {
     fn from(denial: Denial) -> Self {
         Self::Denied(denial)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Denied(denial) => Self::Denied(denial),
+            Failure::NotYet { why, wait_ms } => Self::NotYet { sleep_ms: wait_ms, why },
+            Failure::Failed(cause) => Self::Failed(cause),
+            Failure::Robots(_) => Self::Denied(Denial::RobotsUnreadable),
+            Failure::Unresolved => Self::Unresolved,
+        }
     }
 }
 

@@ -1,49 +1,54 @@
-//! One permitted request, from dialling to the gate's verdict.
+//! One permitted request, from dialling to the end of its connection.
 
 use core::net::SocketAddr;
 
 use embedded_io::Read;
+use mannerly_core::fetch::{Link as _, UrlRecord};
 use mannerly_core::robots::Compiler;
 use mannerly_core::store::Store;
-use mannerly_core::{Ending, Flow, Gate, Outcome, Permit, Policy, Url};
+use mannerly_core::{Ending, Flow, Gate, Permit, Policy, Url};
 
-use crate::http::{self, Broken, Get, Reader, Response};
-use crate::link::Link;
-use crate::memo::Validators;
+use crate::http::{self, Broken, Get, Link, Reader, Response};
 use crate::{Body, Clock, Connector, Peer};
 
 pub(crate) struct Exchange<'a, 'p, K, S> {
     pub gate: &'a mut Gate<S, &'p Policy>,
     pub policy: &'p Policy,
     pub clock: &'a K,
-    pub link: &'a Link,
-    pub url: Url<'a>,
-    pub validators: &'a Validators,
+    pub link: &'a Link<'a>,
+    pub validators: &'a UrlRecord,
     pub response: &'a mut Response,
 }
 
 /// Where the body of a successful response goes.
-pub(crate) enum Destination<'a> {
-    Rules(&'a mut [u8]),
+pub(crate) enum Destination<'a, 'r> {
+    Rules(&'r mut [u8]),
     Caller(&'a mut dyn FnMut(Body<'_>)),
 }
 
-impl<K: Clock, S: Store> Exchange<'_, '_, K, S> {
+impl<'p, K: Clock, S: Store> Exchange<'_, 'p, K, S> {
     #[inline(never)]
-    pub fn run(mut self, connector: &mut impl Connector, mut permit: Permit, to: Destination<'_>) -> Outcome {
-        let ending = match to {
-            Destination::Caller(on_body) => self.talk(connector, &mut permit, on_body),
+    pub fn run<'r>(
+        mut self,
+        connector: &mut impl Connector,
+        permit: &mut Permit,
+        to: Destination<'_, 'r>,
+    ) -> Ending<'r>
+    where
+        'p: 'r,
+    {
+        match to {
+            Destination::Caller(on_body) => self.talk(connector, permit, on_body),
             Destination::Rules(buffer) => {
                 let mut compiler = Compiler::new(self.policy.agent(), buffer);
-                let ending = self.talk(connector, &mut permit, &mut |body| {
+                let ending = self.talk(connector, permit, &mut |body| {
                     if let Body::Piece(piece) = body {
                         compiler.push(piece);
                     }
                 });
                 if matches!(ending, Ending::Complete) { Ending::Robots(compiler.finish()) } else { ending }
             }
-        };
-        self.gate.finish(self.clock.now(), permit, ending)
+        }
     }
 
     /// The connection is closed when this returns, so the gap starts after the server saw its end.
@@ -53,8 +58,11 @@ impl<K: Clock, S: Store> Exchange<'_, '_, K, S> {
         permit: &mut Permit,
         on_body: &mut dyn FnMut(Body<'_>),
     ) -> Ending<'static> {
-        let (clock, url) = (self.clock, self.url);
+        let (clock, url) = (self.clock, self.link.url());
         let time = || clock.now().monotonic_ms();
+        if permit.is_late(time()) {
+            return Ending::NotSent;
+        }
         let peer = Peer {
             address: SocketAddr::new(permit.address(), url.port()),
             host: url.host(),
@@ -62,9 +70,11 @@ impl<K: Clock, S: Store> Exchange<'_, '_, K, S> {
             deadline_ms: permit.deadline_ms(),
         };
         let stream = if url.is_https() { connector.connect_tls(&peer) } else { connector.connect(&peer) };
-        let Some(mut stream) = stream.filter(|_| time() <= peer.connect_by_ms) else { return Ending::Broken };
+        let Some(mut stream) = stream.filter(|_| time() <= peer.connect_by_ms) else {
+            return Ending::NoConnection;
+        };
         let get = Get {
-            link: self.link,
+            authority: self.link.authority(),
             path: permit.path(&url),
             user_agent: self.policy.user_agent(),
             validators: permit.is_conditional().then_some(self.validators),
@@ -96,6 +106,10 @@ impl<K: Clock, S: Store> Exchange<'_, '_, K, S> {
             }
             permit.body(piece)
         });
-        if read.is_ok() { Ending::Complete } else { Ending::Broken }
+        match read {
+            Ok(()) => Ending::Complete,
+            Err(Broken) if self.response.is_encoded => Ending::Undecodable,
+            Err(Broken) => Ending::Broken,
+        }
     }
 }

@@ -1,57 +1,44 @@
 //! One URL to fetch, and what comes of it.
 
-use mannerly_core::{Hop, Kind};
+use mannerly_core::{Kind, fetch};
 
 use crate::Error;
-use crate::link::Link;
+use crate::http::Link;
 
 /// One URL to fetch. It keeps its place along redirects while the program sleeps.
 #[derive(Debug)]
 #[must_use]
 pub struct Fetch<'a> {
-    pub(crate) owner: Option<&'a str>,
-    pub(crate) kind: Kind,
-    pub(crate) depth: u8,
+    pub(crate) machine: fetch::Fetch<Link<'a>>,
     pub(crate) conditional: bool,
-    pub(crate) link: Link,
-    pub(crate) hop: Option<Hop>,
-    /// Where robots.txt redirects to, while `robots_hop` is set.
-    pub(crate) robots_link: Link,
-    pub(crate) robots_hop: Option<Hop>,
 }
 
 impl<'a> Fetch<'a> {
-    /// A GET of a page. `url` is an absolute http or https URL with an ASCII host.
+    /// A GET request. `url` is an absolute http or https URL with an ASCII host.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let mut fetch = Self {
-            owner: None,
-            kind: Kind::Page,
-            depth: 0,
-            conditional: false,
-            link: Link::default(),
-            hop: None,
-            robots_link: Link::default(),
-            robots_hop: None,
-        };
-        fetch.link.set(None, url.as_bytes()).ok_or(Error::BadUrl)?;
+        let mut fetch = Self { machine: fetch::Fetch::new(Link::default()), conditional: false };
+        fetch.machine.wanted_mut().set(None, url.as_bytes()).ok_or(Error::BadUrl)?;
+        // The program is told of every wait, and chooses whether to come back.
+        fetch.machine.set_patience_ms(u64::MAX);
         Ok(fetch)
     }
 
     /// Names the site whose run pays, when that is not the site of the URL.
     pub fn owner(mut self, site: &'a str) -> Self {
-        self.owner = Some(site);
+        self.machine.set_owner(site);
         self
     }
 
-    /// Says what the request is for.
+    /// Says what the request is for. By default it is a page, or a feed if the policy permits no pages
+    /// and the path ends like a feed's.
     pub fn kind(mut self, kind: Kind) -> Self {
-        self.kind = kind;
+        self.machine.set_kind(kind);
         self
     }
 
     /// Says how many links lie between a start page and this URL.
     pub fn depth(mut self, depth: u8) -> Self {
-        self.depth = depth;
+        self.machine.set_depth(depth);
         self
     }
 
@@ -63,7 +50,7 @@ impl<'a> Fetch<'a> {
 
     /// The URL, after the redirects so far.
     pub fn url(&self) -> &str {
-        self.link.as_str()
+        self.machine.wanted().as_str()
     }
 }
 

@@ -48,8 +48,6 @@ mod exchange;
 mod fetch;
 mod flash;
 mod http;
-mod link;
-mod memo;
 
 pub use board::{Clock, Connector, Flash, Peer};
 pub use client::{Client, Memory};

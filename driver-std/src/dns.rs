@@ -3,60 +3,47 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::{IpAddr, ToSocketAddrs};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
+
+use crate::locked;
 
 const CACHED_FOR: Duration = Duration::from_mins(5);
 const CACHED_HOSTS: usize = 4096;
 
-type Cache = HashMap<String, (Vec<IpAddr>, Instant)>;
-
-pub(crate) struct Dns {
-    pinned: HashMap<String, IpAddr>,
-    cache: Mutex<Cache>,
+/// The system's resolver with a cache, after the addresses of [`Options::resolve`](crate::Options::resolve).
+#[derive(Debug, Default)]
+pub struct Dns {
+    pinned: HashMap<String, Vec<IpAddr>>,
+    cache: Mutex<HashMap<String, (Vec<IpAddr>, Instant)>>,
 }
 
 impl Dns {
+    /// A host that is named more than once has each of its addresses.
     pub fn new(pinned: &[(String, IpAddr)]) -> Self {
-        let normal = |host: &str| {
-            url::Host::parse(host.trim_end_matches('.')).map_or(host.to_owned(), |host| host.to_string())
-        };
-        Self {
-            pinned: pinned.iter().map(|(host, address)| (normal(host), *address)).collect(),
-            cache: Mutex::default(),
+        let mut dns = Self::default();
+        for (host, address) in pinned {
+            let host =
+                url::Host::parse(host.trim_end_matches('.')).map_or(host.clone(), |host| host.to_string());
+            dns.pinned.entry(host).or_default().push(*address);
         }
+        dns
     }
 
-    pub fn address(&self, host: &str) -> io::Result<IpAddr> {
-        let cached = || {
-            self.cache()
-                .get(host)
-                .filter(|(_, at)| at.elapsed() < CACHED_FOR)
-                .map(|(addresses, _)| addresses[0])
-        };
-        if let Some(address) = self.pinned.get(host).copied().or_else(cached) {
-            return Ok(address);
+    /// Blocks until the host's addresses are known.
+    pub fn addresses(&self, host: &str) -> io::Result<Vec<IpAddr>> {
+        let cached = || locked(&self.cache).get(host).filter(|(_, at)| at.elapsed() < CACHED_FOR).cloned();
+        if let Some(addresses) = self.pinned.get(host).cloned().or_else(|| Some(cached()?.0)) {
+            return Ok(addresses);
         }
         let mut addresses: Vec<_> = (host, 0).to_socket_addrs()?.map(|socket| socket.ip()).collect();
-        // A permit is for one address, with no falling through to the next, and IPv4 fails least often.
-        addresses.sort_by_key(IpAddr::is_ipv6);
-        let first = *addresses.first().ok_or_else(|| io::Error::other("no address"))?;
-        let mut cache = self.cache();
+        // The gate remembers the place of the address that works. IPv4, which fails least often, sorts first.
+        addresses.sort_unstable();
+        let mut cache = locked(&self.cache);
         if cache.len() >= CACHED_HOSTS {
             cache.clear();
         }
-        cache.insert(host.to_owned(), (addresses, Instant::now()));
-        Ok(first)
-    }
-
-    /// Lets the host's next request try another of its addresses.
-    pub fn demote(&self, host: &str) {
-        if let Some((addresses, _)) = self.cache().get_mut(host) {
-            addresses.rotate_left(1);
-        }
-    }
-
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+        cache.insert(host.to_owned(), (addresses.clone(), Instant::now()));
+        Ok(addresses)
     }
 }

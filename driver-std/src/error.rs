@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use mannerly_core::fetch::Failure;
 use mannerly_core::{Cause, Delay, Denial};
 
 /// Why a fetch gave no response, or a client could not be made.
@@ -24,7 +25,7 @@ pub enum Error {
     /// Another worker on the same database has the site.
     #[error("another worker has this site")]
     Elsewhere,
-    /// The request was sent, and its answer cannot be used.
+    /// The request failed, or its answer cannot be used.
     #[error("{cause}{}", if detail.is_empty() { String::new() } else { format!(" ({detail})") })]
     #[non_exhaustive]
     Failed {
@@ -34,6 +35,8 @@ pub enum Error {
         status: Option<u16>,
         /// The status or the network's error, in words.
         detail: String,
+        /// It was robots.txt that failed, so the URL itself was not requested.
+        is_robots: bool,
     },
     /// The host's name did not resolve.
     #[error("the host name did not resolve ({0})")]
@@ -41,10 +44,6 @@ pub enum Error {
     /// [`Client::stop`](crate::Client::stop) was called.
     #[error("stopped")]
     Stopped,
-    /// The expected end of a [`Fetch::robots_only`](crate::Fetch::robots_only).
-    #[error("only robots.txt was asked for")]
-    #[doc(hidden)]
-    RobotsRead,
     /// The journal or a temporary file could not be read or written.
     #[error(transparent)]
     Storage(#[from] io::Error),
@@ -54,9 +53,15 @@ pub enum Error {
 }
 
 impl Error {
-    /// A wait that the caller will not sleep through.
-    #[doc(hidden)]
-    pub fn not_yet(why: Delay, wait: Duration) -> Self {
-        Self::NotYet { why, wait }
+    /// The core's name for it, if the gate had a part in it.
+    pub(crate) fn failure(&self) -> Option<Failure> {
+        Some(match *self {
+            Self::Denied(denial) => Failure::Denied(denial),
+            Self::NotYet { why, wait } => Failure::NotYet { why, wait_ms: wait.as_millis() as u64 },
+            Self::Failed { cause, is_robots: true, .. } => Failure::Robots(cause),
+            Self::Failed { cause, .. } => Failure::Failed(cause),
+            Self::Resolve(_) => Failure::Unresolved,
+            _ => return None,
+        })
     }
 }

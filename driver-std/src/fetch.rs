@@ -8,27 +8,27 @@ use mannerly_core::Kind;
 pub struct Fetch {
     pub(crate) url: String,
     pub(crate) owner: Option<String>,
-    pub(crate) kind: Kind,
+    pub(crate) kind: Option<Kind>,
     pub(crate) depth: u8,
     pub(crate) redirects: u8,
     pub(crate) validators: Validators,
     pub(crate) robots_only: bool,
-    pub(crate) follows: bool,
+    pub(crate) stops_at_redirect: bool,
 }
 
 impl Fetch {
-    /// A GET request for a page, paid for by the URL's own site.
+    /// A GET request paid for by the URL's own site.
     pub fn new(url: &str) -> Self {
-        let validators = Validators::default();
+        let (owner, kind, depth, redirects, validators, robots_only, stops_at_redirect) = Default::default();
         Self {
             url: url.to_owned(),
-            owner: None,
-            kind: Kind::Page,
-            depth: 0,
-            redirects: 0,
+            owner,
+            kind,
+            depth,
+            redirects,
             validators,
-            robots_only: false,
-            follows: true,
+            robots_only,
+            stops_at_redirect,
         }
     }
 
@@ -37,9 +37,10 @@ impl Fetch {
         Self { owner: Some(site.to_owned()), ..self }
     }
 
-    /// Says what it is for.
+    /// Says what it is for. By default it is a page, or a feed if the policy permits no pages and the
+    /// path ends like a feed's.
     pub fn kind(self, kind: Kind) -> Self {
-        Self { kind, ..self }
+        Self { kind: Some(kind), ..self }
     }
 
     /// Says how many links lie between a start page and this URL.
@@ -57,8 +58,7 @@ impl Fetch {
         Self { validators, ..self }
     }
 
-    /// Reads only the robots.txt that governs the URL, and ends with
-    /// [`Error::RobotsRead`](crate::Error::RobotsRead).
+    /// Reads only the robots.txt that governs the URL, and gives that as the response.
     #[doc(hidden)]
     pub fn robots_only(self) -> Self {
         Self { robots_only: true, ..self }
@@ -67,7 +67,7 @@ impl Fetch {
     /// Ends at a redirect, with a response whose URL is where it leads.
     #[doc(hidden)]
     pub fn without_following(self) -> Self {
-        Self { follows: false, ..self }
+        Self { stops_at_redirect: true, ..self }
     }
 }
 

@@ -127,6 +127,8 @@ pub struct Answered<'a> {
     pub robots: Option<RobotsFile<'a>>,
     /// For a failure: its head and the start of its body as text, or the network's error.
     pub evidence: Option<&'a str>,
+    /// For a request that never left: its URL, and what [`Journal::history`] is to give for it again.
+    pub history: Option<(&'a str, History)>,
 }
 
 /// An origin's robots.txt.
@@ -142,7 +144,7 @@ pub struct RobotsFile<'a> {
 }
 
 impl<'a> RobotsFile<'a> {
-    /// A file to test a journal with.
+    /// An origin's file.
     #[doc(hidden)]
     pub fn new(origin: &'a str, site: &'a str, body: &'a [u8]) -> Self {
         Self { origin, site, body }
@@ -153,18 +155,18 @@ impl<'a> Sending<'a> {
     /// A request for a page, to test a journal with; its other fields can be set.
     #[doc(hidden)]
     pub fn new(site: &'a str, url: &'a str, address: IpAddr) -> Self {
-        let (unix_ms, run, kind, rule, deadline) = (0, 0, "page", "", Duration::ZERO);
+        let (unix_ms, run, rule, history, leases, deadline) = Default::default();
         Self {
             unix_ms,
             owner: site,
             target: site,
             run,
-            kind,
+            kind: "page",
             url,
             address,
             rule,
-            history: None,
-            leases: &[],
+            history,
+            leases,
             deadline,
         }
     }
@@ -174,6 +176,6 @@ impl<'a> Answered<'a> {
     /// An answer with only an outcome, to test a journal with; its other fields can be set.
     #[doc(hidden)]
     pub fn new(outcome: &'a str) -> Self {
-        Self { unix_ms: 0, status: None, bytes: 0, outcome, robots: None, evidence: None }
+        Self { unix_ms: 0, status: None, bytes: 0, outcome, robots: None, evidence: None, history: None }
     }
 }

@@ -25,9 +25,11 @@ pub mod policy;
 mod pool;
 mod response;
 mod socket;
-mod wire;
+mod transport;
 
 pub use client::Client;
+#[doc(hidden)]
+pub use dns::Dns;
 pub use error::Error;
 pub use fetch::{Fetch, Validators};
 pub use hash_store::HashStore;
@@ -39,3 +41,8 @@ pub use options::Options;
 pub use policy::{PolicyError, PolicyFile};
 pub use pool::{Step, Task};
 pub use response::Response;
+
+/// Every value behind our locks stays usable if a journal or a task panics.
+fn locked<T>(value: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

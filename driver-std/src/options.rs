@@ -11,7 +11,7 @@ use crate::journal::Journal;
 pub struct Options {
     /// Permits loopback, private and link-local addresses.
     pub allow_private: bool,
-    /// Addresses to dial for these hosts, in place of a DNS lookup.
+    /// Addresses to dial for these hosts, in place of a DNS lookup. A host may be named more than once.
     pub resolve: Vec<(String, IpAddr)>,
     /// A PEM file of certificate authorities to trust in place of Mozilla's.
     pub ca_file: Option<PathBuf>,
@@ -21,6 +21,9 @@ pub struct Options {
     pub patience: Duration,
     /// Where state and receipts are kept. Without one, stops and budgets end with the process.
     pub journal: Option<Box<dyn Journal>>,
+    /// Stands in for the system's clocks in a simulation.
+    #[doc(hidden)]
+    pub simulated_clock: Option<fn() -> mannerly_core::Now>,
 }
 
 impl Default for Options {
@@ -32,6 +35,7 @@ impl Default for Options {
             spool_dir: None,
             patience: Duration::from_secs(300),
             journal: None,
+            simulated_clock: None,
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::iter::Fuse;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::Mutex;
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use crate::client::{Progress, STOP_POLL};
-use crate::{Client, Errand, Error, Fetch, Response};
+use crate::client::STOP_POLL;
+use crate::{Client, Errand, Error, Fetch, Response, locked};
 
 /// How many tasks are alive at once. It bounds memory, however many sites there are.
 const LIVE_TASKS: usize = 1024;
@@ -80,7 +81,7 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
     fn work(&self) {
         while let Some(mut job) = self.take() {
             let wait = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.drive(&mut job)));
-            let mut queue = self.queue();
+            let mut queue = locked(&self.queue);
             if let Ok(Some(wait)) = wait {
                 queue.arrivals += 1;
                 let place = (Instant::now() + wait.min(LONGEST_SLEEP), queue.arrivals);
@@ -95,7 +96,7 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
             if let Err(panic) = wait {
                 // The other threads end their tasks first, and then the panic reaches the caller.
                 self.client.stop();
-                self.queue().wake_all();
+                locked(&self.queue).wake_all();
                 std::panic::resume_unwind(panic);
             }
         }
@@ -103,7 +104,7 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
 
     /// The next job that is due, or `None` when all are done.
     fn take(&self) -> Option<Box<Job<I::Item>>> {
-        let mut queue = self.queue();
+        let mut queue = locked(&self.queue);
         loop {
             let (now, stopped) = (Instant::now(), self.client.is_stopped());
             let first = queue.waiting.first_key_value().map(|((at, _), _)| *at);
@@ -128,13 +129,13 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
                 queue.idlers.push(thread::current());
                 drop(queue);
                 thread::park();
-                queue = self.queue();
+                queue = locked(&self.queue);
                 queue.idlers.retain(|idler| idler.id() != thread::current().id());
             } else {
                 queue.watcher = Some(thread::current());
                 drop(queue);
                 thread::park_timeout(first.map_or(STOP_POLL, |at| (at - now).min(STOP_POLL)));
-                queue = self.queue();
+                queue = locked(&self.queue);
                 queue.watcher = None;
             }
         }
@@ -147,8 +148,8 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
         loop {
             if let Some(errand) = &mut job.errand {
                 last = Some(match client.advance(errand) {
-                    Ok(Progress::Wait(wait)) => return Some(wait),
-                    Ok(Progress::Done(response)) => Ok(response),
+                    Ok(Continue(wait)) => return Some(wait),
+                    Ok(Break(response)) => Ok(response),
                     Err(error) => Err(error),
                 });
                 job.errand = None;
@@ -173,9 +174,5 @@ impl<I: Iterator<Item: Task>> Pool<'_, I> {
                 },
             }
         }
-    }
-
-    fn queue(&self) -> MutexGuard<'_, Queue<I>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

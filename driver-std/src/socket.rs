@@ -1,9 +1,10 @@
 //! The connection under ureq: to the address that was charged, within the permit's time and bytes.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
+use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpStream};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use ureq::config::Config;
@@ -13,11 +14,22 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, RustlsConnector, Transport,
 };
 
+use crate::locked;
+
 /// How long a read blocks before it looks at the deadline and the stop flag.
 const READ_SLICE: Duration = Duration::from_millis(200);
 
 /// How long an answer may still take after a stop. The revisit rules do not let a lost one be asked again.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// How far a request has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// The TLS handshake included, so no byte of the request is written.
+    Connecting,
+    Sending,
+    Answered,
+}
 
 /// The terms of one connection.
 #[derive(Debug, Clone)]
@@ -27,7 +39,7 @@ pub(crate) struct Dial {
     pub deadline: Instant,
     /// Counts heads, chunk framing and TLS records too, none of which the body's reader sees.
     pub raw_bytes: u64,
-    pub answered: Arc<AtomicBool>,
+    pub stage: Arc<Mutex<Stage>>,
     pub stopped: Arc<AtomicBool>,
     /// Shared between connections, because it caches the parsed trust roots.
     pub tls: Arc<RustlsConnector>,
@@ -53,6 +65,8 @@ impl Connector for Dial {
         let buffers =
             LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
         let secured = self.tls.connect(details, Some(Socket { stream, buffers, dial: self.clone() }))?;
+        left(self.send_by)?;
+        *locked(&self.stage) = Stage::Sending;
         Ok(secured.map(Either::boxed))
     }
 }
@@ -71,12 +85,9 @@ impl Transport for Socket {
 
     fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), ureq::Error> {
         // A process that was frozen must not send on a permit whose window or lease has run out.
-        let answered = self.dial.answered.load(Ordering::Relaxed);
-        self.stream.set_write_timeout(Some(left(if answered {
-            self.dial.deadline
-        } else {
-            self.dial.send_by
-        })?))?;
+        let is_answered = *locked(&self.dial.stage) == Stage::Answered;
+        let until = if is_answered { self.dial.deadline } else { self.dial.send_by };
+        self.stream.set_write_timeout(Some(left(until)?))?;
         Ok(self.stream.write_all(&self.buffers.output()[..amount])?)
     }
 
@@ -85,7 +96,8 @@ impl Transport for Socket {
             if self.dial.stopped.load(Ordering::Relaxed) {
                 self.dial.deadline = self.dial.deadline.min(Instant::now() + GRACE);
             }
-            left(self.dial.deadline)?;
+            let is_connecting = *locked(&self.dial.stage) == Stage::Connecting;
+            left(if is_connecting { self.dial.send_by.min(self.dial.deadline) } else { self.dial.deadline })?;
             match self.stream.read(self.buffers.input_append_buf()) {
                 Ok(amount) => {
                     let left = self.dial.raw_bytes.checked_sub(amount as u64);
@@ -94,11 +106,7 @@ impl Transport for Socket {
                     self.buffers.input_appended(amount);
                     return Ok(amount > 0);
                 }
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
-                    ) => {}
+                Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => {}
                 Err(error) => return Err(error.into()),
             }
         }
@@ -112,5 +120,5 @@ impl Transport for Socket {
 
 fn left(until: Instant) -> io::Result<Duration> {
     let left = until.saturating_duration_since(Instant::now());
-    if left.is_zero() { Err(io::Error::new(ErrorKind::TimedOut, "the deadline passed")) } else { Ok(left) }
+    if left.is_zero() { Err(io::Error::new(TimedOut, "the deadline passed")) } else { Ok(left) }
 }

@@ -4,17 +4,6 @@
 
 #[path = "../../driver-embedded/src/http/mod.rs"]
 mod http;
-#[path = "../../driver-embedded/src/link.rs"]
-mod link;
-
-/// The driver's own module of this name needs its flash.
-mod memo {
-    #[derive(Debug, Default)]
-    pub struct Validators {
-        pub etag: heapless::Vec<u8, 96>,
-        pub last_modified: heapless::Vec<u8, 36>,
-    }
-}
 
 use mannerly_core::{Flow, Url};
 
@@ -31,7 +20,7 @@ fn read(mut stream: &[u8], piece: usize) -> Option<(String, String, Vec<u8>)> {
     if response.has_location {
         let location = response.location.as_str();
         assert!(location.bytes().all(|byte| byte.is_ascii_graphic()), "{location:?} cannot be sent");
-        let mut again = link::Link::default();
+        let mut again = http::Link::default();
         again.set(None, location.as_bytes()).expect("a resolved link resolves");
         assert_eq!(again.as_str(), location);
     }

@@ -3,13 +3,12 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use mannerly_core::{Denial, Flow, Outcome};
+use mannerly_core::{Delay, Denial, Flow, Outcome};
 use mannerly_std::{End, Error, Keeper, Next};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::errors::exception;
 use crate::gate::{Gate, locked};
 
 #[pyclass(frozen, module = "mannerly")]
@@ -44,11 +43,14 @@ impl Errand {
         let gate = errand.gate.get();
         loop {
             match this.py().detach(|| gate.with(|keeper| errand.next(keeper)))? {
-                Next::Resolve => this.py().detach(|| errand.resolve()).map_err(exception)?,
-                Next::Wait(wait, why) if gate.with(|keeper| Ok(keeper.sleeps_through(wait, why)))? => {
+                Next::Resolve => this.py().detach(|| {
+                    let mut inner = locked(&errand.inner);
+                    let addresses = gate.dns.addresses(inner.host());
+                    inner.set_addresses(addresses);
+                }),
+                Next::Wait(wait, why) => {
                     return Ok(Step::Wait(Wait { seconds: wait.as_secs_f64(), reason: why.name() }));
                 }
-                Next::Wait(wait, why) => return Err(exception(Error::not_yet(why, wait))),
                 Next::Send(exchange) => return Ok(Step::Send(Exchange::new(this.unbind(), exchange))),
             }
         }
@@ -61,20 +63,15 @@ impl Errand {
     }
 
     fn next(&self, keeper: &Keeper) -> Result<Next, Error> {
-        let begun = self.gate.get().begin_run(keeper, &self.owner);
-        match begun.and_then(|()| keeper.ask(&mut locked(&self.inner))) {
-            Err(Error::NotYet { why, wait, .. }) => Ok(Next::Wait(wait, why)),
-            // It was robots.txt that failed; the request itself was never sent.
-            Err(Error::Failed { .. }) => Err(Denial::RobotsUnreadable.into()),
+        match self.gate.get().begin_run(keeper, &self.owner) {
+            // The step says whether a pause is worth sleeping through.
+            Ok(()) | Err(Error::NotYet { why: Delay::Paused(_), .. }) => {}
+            Err(error) => return Err(error),
+        }
+        match keeper.step(&mut locked(&self.inner)) {
+            Err(Error::Failed { is_robots: true, .. }) => Err(Denial::RobotsUnreadable.into()),
             next => next,
         }
-    }
-
-    fn resolve(&self) -> Result<(), Error> {
-        let mut errand = locked(&self.inner);
-        let address = self.gate.get().address(errand.host()).map_err(Error::Resolve)?;
-        errand.set_address(address);
-        Ok(())
     }
 }
 
@@ -129,10 +126,14 @@ impl Exchange {
         Ok(self.inner.as_mut().ok_or_else(finished)?.body(piece) == Flow::Continue)
     }
 
-    #[pyo3(signature = (*, error = None, cancelled = false))]
-    fn finish(&mut self, py: Python<'_>, error: Option<String>, cancelled: bool) -> PyResult<&'static str> {
+    #[pyo3(signature = (*, error = None, cancelled = false, connected = true))]
+    fn finish(&mut self, py: Python<'_>, error: Option<String>, cancelled: bool, connected: bool) -> PyResult<&'static str> {
         let (errand, inner) = (self.errand.get(), self.inner.take().ok_or_else(finished)?);
-        let end = if cancelled { End::Cancelled } else { error.map_or(End::Complete, End::Broken) };
+        let end = match error {
+            _ if !connected => End::NoConnection(error.unwrap_or_default()),
+            _ if cancelled => End::Cancelled,
+            _ => error.map_or(End::Complete, End::Broken),
+        };
         let finish = |keeper: &Keeper| keeper.finish(inner, &mut locked(&errand.inner), end);
         Ok(match py.detach(|| errand.gate.get().with(finish))? {
             Some(Outcome::Unchanged) => "unchanged",

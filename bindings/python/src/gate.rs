@@ -1,14 +1,13 @@
 //! The keeper, on a data folder or a database. Whatever may touch the disk runs without the GIL.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
-use std::net::{IpAddr, ToSocketAddrs};
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use mannerly_core::policy::Conditional;
 use mannerly_core::{Denial, Kind};
-use mannerly_std::{Error, Fetch, Keeper, Options, PolicyFile, Validators, site_of};
+use mannerly_std::{Dns, Error, Fetch, Keeper, Options, PolicyFile, Validators, site_of};
 use mannerly_store::Database;
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
@@ -22,12 +21,26 @@ pub struct Gate {
     keeper: RwLock<Option<Keeper>>,
     /// The sites whose runs were begun.
     runs: Mutex<HashSet<String>>,
-    resolve: HashMap<String, IpAddr>,
+    pub dns: Dns,
     #[pyo3(get)]
     user_agent: String,
     /// For the Scrapy add-on.
     #[pyo3(get, name = "_permits_pages")]
     permits_pages: bool,
+}
+
+#[derive(FromPyObject)]
+enum Addresses {
+    One(IpAddr),
+    Many(Vec<IpAddr>),
+}
+
+fn pinned((host, addresses): (String, Addresses)) -> impl Iterator<Item = (String, IpAddr)> {
+    let addresses = match addresses {
+        Addresses::One(address) => vec![address],
+        Addresses::Many(addresses) => addresses,
+    };
+    addresses.into_iter().map(move |address| (host.clone(), address))
 }
 
 #[pymethods]
@@ -44,7 +57,7 @@ impl Gate {
         data: PathBuf,
         database: Option<&str>,
         allow_private: bool,
-        resolve: HashMap<String, IpAddr>,
+        resolve: HashMap<String, Addresses>,
         start_urls: Vec<String>,
         keeps_validators: bool,
     ) -> PyResult<Self> {
@@ -74,38 +87,37 @@ impl Gate {
         Ok(Self {
             keeper: RwLock::new(Some(keeper)),
             runs: Mutex::default(),
-            resolve: resolve
-                .into_iter()
-                .map(|(host, address)| (host.to_ascii_lowercase(), address))
-                .collect(),
+            dns: Dns::new(&Vec::from_iter(resolve.into_iter().flat_map(pinned))),
             user_agent,
             permits_pages,
         })
     }
 
     #[pyo3(signature = (
-        url, *, kind = "page", owner = None, depth = 0, redirects = 0, etag = None, last_modified = None,
+        url, *, kind = None, owner = None, depth = 0, redirects = 0, etag = None, last_modified = None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords")]
     fn errand(
         this: Py<Self>,
         url: &str,
-        kind: &str,
+        kind: Option<&str>,
         owner: Option<&str>,
         depth: u32,
         redirects: u32,
         etag: Option<String>,
         last_modified: Option<String>,
     ) -> PyResult<Errand> {
-        let known = Kind::ALL.iter().find(|known| known.name() == kind);
-        let kind = *known.ok_or_else(|| PyValueError::new_err(format!("{kind:?} is no kind of request")))?;
         let owner = site_of(owner.unwrap_or(url)).ok_or_else(|| exception(Denial::BadUrl.into()))?;
-        let fetch = Fetch::new(url)
+        let mut fetch = Fetch::new(url)
             .owner(&owner)
-            .kind(kind)
             .depth(depth.try_into().unwrap_or(u8::MAX))
             .redirects(redirects.try_into().unwrap_or(u8::MAX))
             .validators(Validators { etag, last_modified });
+        if let Some(kind) = kind {
+            let known = Kind::ALL.iter().find(|known| known.name() == kind);
+            let unknown = || PyValueError::new_err(format!("{kind:?} is no kind of request"));
+            fetch = fetch.kind(*known.ok_or_else(unknown)?);
+        }
         let errand = this.get().with(|keeper| keeper.errand(fetch))?;
         Ok(Errand::new(this, owner, errand))
     }
@@ -151,14 +163,6 @@ impl Gate {
             runs.insert(site.to_owned());
         }
         Ok(())
-    }
-
-    pub fn address(&self, host: &str) -> io::Result<IpAddr> {
-        if let Some(address) = self.resolve.get(host) {
-            return Ok(*address);
-        }
-        let first = (host, 0).to_socket_addrs()?.next();
-        first.map(|address| address.ip()).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }
 

@@ -87,7 +87,7 @@ const fn slot(last_bytes: u32) -> usize {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Screen {
+pub(crate) struct ChallengeDetector {
     /// The last 16 bytes in lower case, as two halves so that a permit stays 8-byte aligned.
     window: (u64, u64),
     bytes: u32,
@@ -101,21 +101,21 @@ pub(crate) struct Screen {
     ordinary: bool,
 }
 
-impl Screen {
+impl ChallengeDetector {
     pub fn push(&mut self, chunk: &[u8]) {
         // Most product pages say what they are, and one search finds that far sooner than the loop.
         if !BARE_METAL && !self.ordinary && memchr::memmem::find(chunk, JSON_LD).is_some() {
             self.ordinary = true;
         }
         // A copy, which the compiler can keep in registers.
-        let mut screen = *self;
+        let mut detector = *self;
         for byte in chunk {
-            if screen.ordinary {
+            if detector.ordinary {
                 break;
             }
-            screen.take(byte.to_ascii_lowercase());
+            detector.take(byte.to_ascii_lowercase());
         }
-        *self = screen;
+        *self = detector;
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 mod challenge;
 
-pub(crate) use challenge::Screen;
+pub(crate) use challenge::ChallengeDetector;
 
 use crate::Kind;
 use crate::policy::Kinds;
@@ -15,6 +15,7 @@ pub struct Head {
     pub(crate) status: u16,
     pub(crate) length: Option<u64>,
     pub(crate) media: Media,
+    pub(crate) encoding: Encoding,
     pub(crate) challenge: bool,
     retry_in: Option<u64>,
     retry_at: Option<u64>,
@@ -25,8 +26,17 @@ impl Head {
     /// A head with a final status: not 1xx.
     #[inline]
     pub const fn new(status: u16) -> Self {
-        let media = Media::Unstated;
-        Self { status, length: None, media, challenge: false, retry_in: None, retry_at: None, date: None }
+        let (media, encoding) = (Media::Unstated, Encoding::Identity);
+        Self {
+            status,
+            length: None,
+            media,
+            encoding,
+            challenge: false,
+            retry_in: None,
+            retry_at: None,
+            date: None,
+        }
     }
 
     /// Takes note of one header.
@@ -43,6 +53,8 @@ impl Head {
             self.length = self.length.max(number(value));
         } else if named("content-type") {
             self.media = Media::of(value);
+        } else if named("content-encoding") {
+            self.encoding = self.encoding.max(Encoding::of(value));
         } else if named("cf-mitigated") || named("x-vercel-mitigated") || named("sg-captcha") {
             self.challenge |= says("challenge");
         } else if named("x-amzn-waf-action") {
@@ -50,6 +62,11 @@ impl Head {
         } else if named("x-dd-b") {
             self.challenge |= says("1") || says("2");
         }
+    }
+
+    /// Whether the body has a `Content-Encoding` to undo.
+    pub fn is_encoded(&self) -> bool {
+        self.encoding != Encoding::Identity
     }
 
     /// How long the server asked us to stay away.
@@ -75,6 +92,26 @@ fn delay(value: &[u8]) -> Option<u64> {
     let whole = number(parts.next()?)?;
     let fraction = parts.next().map_or(Some(0), number)?;
     Some(whole.saturating_add(u64::from(fraction > 0)).saturating_mul(SECOND))
+}
+
+/// A response's `Content-Encoding`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Encoding {
+    #[default]
+    Identity,
+    Gzip,
+    Other,
+}
+
+impl Encoding {
+    fn of(value: &[u8]) -> Self {
+        // Some servers put "none" or a character set here.
+        match () {
+            () if value.is_empty() || is_one_of(value, b"identity none utf-8") => Self::Identity,
+            () if is_one_of(value, b"gzip x-gzip") => Self::Gzip,
+            () => Self::Other,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -137,8 +174,17 @@ pub(crate) fn names_data(path: &str) -> bool {
         || path.as_bytes().windows(10).any(|part| part == b"/wc/store/")
 }
 
+/// Whether an operator who gives this path means a feed.
+pub(crate) fn names_feed(path: &str) -> bool {
+    names_data(path) || path.ends_with("/feed") || path.ends_with("/feed/")
+}
+
 fn has_extension(path: &str, extensions: &[u8]) -> bool {
     let path = crate::request::split_before(path, b'?').0.as_bytes();
     let extension = path.rsplit(|byte| *byte == b'.').next().unwrap_or_default();
-    extensions.split(|byte| *byte == b' ').any(|known| known.eq_ignore_ascii_case(extension))
+    is_one_of(extension, extensions)
+}
+
+fn is_one_of(word: &[u8], words: &[u8]) -> bool {
+    words.split(|byte| *byte == b' ').any(|known| known.eq_ignore_ascii_case(word))
 }

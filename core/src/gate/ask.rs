@@ -1,20 +1,15 @@
 //! The decision about one request, in the order in which the rules apply.
 
-use super::Turn;
+use super::Context;
 use super::grant::Purpose;
 use super::sites::Parties;
 use crate::exclusions::Screened;
 use crate::request::is_host;
 use crate::store::Store;
+use crate::time::Instant;
 use crate::{Decision, Delay, Denial, Refusal, Request, Wait, block_of};
 
-impl From<Wait> for Refusal {
-    fn from(wait: Wait) -> Self {
-        Self::Wait(wait)
-    }
-}
-
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     #[inline]
     pub(super) fn ask(&mut self, request: &Request<'_>) -> Decision {
         let decision = match self.decide(request) {
@@ -26,7 +21,7 @@ impl<S: Store> Turn<'_, S> {
         if let Some(hop) = request.hop {
             match &decision {
                 Decision::Deny(_) => self.abandon(hop),
-                Decision::Wait(wait) => self.keep_following(hop, wait.until_ms),
+                Decision::Wait(wait) => self.keep_following(hop, Instant::from_ms(wait.until_ms)),
                 Decision::Robots(permit) => self.keep_following(hop, permit.deadline),
                 _ => self.keep_following(hop, self.now),
             }
@@ -60,7 +55,7 @@ impl<S: Store> Turn<'_, S> {
             self.check_other_target(target)?;
         }
         self.check_scope(request, path, owner, target, parties.owner_limits)?;
-        let due = self.check_owner(owner, chain, parties.owner_limits, false)?;
+        let due = self.check_owner(owner, chain, parties.owner_limits, request.asker)?;
         self.enter(owner, due, parties.owner_limits);
         // Only now, because a new run may have lifted it.
         if owner != target && self.is_shut_out(owner, target) {
@@ -84,11 +79,11 @@ impl<S: Store> Turn<'_, S> {
         let conditional = robots_of.is_none() && self.check_revisit(request, owner, owner_limits)?;
 
         let payer = self.store.site(owner);
-        if payer.pace.flight != 0 {
+        if payer.pace.is_busy() {
             // The request under way holds its whole byte allowance, so the budget cannot be judged yet.
             payer.pace.check(self.now, self.gap(target, target_limits), Delay::Busy)?;
         }
-        payer.check_budget(request.kind, owner_limits)?;
+        payer.budget.check(request.kind, payer.run.current().round, owner_limits)?;
 
         if origin.is_none()
             && !(is_host(request.url.host) && request.url.is_within(self.store.site_name(target)))
@@ -112,8 +107,8 @@ impl<S: Store> Turn<'_, S> {
     #[inline]
     fn check_gaps(&self, parties: &Parties<'_>) -> Result<(), Wait> {
         let site = self.store.site(parties.target);
-        if self.now < site.paused_until {
-            return Err(Wait { until_ms: site.paused_until, why: Delay::Paused(site.cause()) });
+        if self.now < site.refusals.paused_until() {
+            return Err(Wait::new(site.refusals.paused_until(), Delay::Paused(site.refusals.cause())));
         }
         site.pace.check(self.now, self.gap(parties.target, parties.target_limits), Delay::Gap)?;
         if self.policy.one_at_a_time {

@@ -1,10 +1,11 @@
 //! Making a permit, and charging for it.
 
-use super::Turn;
+use super::Context;
 use super::sites::Parties;
 use crate::permit::Answer;
 use crate::policy::Limits;
-use crate::store::{Flag, Handle, Store};
+use crate::state::OriginHandle;
+use crate::store::Store;
 use crate::{Decision, Delay, Denial, Kind, Permit, Refusal, Request, address, robots};
 
 /// Room on the wire for all of robots.txt that is read, so that its own limit is reached first.
@@ -12,7 +13,7 @@ const ROBOTS_WIRE_BYTES: u64 = 2 * robots::MAX_BYTES as u64;
 
 /// What is actually to be sent: the request itself, or robots.txt ahead of it.
 pub(super) struct Purpose {
-    pub robots_of: Option<Handle>,
+    pub robots_of: Option<OriginHandle>,
     pub redirects: u8,
     pub conditional: bool,
 }
@@ -29,7 +30,7 @@ impl Purpose {
     }
 }
 
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     /// The last steps: the address, the saved state and the block. Then everything is charged at once.
     #[inline]
     pub(super) fn grant(
@@ -45,12 +46,17 @@ impl<S: Store> Turn<'_, S> {
             return Err(Denial::PrivateAddress.into());
         }
         let (size_cap, time) = purpose.caps(request.kind, limits);
-        let allowance = size_cap.min(limits.bytes.saturating_sub(self.store.site(owner).bytes));
+        let allowance = size_cap.min(self.store.site(owner).budget.bytes_left(limits));
         let (now, block_gap) = (self.now, self.block_gap());
+        if purpose.robots_of.is_none() {
+            self.resume_round(owner, limits);
+        }
         if self.shared.saves {
             // A crash forfeits what is reserved, so nothing is until the block is free.
             self.block(address)?.map_or(Ok(()), |block| block.check(now, block_gap, Delay::BlockGap))?;
-            self.reserve(owner, allowance, limits);
+            let payer = self.store.site_mut(owner);
+            let has_reserved = payer.budget.reserve(allowance, payer.run.current().round, limits);
+            self.changed_if(has_reserved, owner);
             // Not `||`: each call also queues its record.
             if self.awaits_save(owner)
                 | self.awaits_save(target)
@@ -60,7 +66,7 @@ impl<S: Store> Turn<'_, S> {
             }
         }
 
-        let (serial, deadline) = (self.shared.next_serial(), now.saturating_add(time));
+        let (serial, deadline) = (self.shared.next_serial(), now + time);
         if let Some(block) = self.block(address)? {
             block.check(now, block_gap, Delay::BlockGap)?;
             block.occupy(serial, deadline, block_gap);
@@ -74,11 +80,11 @@ impl<S: Store> Turn<'_, S> {
             redirects: purpose.redirects,
             kind: request.kind,
             conditional: purpose.conditional,
-            history: request.history.and(payer.run, self.history_time()),
+            history: request.history.and(payer.run.current().number, self.history_time()),
             address,
             granted_at: now,
             deadline,
-            owner_free_at: payer.pace.free_at,
+            owner_free_at: payer.pace.free_at(),
             allowance,
             decoded_cap: size_cap,
             answer: Answer::default(),
@@ -101,15 +107,12 @@ impl<S: Store> Turn<'_, S> {
         if parties.owner != parties.target {
             payer.pace.occupy(serial, deadline.max(permit.owner_free_at), 0);
         }
-        payer.requests += 1;
-        payer.pages += u32::from(permit.robots_of.is_none() && permit.kind.counts_as_page());
-        payer.bytes += permit.allowance;
+        payer.budget.charge(permit.pages(), permit.allowance);
 
         if let Some(chain) = chain {
             // The answer may have to hold the chain, so it must stay in memory until then.
             let chain = self.store.site_mut(chain);
-            chain.set(Flag::Chain, true);
-            chain.pace.flight += 1;
+            chain.chain_permits = chain.chain_permits.saturating_add(1);
             chain.pace.rest(deadline, 1);
         }
     }

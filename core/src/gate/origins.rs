@@ -2,13 +2,13 @@
 
 use heapless::Vec;
 
-use super::Turn;
-use super::refusals::Incident;
+use super::Context;
 use crate::policy::{Limits, Reaction};
 use crate::robots::Rules;
-use crate::store::{Handle, Origin, Part, RobotsState, Store};
-use crate::time::{MINUTE, SEND_ALLOWANCE};
-use crate::{Cause, Delay, Denial, Hop, Permit, Refusal, Request, Url, Wait, seal};
+use crate::state::{Incident, Next, Origin, OriginHandle, RobotsState, Tag};
+use crate::store::{Part, Store};
+use crate::time::{Instant, MINUTE, SEND_ALLOWANCE};
+use crate::{Cause, Delay, Denial, Hop, Permit, Refusal, Request, Url, Wait};
 
 /// How long a driver may take to ask about a robots.txt redirect.
 const FOLLOW_ALLOWANCE: u64 = MINUTE;
@@ -18,14 +18,12 @@ const FOLLOW_ALLOWANCE: u64 = MINUTE;
 const NOTES: usize = 16;
 type Note = [[u8; 4]; 3];
 
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     pub(super) fn add_origin(&mut self, url: &Url<'_>, site: u32) -> Result<u32, Denial> {
         let id = self.store.add_origin(url, site).map_err(|_| Denial::StoreFull)?;
-        let [high, low] = url.port.to_be_bytes();
-        let born =
-            seal::checksum(seal::checksum(0, url.host.as_bytes()), &[high, low, u8::from(url.https)]) | 1;
-        let next = core::mem::replace(&mut self.store.site_mut(site).first_origin, id + 1);
-        *self.store.origin_mut(id) = Origin { site, born, next, ..Origin::default() };
+        let next = core::mem::replace(&mut self.store.site_mut(site).first_origin, Next::to(id));
+        *self.store.origin_mut(id) =
+            Origin { site, tag: Some(Tag::of_origin(url)), next, ..Origin::default() };
         Ok(id)
     }
 
@@ -37,24 +35,26 @@ impl<S: Store> Turn<'_, S> {
         id: u32,
         owner: u32,
         limits: &Limits,
-    ) -> Result<Option<Handle>, Refusal> {
+    ) -> Result<Option<OriginHandle>, Refusal> {
         let origin = self.store.origin(id);
-        let in_this_run = origin.serial.wrapping_sub(self.store.site(owner).run_serial) as i32 > 0;
-        let fresh =
-            self.now.saturating_add(SEND_ALLOWANCE) < origin.at.saturating_add(limits.robots_max_age_ms);
+        let in_this_run = |permit| self.store.site(owner).run.includes(permit);
+        let is_fresh = |at: Instant| self.now + SEND_ALLOWANCE < at + limits.robots_max_age_ms;
         match origin.robots {
-            RobotsState::Read if in_this_run && fresh => {}
-            RobotsState::Following if in_this_run && self.now < origin.at => {
-                let until_ms = self.now.saturating_add(self.gap(origin.site, limits).max(10));
-                return Err(Refusal::Wait(Wait { until_ms, why: Delay::Busy }));
+            RobotsState::Read { permit, at }
+                if in_this_run(permit) && is_fresh(at) && !request.robots_only => {}
+            RobotsState::Following { permit, until, .. } if in_this_run(permit) && self.now < until => {
+                return Err(Wait::new(self.now + self.gap(origin.site, limits).max(10), Delay::Busy).into());
             }
-            RobotsState::Following | RobotsState::Unreadable if in_this_run && fresh => {
+            RobotsState::Following { permit, until: at, may_reread: false }
+            | RobotsState::Unreadable { permit, at }
+                if in_this_run(permit) && is_fresh(at) =>
+            {
                 return Err(Denial::RobotsUnreadable.into());
             }
-            _ => return Ok(Some(Handle { id, born: origin.born })),
+            _ => return Ok(Some(OriginHandle { id, tag: Tag::of_origin(&request.url) })),
         }
         let site = self.store.site(origin.site);
-        if u64::from(site.crawl_delay) > limits.crawl_delay_cap_ms {
+        if u64::from(site.crawl_delay_ms) > limits.crawl_delay_cap_ms {
             return Err(self.skip_for_crawl_delay(origin.site, owner, limits).into());
         }
         let rules = Rules::from_bytes(self.store.rules(id));
@@ -75,46 +75,71 @@ impl<S: Store> Turn<'_, S> {
         Denial::RunStopped(Cause::CrawlDelay)
     }
 
-    pub(super) fn origin(&mut self, origin: Handle) -> Option<&mut Origin> {
-        Some(self.store.origin_mut(origin.id)).filter(|row| row.born == origin.born)
+    pub(super) fn origin(&mut self, origin: OriginHandle) -> Option<&mut Origin> {
+        Some(self.store.origin_mut(origin.id)).filter(|row| row.tag == Some(origin.tag))
     }
 
-    pub(super) fn set_robots_state(&mut self, origin: Handle, state: RobotsState, permit: &Permit) {
-        let at = if state == RobotsState::Following {
-            self.now.saturating_add(FOLLOW_ALLOWANCE)
-        } else {
-            permit.granted_at
-        };
-        if let Some(origin) = self.origin(origin) {
-            (origin.robots, origin.at, origin.serial) = (state, at, permit.serial);
-        }
+    pub(super) fn origins(&self, site: u32) -> impl Iterator<Item = &Origin> {
+        let origin = |next: Next| next.id().map(|id| self.store.origin(id));
+        core::iter::successors(origin(self.store.site(site).first_origin), move |row| origin(row.next))
     }
 
-    /// Keeps other requests waiting for a robots.txt redirect that is followed at `until`.
-    pub(super) fn keep_following(&mut self, hop: Hop, until: u64) {
-        let origin = hop.robots_of.and_then(|origin| self.origin(origin));
-        if let Some(origin) = origin.filter(|origin| origin.robots == RobotsState::Following) {
-            origin.at = until.saturating_add(FOLLOW_ALLOWANCE);
+    pub(super) fn set_robots_state(&mut self, origin: OriginHandle, state: RobotsState) {
+        self.origin(origin).into_iter().for_each(|origin| origin.robots = state);
+    }
+
+    /// The state after this permit's request for robots.txt was redirected.
+    pub(super) fn following(&self, permit: &Permit) -> RobotsState {
+        RobotsState::Following {
+            permit: permit.serial,
+            until: self.now + FOLLOW_ALLOWANCE,
+            may_reread: false,
         }
     }
 
     /// Whether a redirect of one of the site's robots.txt files is still to be answered.
     pub(super) fn is_following(&self, site: u32) -> bool {
-        let origin = |link: u32| link.checked_sub(1).map(|id| self.store.origin(id));
-        core::iter::successors(origin(self.store.site(site).first_origin), |row| origin(row.next))
-            .any(|row| row.robots == RobotsState::Following && self.now < row.at)
+        self.origins(site)
+            .any(|row| matches!(row.robots, RobotsState::Following { until, .. } if self.now < until))
     }
 
-    pub(super) fn abandon(&mut self, hop: Hop) {
-        let now = self.now;
-        let origin = hop.robots_of.and_then(|origin| self.origin(origin));
-        if let Some(origin) = origin.filter(|origin| origin.robots == RobotsState::Following) {
-            (origin.robots, origin.at) = (RobotsState::Unreadable, now);
+    /// Keeps other requests waiting for a robots.txt redirect that is followed at `at`.
+    pub(super) fn keep_following(&mut self, hop: Hop, at: Instant) {
+        if let Some(RobotsState::Following { until, .. }) = self.robots_of(hop) {
+            *until = at + FOLLOW_ALLOWANCE;
         }
     }
 
+    /// The redirect cannot be followed, so the file is unreadable.
+    pub(super) fn abandon(&mut self, hop: Hop) {
+        let at = self.now;
+        if let Some(state) = self.robots_of(hop)
+            && let RobotsState::Following { permit, .. } = *state
+        {
+            *state = RobotsState::Unreadable { permit, at };
+        }
+    }
+
+    /// The redirect is given up through no fault of the shop's, so the file is read again.
+    pub(crate) fn forget_redirect(&mut self, hop: Hop) {
+        if let Some(state @ RobotsState::Following { .. }) = self.robots_of(hop) {
+            *state = RobotsState::Unknown;
+        }
+    }
+
+    /// Lets the file be read again if the fetch that follows this redirect is dropped without a word.
+    pub(crate) fn allow_rereading(&mut self, hop: Hop) {
+        if let Some(RobotsState::Following { may_reread, .. }) = self.robots_of(hop) {
+            *may_reread = true;
+        }
+    }
+
+    fn robots_of(&mut self, hop: Hop) -> Option<&mut RobotsState> {
+        self.origin(hop.robots_of?).map(|origin| &mut origin.robots)
+    }
+
     /// Puts freshly read rules in force.
-    pub(super) fn install(&mut self, origin: Handle, rules: Rules<'_>, checksum: u32, permit: &Permit) {
+    pub(super) fn install(&mut self, origin: OriginHandle, rules: Rules<'_>, checksum: u32, permit: &Permit) {
         let Some(site) = self.origin(origin).map(|origin| origin.site) else { return };
         let delay = rules.crawl_delay().map_or(0, |delay| {
             let whole = delay.as_secs().saturating_mul(1000);
@@ -124,13 +149,13 @@ impl<S: Store> Turn<'_, S> {
         let mut own = None;
         let limits = self.limits(site, &mut own);
         let noted =
-            self.note_robots(site, origin.born, limits.hold_on_robots_change.then_some(checksum), delay);
+            self.note_robots(site, origin.tag, limits.hold_on_robots_change.then_some(checksum), delay);
         let stored = noted && self.store.set_rules(origin.id, rules.as_bytes()).is_ok();
-        self.set_robots_state(
-            origin,
-            if stored { RobotsState::Read } else { RobotsState::Unreadable },
-            permit,
-        );
+        let state = match (permit.serial, permit.granted_at) {
+            (permit, at) if stored => RobotsState::Read { permit, at },
+            (permit, at) => RobotsState::Unreadable { permit, at },
+        };
+        self.set_robots_state(origin, state);
         // After a redirect to another site, this site's gap began before its Crawl-delay was known.
         let gap = self.gap(site, limits);
         if delay > 0 && site != permit.target.id {
@@ -139,11 +164,12 @@ impl<S: Store> Turn<'_, S> {
     }
 
     /// Updates the site's Crawl-delay, and holds it if the file changed. Says whether there was room.
-    fn note_robots(&mut self, id: u32, tag: u32, checksum: Option<u32>, delay: u32) -> bool {
+    fn note_robots(&mut self, id: u32, tag: Tag, checksum: Option<u32>, delay: u32) -> bool {
         let words = self.store.part(id, Part::NOTES).as_chunks::<4>().0;
         let old = words.as_chunks::<3>().0;
         let mut notes: Vec<Note, NOTES> = old.iter().copied().take(NOTES).collect();
-        let mut note = [tag, checksum.map_or(0, |checksum| checksum | 1), delay].map(u32::to_le_bytes);
+        let mut note =
+            [tag.0.get(), checksum.map_or(0, |checksum| checksum | 1), delay].map(u32::to_le_bytes);
         let full = notes.is_full();
         let earlier =
             match notes.iter_mut().enumerate().find(|(at, old)| old[0] == note[0] || full && at + 1 == NOTES)
@@ -162,9 +188,11 @@ impl<S: Store> Turn<'_, S> {
         }
         let noted = self.store.set_part(id, Part::NOTES, notes.as_flattened().as_flattened()).is_ok();
         let site = self.store.site_mut(id);
-        site.crawl_delay = notes.iter().map(|note| u32::from_le_bytes(note[2])).max().unwrap_or(0);
+        site.crawl_delay_ms = notes.iter().map(|note| u32::from_le_bytes(note[2])).max().unwrap_or(0);
         if checksum.is_some() && earlier != note[1] && earlier != [0; 4] {
-            site.put_off_round(self.now);
+            if !site.budget.has_pages() {
+                site.run.put_off_round(self.now);
+            }
             self.hold(id, Incident::new(Cause::RobotsChanged));
         }
         self.changed(id);

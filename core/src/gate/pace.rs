@@ -2,62 +2,16 @@
 
 use core::net::IpAddr;
 
-use super::Turn;
+use super::Context;
 use crate::policy::Limits;
-use crate::store::{Block, Store};
-use crate::{Delay, Denial, Wait, address};
+use crate::state::{Block, padded};
+use crate::store::Store;
+use crate::{Denial, address};
 
-/// How soon to ask again about a busy site whose gap is shorter than this.
-const SHORTEST_POLL: u64 = 10;
-
-/// A gap with room for the clock's rounding, and for a server's clock that runs at another rate.
-#[inline]
-pub(super) const fn padded(gap: u64) -> u64 {
-    if gap == 0 { 0 } else { gap.saturating_add(gap / 256 + 2) }
-}
-
-impl Block {
-    /// Keeps the next request at least `gap` after `since`.
-    #[inline]
-    pub(super) fn rest(&mut self, since: u64, gap: u64) {
-        self.free_at = self.free_at.max(since.saturating_add(gap));
-    }
-
-    #[inline]
-    pub(super) fn check(&self, now: u64, gap: u64, why: Delay) -> Result<(), Wait> {
-        if now >= self.free_at {
-            Ok(())
-        } else if self.flight == 0 {
-            Err(Wait { until_ms: self.free_at, why })
-        } else {
-            // The request may end at any moment, and the gap comes after it. So asking again in one
-            // gap's time is never late, and the driver needs no wake-up when a request ends.
-            Err(Wait {
-                until_ms: now.saturating_add(gap.max(SHORTEST_POLL)).min(self.free_at),
-                why: Delay::Busy,
-            })
-        }
-    }
-
-    #[inline]
-    pub(super) fn occupy(&mut self, serial: u32, deadline: u64, gap: u64) {
-        *self = Self { free_at: deadline.saturating_add(gap.max(1)), flight: serial };
-    }
-
-    /// Ends a request. One that had expired can only push the next further away.
-    #[inline]
-    pub(super) fn release(&mut self, serial: u32, now: u64, gap: u64) {
-        if self.flight == serial {
-            *self = Self::default();
-        }
-        self.rest(now, gap);
-    }
-}
-
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     #[inline]
     pub(super) fn gap(&self, site: u32, limits: &Limits) -> u64 {
-        padded(limits.interval_ms.max(u64::from(self.store.site(site).crawl_delay)))
+        padded(limits.interval_ms.max(u64::from(self.store.site(site).crawl_delay_ms)))
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! When the same URL may be requested again.
 
-use super::Turn;
+use super::Context;
 use crate::policy::{Conditional, Limits, Round};
 use crate::store::Store;
 use crate::time::{DAY, MINUTE, SECOND, SEND_ALLOWANCE, seconds};
@@ -10,7 +10,7 @@ use crate::{Delay, Denial, History, Refusal, Request, Wait};
 /// denial would cost the URL that whole run.
 const WORTH_WAITING: u64 = 2 * MINUTE;
 
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     /// Says whether the request is to be conditional.
     #[inline]
     pub(super) fn check_revisit(
@@ -19,28 +19,28 @@ impl<S: Store> Turn<'_, S> {
         owner: u32,
         limits: &Limits,
     ) -> Result<bool, Refusal> {
-        let site = self.store.site(owner);
+        let run = self.store.site(owner).run.current();
         let history = &request.history;
         if history.run != 0 {
-            if limits.once_per_run && history.run == site.run {
+            if limits.once_per_run && history.run == run.number {
                 return Err(Denial::AlreadyFetched.into());
             }
-            let age = |nth: usize| self.least_age(history, nth, site.run, limits);
+            let age = |nth: usize| self.least_age(history, nth, run.number, limits);
             let daily =
                 usize::from(limits.per_day).checked_sub(1).map_or(0, |nth| DAY.saturating_sub(age(nth)));
             match limits.revisit_after_ms.saturating_sub(age(0)).max(daily) {
                 0 => {}
                 left @ ..=WORTH_WAITING
-                    if self.wall.is_some() && history.run != site.run && history.is_dated() =>
+                    if self.wall.is_some() && history.run != run.number && history.is_dated() =>
                 {
-                    return Err(Wait { until_ms: self.now.saturating_add(left), why: Delay::Revisit }.into());
+                    return Err(Wait::new(self.now + left, Delay::Revisit).into());
                 }
                 _ => return Err(Denial::TooSoon.into()),
             }
         }
         let conditional = request.has_validators
             && (limits.conditional != Conditional::SameWeek || self.is_this_week(history));
-        if site.round == Round::Check && !conditional {
+        if run.round == Round::Check && !conditional {
             Err(Denial::NotConditional.into())
         } else {
             Ok(conditional)

@@ -1,74 +1,64 @@
 //! Which records wait to be written.
 
-use super::Turn;
-use crate::store::{Flag, Part, Store};
+use super::Context;
+use crate::store::{Part, Store};
 use crate::{Record, Ticket, record};
 
-impl<'a, S: Store> Turn<'a, S> {
+impl<'a, S: Store> Context<'a, S> {
     /// Notes a change that must be on disk before the site's next request.
     pub(super) fn changed(&mut self, id: u32) {
         if self.shared.saves {
-            let site = self.store.site_mut(id);
-            site.revision = site.revision.wrapping_add(1);
-            site.set(Flag::Unsaved, true);
-            self.enqueue(id);
+            let saving = &mut self.store.site_mut(id).saving;
+            saving.revise();
+            saving.enqueue(id, &mut self.shared.unsaved);
+        }
+    }
+
+    #[inline]
+    pub(super) fn changed_if(&mut self, has_changed: bool, id: u32) {
+        if has_changed {
+            self.changed(id);
         }
     }
 
     /// Whether a request must wait for this site's record.
     #[inline]
     pub(super) fn awaits_save(&mut self, id: u32) -> bool {
-        let site = self.store.site(id);
-        let awaits = site.is(Flag::Unsaved) || !site.is(Flag::Recorded);
+        let saving = &mut self.store.site_mut(id).saving;
+        let awaits = !saving.is_current();
         if awaits {
             // Again, in case the driver took the record and failed to write it.
-            self.store.site_mut(id).set(Flag::Unsaved, true);
-            self.enqueue(id);
+            saving.enqueue(id, &mut self.shared.unsaved);
         }
         awaits
     }
 
-    fn enqueue(&mut self, id: u32) {
-        let site = self.store.site_mut(id);
-        if !site.is(Flag::Queued) {
-            site.set(Flag::Queued, true);
-            site.next_unsaved = core::mem::replace(&mut self.shared.first_unsaved, id + 1);
-        }
-    }
-
     pub(super) fn dequeue(&mut self, id: u32) {
-        if self.store.site(id).is(Flag::Queued) {
-            let mut link = core::mem::take(&mut self.shared.first_unsaved);
-            while let Some(queued) = link.checked_sub(1) {
-                let site = self.store.site_mut(queued);
-                link = site.next_unsaved;
-                site.set(Flag::Queued, false);
+        if self.store.site(id).saving.is_queued() {
+            let mut rest = core::mem::take(&mut self.shared.unsaved);
+            while let Some(queued) = rest.id() {
+                let saving = &mut self.store.site_mut(queued).saving;
+                saving.dequeue(&mut rest);
                 if queued != id {
-                    self.enqueue(queued);
+                    saving.enqueue(queued, &mut self.shared.unsaved);
                 }
             }
         }
     }
 
     pub(super) fn poll_save(self, buffer: &'a mut [u8]) -> Option<Record<'a>> {
-        let id = self.shared.first_unsaved.checked_sub(1)?;
-        let ticket = Ticket { site: self.handle(id), revision: self.store.site(id).revision };
-        let store = self.store;
-        store.site_mut(id).set(Flag::Queued, false);
-        self.shared.first_unsaved = store.site(id).next_unsaved;
-        let store: &'a S = store;
+        let id = self.shared.unsaved.id()?;
+        let ticket = Ticket { site: self.handle(id), revision: self.store.site(id).saving.revision() };
+        self.store.site_mut(id).saving.dequeue(&mut self.shared.unsaved);
+        let store: &'a S = self.store;
         let site = store.site_name(id);
-        let state = (store.site(id), store.part(id, Part::NOTES));
-        Some(Record { site, bytes: record::write(site, state, (self.now, self.wall), buffer)?, ticket })
+        let fields = store.site(id).to_record(store.part(id, Part::NOTES), self.now, self.wall);
+        Some(Record { site, bytes: record::write(site, &fields, buffer)?, ticket })
     }
 }
 
-pub(super) fn confirm(store: &mut impl Store, ticket: Ticket) {
-    if ticket.site.id < store.site_ids() {
-        let site = store.site_mut(ticket.site.id);
-        if (site.born, site.revision) == (ticket.site.born, ticket.revision) {
-            site.set(Flag::Unsaved, false);
-            site.set(Flag::Recorded, true);
-        }
+pub(super) fn confirm(store: &mut impl Store, Ticket { site, revision }: Ticket) {
+    if site.id < store.site_ids() && store.site(site.id).born == site.born {
+        store.site_mut(site.id).saving.confirm(revision);
     }
 }

@@ -1,18 +1,18 @@
 //! What may be requested at all, whenever it is asked.
 
-use super::Turn;
+use super::Context;
 use crate::answer::{names_data, names_media};
 use crate::exclusions::Screened;
 use crate::policy::Limits;
 use crate::request::{split_before, words};
 use crate::robots::pattern_matches;
-use crate::store::{Flag, Part, Store};
+use crate::store::{Part, Store};
 use crate::{Denial, Kind, Request, Url};
 
 /// RFC 9309, section 2.3.1.2, asks for five; pages get no more.
 const MOST_REDIRECTS: u8 = 5;
 
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     #[inline]
     pub(super) fn check_scope(
         &self,
@@ -42,7 +42,7 @@ impl<S: Store> Turn<'_, S> {
 
     #[inline]
     fn excludes(&self, site: u32, url: &Url<'_>, is_target: bool) -> bool {
-        self.store.site(site).is(Flag::HasExcluded)
+        self.store.site(site).terms.excluded
             && patterns_for(self.text(site, Part::EXCLUDED), url, is_target)
                 .any(|path| pattern_matches(path, url.path))
     }

@@ -1,9 +1,10 @@
 //! Sites coming into memory and leaving it.
 
-use super::Turn;
+use super::Context;
 use crate::policy::{self, Limits, Terms};
-use crate::store::{Flag, Handle, Part, Site, Store};
-use crate::{Cause, Denial, record, seal};
+use crate::state::{Consent, Site, SiteHandle, StoredTerms};
+use crate::store::{Part, Store};
+use crate::{Denial, envelope, record};
 
 /// Room for [`Limits`] in postcard, with every field at its largest.
 const LIMITS_BYTES: usize = 320;
@@ -16,7 +17,7 @@ pub(super) struct Parties<'a> {
     pub target_limits: &'a Limits,
 }
 
-impl<'a, S: Store> Turn<'a, S> {
+impl<'a, S: Store> Context<'a, S> {
     pub(super) fn admit(
         &mut self,
         name: &str,
@@ -30,10 +31,14 @@ impl<'a, S: Store> Turn<'a, S> {
             return Err(Denial::BadUrl);
         }
         let id = self.store.add_site(name).map_err(|_| Denial::StoreFull)?;
-        let read = saved.map(|bytes| record::read(name, bytes, self.now, self.wall).ok_or(bytes));
-        let (site, notes) = read.clone().and_then(Result::ok).unwrap_or_default();
-        let born = self.shared.next_serial();
-        *self.store.site_mut(id) = Site { born, run_serial: born, ..site };
+        let record = saved.and_then(|bytes| record::read(name, bytes));
+        let (born, notes) =
+            (self.shared.next_serial(), record.as_ref().map_or(&[][..], |record| record.notes));
+        let site = self.store.site_mut(id);
+        *site =
+            record.as_ref().map(|record| Site::from_record(record, self.now, self.wall)).unwrap_or_default();
+        site.born = Some(born);
+        site.run.admit(born);
         if self.set_terms(id, terms).is_err() || self.store.set_part(id, Part::NOTES, notes).is_err() {
             self.store.remove_site(id);
             return Err(Denial::StoreFull);
@@ -45,19 +50,16 @@ impl<'a, S: Store> Turn<'a, S> {
         let gap = self.gap(id, limits);
         let site = self.store.site_mut(id);
         site.pace.rest(since, gap);
-        if let Some(Err(damaged)) = read {
-            // Nothing is known, so assume the worst: a run that has just begun and spent everything.
+        if let (Some(damaged), None) = (saved, &record) {
             // The numbers come from the bytes, so that every process names this hold alike.
-            site.hold_id = seal::checksum(0, damaged) | 1;
-            site.run = site.hold_id >> 1;
-            site.stop_cause = Some(Cause::RecordUnreadable);
-            site.set(Flag::Held, true);
-            site.anchor_run(self.now, limits);
-        } else if site.is(Flag::RunUnanchored) && site.requests > 0 {
+            let hold = envelope::checksum(0, damaged) | 1;
+            site.refusals.hold_unreadable(hold);
+            site.run.assume_spent(hold >> 1, self.now, limits);
+        } else if site.run.start_is_provisional() && site.budget.has_requests() {
             // The run's first request may have gone out at any time before the crash.
-            site.anchor_run_without_answer(self.now, limits);
+            site.run.assume_start_without_answer(self.now, limits);
             self.changed(id);
-        } else if site.is(Flag::Unsaved) {
+        } else if record.is_some_and(|record| record.needs_date(self.wall)) {
             self.changed(id);
         }
         Ok(())
@@ -71,11 +73,12 @@ impl<'a, S: Store> Turn<'a, S> {
             None => &[],
         };
         let listed = if own.unwrap_or(&self.policy.limits).listed_only { terms.listed } else { "" };
-        let site = self.store.site_mut(id);
-        site.set(Flag::Incomplete, true);
-        site.set(Flag::HasLimits, !limits.is_empty());
-        site.set(Flag::HasChain, !terms.chain.is_empty());
-        site.set(Flag::HasExcluded, !terms.excluded.is_empty());
+        self.store.site_mut(id).terms = StoredTerms {
+            limits: !limits.is_empty(),
+            chain: !terms.chain.is_empty(),
+            excluded: !terms.excluded.is_empty(),
+            are_complete: false,
+        };
         let parts = [
             (Part::LIMITS, limits),
             (Part::CHAIN, terms.chain.as_bytes()),
@@ -85,7 +88,7 @@ impl<'a, S: Store> Turn<'a, S> {
         for (part, bytes) in parts {
             self.store.set_part(id, part, bytes).map_err(|_| Denial::StoreFull)?;
         }
-        self.store.site_mut(id).set(Flag::Incomplete, false);
+        self.store.site_mut(id).terms.are_complete = true;
         Ok(())
     }
 
@@ -95,7 +98,7 @@ impl<'a, S: Store> Turn<'a, S> {
     where
         'a: 'b,
     {
-        if self.store.site(id).is(Flag::HasLimits) {
+        if self.store.site(id).terms.limits {
             *own = policy::take(&mut self.store.part(id, Part::LIMITS));
         }
         own.as_ref().unwrap_or(&self.policy.limits)
@@ -123,34 +126,36 @@ impl<'a, S: Store> Turn<'a, S> {
     /// The site's chain, if it has one; an error if that is not admitted.
     #[inline]
     pub(super) fn chain(&self, id: u32) -> Result<Option<u32>, Denial> {
-        if !self.store.site(id).is(Flag::HasChain) {
+        if !self.store.site(id).terms.chain {
             return Ok(None);
         }
         self.store.find_site(self.text(id, Part::CHAIN)).map(Some).ok_or(Denial::NotAdmitted)
     }
 
     #[inline]
-    pub(super) fn handle(&self, id: u32) -> Handle {
-        Handle { id, born: self.store.site(id).born }
+    pub(super) fn handle(&self, id: u32) -> SiteHandle {
+        SiteHandle { id, born: self.store.site(id).born }
     }
 
     /// The site's id, unless it left memory since the handle was made.
     #[inline]
-    pub(super) fn still(&self, site: Handle) -> Option<u32> {
+    pub(super) fn still(&self, site: SiteHandle) -> Option<u32> {
         (site.id < self.store.site_ids() && self.store.site(site.id).born == site.born).then_some(site.id)
     }
 
     pub(super) fn unload(&mut self, id: u32) -> bool {
-        if self.store.site(id).pace.flight != 0 && self.chain(id).is_ok() {
+        if self.store.site(id).pace.is_busy() && self.chain(id).is_ok() {
             self.expire_lost_permit(id, self.limits(id, &mut None));
         }
         let site = self.store.site(id);
-        let saved = self.shared.saves && !site.is(Flag::Unsaved) && !site.is(Flag::Queued);
-        let unloadable =
-            site.pace.flight == 0 && !self.is_following(id) && (saved || self.is_forgettable(site));
+        let is_in_use = site.pace.is_busy()
+            || site.chain_permits > 0 && self.now < site.pace.free_at()
+            || self.is_following(id);
+        let is_saved = self.shared.saves && !site.saving.has_changes();
+        let unloadable = !is_in_use && (is_saved || self.is_forgettable(site));
         if unloadable {
             if !self.shared.saves {
-                self.shared.forgotten_run = self.shared.forgotten_run.max(site.run);
+                self.shared.forgotten_run = self.shared.forgotten_run.max(site.run.current().number);
             }
             self.discard(id);
         }
@@ -159,9 +164,9 @@ impl<'a, S: Store> Turn<'a, S> {
 
     pub(super) fn discard(&mut self, id: u32) {
         self.dequeue(id);
-        let mut link = self.store.site(id).first_origin;
-        while let Some(origin) = link.checked_sub(1) {
-            link = self.store.origin(origin).next;
+        let mut next = self.store.site(id).first_origin;
+        while let Some(origin) = next.id() {
+            next = self.store.origin(origin).next;
             self.store.remove_origin(origin);
         }
         self.store.remove_site(id);
@@ -169,26 +174,27 @@ impl<'a, S: Store> Turn<'a, S> {
 
     /// Whether a fresh site would be treated no more freely than this one.
     fn is_forgettable(&self, site: &Site) -> bool {
-        let stops = [Flag::Held, Flag::OptedOut, Flag::Suspended, Flag::Queued];
-        let shut_out_until = u64::from(site.shut_out_until) * 1000;
-        let busy_until = site.pace.free_at.max(site.paused_until).max(shut_out_until);
-        !stops.iter().any(|flag| site.is(*flag))
-            && busy_until.max(site.run_lapses_at).max(site.due_at) <= self.now
-            && site.errors == 0
-            && site.opening == 0
-            && !(site.run > 0 && self.policy.limits.hold_on_robots_change)
+        let busy_until = site.pace.free_at().max(site.refusals.paused_until()).max(site.shut_out.until());
+        busy_until <= self.now
+            && site.consent == Consent::Given
+            && site.refusals.hold().is_none()
+            && !site.refusals.has_errors()
+            && !site.saving.is_queued()
+            && site.run.is_forgettable(self.now)
+            && !(site.run.has_ever_begun() && self.policy.limits.hold_on_robots_change)
     }
 
     pub(super) fn tidy(&mut self) {
         let now = self.now;
         for id in 0..self.store.site_ids() {
             let site = self.store.site(id);
-            // Unloading a site in mid-run is safe, but would cost it a gap and a robots.txt request.
-            let resting = site.pace.free_at <= now && !(site.is(Flag::RunOpen) && now < site.run_lapses_at);
-            if site.born != 0 && resting {
+            // Unloading a site in mid-run is safe, but would cost it a gap and a robots.txt request. One
+            // that cannot be reached may keep its run open for days, and must not fill a small store.
+            let is_at_work = site.run.is_under_way(now) && self.retry_at(id).is_none();
+            if site.born.is_some() && site.pace.free_at() <= now && !is_at_work {
                 self.unload(id);
             }
         }
-        self.store.retain_blocks(&mut |block| block.free_at > now);
+        self.store.retain_blocks(&mut |block| block.free_at() > now);
     }
 }

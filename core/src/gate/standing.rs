@@ -1,9 +1,9 @@
 //! A site's state, for the operator to read.
 
-use super::Turn;
-use super::runs::{Due, Run};
-use crate::store::{Flag, Store};
-use crate::{Cause, Refusal};
+use super::Context;
+use crate::Refusal;
+use crate::state::{Due, Run, Stop};
+use crate::store::Store;
 
 /// A site's stops, budget and next visit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,43 +27,28 @@ pub struct Standing {
     pub pages_left: u32,
     /// Bytes left in the current or last run; `u64::MAX` without a limit.
     pub bytes_left: u64,
+    /// How long until a host of the site that could not be reached is tried again.
+    pub retry_in_ms: Option<u64>,
 }
 
-/// What stopped a site.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stop {
-    /// The reason.
-    pub cause: Cause,
-    /// The status of the response, if there was one.
-    pub status: Option<u16>,
-    /// When it happened, in Unix seconds, if the time was known.
-    pub since: Option<u32>,
-}
-
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     pub(super) fn standing(&self, id: u32) -> Standing {
         let mut own = None;
         let limits = self.limits(id, &mut own);
         let site = self.store.site(id);
-        let next = self.next_visit(id, limits);
-        let stopped = site.is(Flag::Held) || site.is(Flag::RunStopped) || self.now < site.paused_until;
+        let (next, hold) = (self.next_visit(id, limits), site.refusals.hold());
+        let stopped = hold.is_some() || site.run.is_stopped() || self.now < site.refusals.paused_until();
         Standing {
             refusal: next.as_ref().err().copied(),
-            run: matches!(next, Ok(Due::Continue)).then_some(Run { number: site.run, round: site.round }),
-            hold: site.is(Flag::Held).then_some(site.hold_id),
-            stop: stopped.then(|| Stop {
-                cause: site.cause(),
-                status: (site.stop_status > 0).then_some(site.stop_status),
-                since: (site.stopped_since > 0).then_some(site.stopped_since),
-            }),
-            opted_out_since: site.is(Flag::OptedOut).then_some(site.opted_out_since),
-            gap_ms: limits.interval_ms.max(u64::from(site.crawl_delay)),
-            requests_left: site.request_budget(limits).saturating_sub(site.requests),
-            pages_left: limits.pages
-                - if limits.pages == u32::MAX { 0 } else { site.pages.min(limits.pages) },
-            bytes_left: limits.bytes
-                - if limits.bytes == u64::MAX { 0 } else { site.bytes.min(limits.bytes) },
+            run: matches!(next, Ok(Due::Continue)).then_some(site.run.current()),
+            hold,
+            stop: stopped.then(|| site.refusals.last_stop()),
+            opted_out_since: site.consent.opted_out_since(),
+            gap_ms: limits.interval_ms.max(u64::from(site.crawl_delay_ms)),
+            requests_left: site.budget.requests_left(site.run.current().round, limits),
+            pages_left: site.budget.pages_left(limits),
+            bytes_left: site.budget.bytes_left(limits),
+            retry_in_ms: self.retry_at(id).map(|at| at.since(self.now)),
         }
     }
 }

@@ -1,15 +1,17 @@
 //! The operator's commands, and the stops that keep a request from a site.
 
-use super::Turn;
-use crate::store::{Flag, Store};
-use crate::time::seconds;
-use crate::{Denial, seal};
+use super::Context;
+use crate::Denial;
+use crate::state::Tag;
+use crate::store::Store;
+use crate::time::{UnixSeconds, seconds};
 
 /// What a driver or the operator tells the gate about a site. Giving one twice changes nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Command {
-    /// The pass over the site is done. Leave this out for a run that is to be resumed.
+    /// The pass over the site is done. Leave this out for a run that is to be resumed. A run that never
+    /// reached its site stays open.
     EndRun,
     /// Hands back the budget that was reserved ahead, as [`Gate::rest`](crate::Gate::rest) does for all.
     Rest,
@@ -26,47 +28,35 @@ pub enum Command {
     Release(u32),
 }
 
-impl<S: Store> Turn<'_, S> {
+impl<S: Store> Context<'_, S> {
     pub(super) fn command(&mut self, id: u32, command: Command) {
-        let (flag, on) = match command {
+        let today = self.today();
+        let site = self.store.site_mut(id);
+        let has_changed = match command {
             Command::EndRun => return self.end_run(id),
             Command::Rest => return self.rest(id),
-            Command::OptOut => (Flag::OptedOut, true),
-            Command::OptIn => (Flag::OptedOut, false),
-            Command::Suspend => (Flag::Suspended, true),
-            Command::Resume => (Flag::Suspended, false),
-            Command::Release(hold) if hold == self.store.site(id).hold_id => (Flag::Held, false),
-            Command::Release(_) => return,
-        };
-        let today = self.unix_seconds();
-        let site = self.store.site_mut(id);
-        if site.is(flag) != on {
-            site.set(flag, on);
-            if command == Command::OptOut {
-                site.opted_out_since = today;
+            Command::Release(hold) => site.refusals.release(hold),
+            _ => {
+                let consent = site.consent.after(command, today);
+                core::mem::replace(&mut site.consent, consent) != consent
             }
-            self.changed(id);
-        }
+        };
+        self.changed_if(has_changed, id);
     }
 
-    pub(super) fn unix_seconds(&self) -> u32 {
-        self.wall.map_or(0, |wall| seconds(wall.latest))
+    pub(super) fn today(&self) -> Option<UnixSeconds> {
+        UnixSeconds::new(seconds(self.wall?.latest))
     }
 
     /// The stops that only the operator lifts.
     #[inline]
     pub(super) fn check_stops(&self, id: u32) -> Result<(), Denial> {
         let site = self.store.site(id);
-        if site.is(Flag::OptedOut) {
-            Err(Denial::OptedOut)
-        } else if site.is(Flag::Suspended) {
-            Err(Denial::Suspended)
-        } else if site.is(Flag::Held) {
-            Err(Denial::Held(site.cause()))
-        } else if site.is(Flag::Incomplete) {
-            Err(Denial::StoreFull)
-        } else {
-            Ok(())
+        site.consent.check()?;
+        match site.refusals.hold() {
+            Some(_) => Err(Denial::Held(site.refusals.cause())),
+            None if site.terms.are_complete => Ok(()),
+            None => Err(Denial::StoreFull),
         }
     }
 
@@ -74,25 +64,18 @@ impl<S: Store> Turn<'_, S> {
     pub(super) fn check_other_target(&self, target: u32) -> Result<(), Denial> {
         self.check_stops(target)?;
         let site = self.store.site(target);
-        match self.chain(target)?.map(|chain| self.store.site(chain)) {
-            Some(chain) if chain.is(Flag::Held) => return Err(Denial::ChainHeld(chain.cause())),
-            Some(chain) if self.now < chain.paused_until => return Err(Denial::RunStopped(chain.cause())),
-            _ => {}
-        }
-        // A site that stopped its own run hears nothing on another's behalf until the next is due.
-        if site.is(Flag::RunStopped) && self.now < site.due_at {
-            Err(Denial::RunStopped(site.cause()))
-        } else {
-            Ok(())
+        match self.chain(target)?.map(|chain| &self.store.site(chain).refusals) {
+            Some(chain) if chain.hold().is_some() => Err(Denial::ChainHeld(chain.cause())),
+            Some(chain) if self.now < chain.paused_until() => Err(Denial::RunStopped(chain.cause())),
+            // A site that stopped its own run hears nothing on another's behalf until the next is due.
+            _ if site.run.is_stopped() && self.now < site.run.due_at() => {
+                Err(Denial::RunStopped(site.refusals.cause()))
+            }
+            _ => Ok(()),
         }
     }
 
     pub(super) fn is_shut_out(&self, owner: u32, target: u32) -> bool {
-        let payer = self.store.site(owner);
-        payer.is(Flag::ShutOutOfAll) || payer.shut_out[0] != 0 && payer.shut_out.contains(&self.tag(target))
-    }
-
-    pub(super) fn tag(&self, site: u32) -> u32 {
-        seal::checksum(0, self.store.site_name(site).as_bytes()) | 1
+        self.store.site(owner).shut_out.covers(|| Tag::of_site(self.store.site_name(target)))
     }
 }

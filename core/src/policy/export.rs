@@ -9,11 +9,11 @@ use heapless::string::StringView;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Policy, Terms};
-use crate::{Url, seal};
+use crate::{Url, envelope};
 
 /// Postcard names no fields. To change an exported type, keep a frozen copy that reads this version.
 const VERSION: u8 = 1;
-const SEAL: &str = "mannerly policy";
+const FORMAT_NAME: &str = "mannerly policy";
 const KEY: &str = "the exported policy";
 const DAMAGED: Error = Error { key: KEY, problem: "is damaged; export it again" };
 
@@ -42,7 +42,7 @@ pub struct ExportedSite<'a> {
 impl<'a> Export<'a> {
     /// Checks the bytes, and every setting in them.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (version, body) = seal::open(bytes, SEAL).ok_or(DAMAGED)?;
+        let (version, body) = envelope::open(bytes, FORMAT_NAME).ok_or(DAMAGED)?;
         Error::unless(version == VERSION, KEY, "comes from a later release")?;
         let mut policy = Policy::blank();
         let sites = decode(body, &mut policy).ok_or(DAMAGED)?;
@@ -58,7 +58,7 @@ impl<'a> Export<'a> {
     /// Writes an export into `buffer`; `None` if it does not fit.
     #[doc(hidden)]
     pub fn write<'b>(policy: &Policy, sites: &[ExportedSite<'_>], buffer: &'b mut [u8]) -> Option<&'b [u8]> {
-        seal::close(buffer, VERSION, SEAL, |body| {
+        envelope::close(buffer, VERSION, FORMAT_NAME, |body| {
             let start = postcard::to_slice(policy, body).ok()?.len();
             sites.iter().try_fold(start, |at, site| {
                 Some(at + postcard::to_slice(site, body.get_mut(at..)?).ok()?.len())

@@ -55,12 +55,14 @@ impl Spelling {
     }
 
     /// For a byte that was written as `%` and two more, if those are hex digits.
-    pub(super) fn of_escape(high: u8, low: u8) -> Option<Self> {
+    pub(super) fn of_escape(high: u8, low: u8, in_query: bool) -> Option<Self> {
         let byte = (char::from(high).to_digit(16)? * 16 + char::from(low).to_digit(16)?) as u8;
         let unreserved = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'~');
         // These mean nothing in a URL. Authors type them bare, and URL libraries send them escaped.
         let meaningless = matches!(byte, b'"' | b'<' | b'>' | b'^' | b'`' | b'{' | b'|' | b'}');
-        Some(Self::new(byte, unreserved || meaningless))
+        // In a query these separate nothing, and match in either spelling (RFC 9309, figure 4).
+        let is_data = in_query && matches!(byte, b':' | b'/' | b'?' | b'@' | b'[' | b']' | b',');
+        Some(Self::new(byte, unreserved || meaningless || is_data))
     }
 
     fn new(byte: u8, bare: bool) -> Self {
@@ -74,9 +76,9 @@ impl Spelling {
 
     /// The first character of `text`, and what follows it.
     #[inline]
-    fn split_first(text: &[u8]) -> Option<(Self, &[u8])> {
+    fn split_first(text: &[u8], in_query: bool) -> Option<(Self, &[u8])> {
         if let [b'%', high, low, rest @ ..] = text
-            && let Some(spelling) = Self::of_escape(*high, *low)
+            && let Some(spelling) = Self::of_escape(*high, *low, in_query)
         {
             return Some((spelling, rest));
         }
@@ -88,7 +90,7 @@ impl Spelling {
     }
 }
 
-/// Whether literal text is in normal spelling already.
+/// Whether literal text is in normal spelling already, as a path and as a query.
 #[inline]
 pub(super) fn is_normal(text: &[u8]) -> bool {
     (!BARE_METAL && is_all_plain(text)) || escapes_are_normal(split_plain(text).1)
@@ -111,7 +113,7 @@ fn is_all_plain(text: &[u8]) -> bool {
 
 #[inline(never)]
 fn escapes_are_normal(mut rest: &[u8]) -> bool {
-    while let Some((spelling, after)) = Spelling::split_first(rest) {
+    while let Some((spelling, after)) = Spelling::split_first(rest, true) {
         if rest.len() - after.len() != spelling.bytes().len()
             || !rest.iter().zip(spelling.bytes()).all(|(a, b)| a == b)
         {
@@ -129,18 +131,31 @@ pub(super) struct Normalised<'a> {
     current: Spelling,
     position: u8,
     verbatim: bool,
+    query: Query,
+}
+
+/// Whether the escapes that mean nothing in a query are decoded there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Query {
+    Kept,
+    Ahead,
+    Reached,
 }
 
 impl<'a> Normalised<'a> {
     /// `verbatim` is for text that is normal already, where a second pass could decode twice.
     pub(super) fn new(text: &'a [u8], verbatim: bool) -> Self {
-        Self { rest: text, current: Spelling::default(), position: 0, verbatim }
+        Self { rest: text, current: Spelling::default(), position: 0, verbatim, query: Query::Kept }
     }
 
     /// A request target always starts with a slash, even if the URL's path is empty.
     pub(super) fn path(path: &'a [u8]) -> Self {
         let rest = path.strip_prefix(b"/").unwrap_or(path);
         Self { current: Spelling::of_bare(b'/'), ..Self::new(rest, false) }
+    }
+
+    pub(super) fn decoding_query(self) -> Self {
+        Self { query: Query::Ahead, ..self }
     }
 
     pub(super) fn unread_len(&self) -> usize {
@@ -162,10 +177,13 @@ impl Iterator for Normalised<'_> {
         if self.position >= self.current.len {
             let (&byte, rest) = self.rest.split_first()?;
             if self.verbatim || is_plain(byte) {
+                if byte == b'?' && self.query == Query::Ahead {
+                    self.query = Query::Reached;
+                }
                 self.rest = rest;
                 return Some(byte);
             }
-            (self.current, self.rest) = Spelling::split_first(self.rest)?;
+            (self.current, self.rest) = Spelling::split_first(self.rest, self.query == Query::Reached)?;
             self.position = 0;
         }
         self.position += 1;

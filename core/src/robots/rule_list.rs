@@ -45,6 +45,7 @@ struct OpenRule {
     /// The last two bytes read, which may turn out to start an escape.
     previous: [u8; 2],
     ends_in_dollar: bool,
+    in_query: bool,
 }
 
 impl<'a> RuleList<'a> {
@@ -124,7 +125,7 @@ impl<'a> RuleList<'a> {
         let [before, last] = self.rule.previous;
         self.rule.previous = [last, byte];
         if before == b'%'
-            && let Some(spelling) = Spelling::of_escape(last, byte)
+            && let Some(spelling) = Spelling::of_escape(last, byte, self.rule.in_query)
         {
             self.take_back(2);
             self.write(spelling.bytes());
@@ -157,6 +158,7 @@ impl<'a> RuleList<'a> {
     fn write(&mut self, mut bytes: &[u8]) {
         let is_whole = self.rule.stored == self.rule.len;
         self.rule.len += bytes.len();
+        self.rule.in_query |= bytes.contains(&b'?');
         if !is_whole {
             return;
         }

@@ -15,6 +15,7 @@ const HAS_COARSE_DELAY: u8 = 4;
 const OVERFLOWED: u8 = 8;
 const DENIES_EVERYTHING: u8 = 16;
 const NOTHING_FITS: u8 = 32;
+const UNREADABLE: u8 = 64;
 const GAVE_UP: u8 = OVERFLOWED | DENIES_EVERYTHING | NOTHING_FITS;
 
 /// The bytes that the records must leave free.
@@ -53,6 +54,9 @@ impl<'a> Rules<'a> {
     pub const ALLOW_ALL: Self = Self::from_bytes(&[]);
     /// `Disallow: /`.
     pub const DENY_ALL: Self = Self::from_bytes(&[DENIES_EVERYTHING, FIRST_LAYER, 1, b'/']);
+
+    pub(super) const UNREADABLE: Self =
+        Self::from_bytes(&[UNREADABLE | DENIES_EVERYTHING, FIRST_LAYER, 1, b'/']);
 
     /// Views what [`as_bytes`](Self::as_bytes) returned. Other bytes give arbitrary verdicts, never a panic.
     #[inline]
@@ -99,6 +103,11 @@ impl<'a> Rules<'a> {
     /// Whether the buffer was too small, so that these rules may be stricter than the file.
     pub fn overflowed(&self) -> bool {
         self.has(OVERFLOWED)
+    }
+
+    /// Whether the file was not text, but compressed or UTF-16, for example. Such rules deny everything.
+    pub fn is_unreadable(&self) -> bool {
+        self.has(UNREADABLE)
     }
 
     /// Whether a Disallow covers every path but `/robots.txt`, and no Allow outranks it.
@@ -151,7 +160,16 @@ impl<'a> Rules<'a> {
     /// Normalises into a stack buffer where that is affordable, and otherwise once for each rule.
     #[inline(never)]
     fn check_unusual(&self, path: &[u8]) -> Verdict<'a> {
+        let has_query = path.contains(&b'?');
         let path = Normalised::path(path);
+        let decoded = path.clone().decoding_query();
+        if has_query && !path.clone().eq(decoded.clone()) {
+            // Only in a pattern that has a query of its own were the same escapes decoded.
+            return self.scan(&|record| {
+                let path = if record.pattern.contains(&b'?') { &decoded } else { &path };
+                glob::matches_stream(record.pattern, true, path.clone())
+            });
+        }
         self.check_buffered::<192>(&path)
             .or_else(|| if BARE_METAL { None } else { self.check_buffered::<8192>(&path) })
             .unwrap_or_else(|| self.scan(&|record| glob::matches_stream(record.pattern, true, path.clone())))

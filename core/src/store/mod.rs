@@ -4,12 +4,10 @@
 //! by itself. When it has no room, the gate answers [`Denial::StoreFull`](crate::Denial::StoreFull).
 
 mod fixed;
-mod rows;
 
-pub use fixed::FixedStore;
 #[doc(hidden)]
-pub use rows::{Block, Origin, Site};
-pub(crate) use rows::{Flag, Handle, RobotsState};
+pub use crate::state::{Block, Origin, Site};
+pub use fixed::FixedStore;
 
 use crate::Url;
 

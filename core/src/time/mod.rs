@@ -3,6 +3,9 @@
 pub(crate) mod calendar;
 pub(crate) mod http_date;
 
+use core::num::NonZeroU32;
+use core::ops::Add;
+
 pub(crate) const SECOND: u64 = 1000;
 pub(crate) const MINUTE: u64 = 60 * SECOND;
 pub(crate) const HOUR: u64 = 60 * MINUTE;
@@ -39,9 +42,61 @@ impl Now {
         self.monotonic
     }
 
+    #[inline]
+    pub(crate) const fn instant(self) -> Instant {
+        Instant(self.monotonic)
+    }
+
     /// The wall time, if it is trusted.
     pub const fn unix_ms(self) -> Option<u64> {
         self.wall
+    }
+}
+
+/// A time on the monotonic clock. Adding milliseconds to it saturates.
+// Four-byte alignment keeps the rows of the tables small.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(4))]
+pub(crate) struct Instant(u64);
+
+impl Instant {
+    #[inline]
+    pub const fn from_ms(ms: u64) -> Self {
+        Self(ms)
+    }
+
+    #[inline]
+    pub const fn ms(self) -> u64 {
+        self.0
+    }
+
+    /// The milliseconds from `earlier` to this, or 0 if that is not earlier.
+    #[inline]
+    pub const fn since(self, earlier: Self) -> u64 {
+        self.0.saturating_sub(earlier.0)
+    }
+}
+
+impl Add<u64> for Instant {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, ms: u64) -> Self {
+        Self(self.0.saturating_add(ms))
+    }
+}
+
+/// A wall time in whole seconds, as records hold it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct UnixSeconds(NonZeroU32);
+
+impl UnixSeconds {
+    pub fn new(seconds: u32) -> Option<Self> {
+        NonZeroU32::new(seconds).map(Self)
+    }
+
+    pub fn get(self) -> u32 {
+        self.0.get()
     }
 }
 

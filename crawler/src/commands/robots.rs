@@ -78,6 +78,9 @@ fn judge(rules: &Rules<'_>, given: &str, out: &mut impl Write) -> io::Result<()>
     let verdict = rules.check(&path);
     let word = if verdict.allowed() { "allow" } else { "deny" };
     match verdict.rule() {
+        Some(_) if rules.is_unreadable() => {
+            writeln!(out, "{word}\t{}\trobots.txt is unreadable, because it is not UTF-8 text", plain(given))
+        }
         Some(rule) => writeln!(out, "{word}\t{}\t{rule}", plain(given)),
         None => writeln!(out, "{word}\t{}\tno rule applies", plain(given)),
     }

@@ -129,7 +129,7 @@ impl<'a> Visit<'a> {
             Some(Refusal::Deny(denial)) => add(self.explain(denial), denial.to_string()),
             Some(Refusal::Wait(due)) => wait = wait.max(Some(Duration::from_millis(due.until_ms))),
             None if standing.run.is_none() => wait = wait.or(Some(Duration::ZERO)),
-            None => {}
+            None => wait = wait.or(standing.retry_in_ms.map(Duration::from_millis)),
         }
         if let Some(stop) = standing.stop {
             add(format!("stopped: {}", stop.cause), stop.cause.to_string());

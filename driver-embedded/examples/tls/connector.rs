@@ -43,6 +43,11 @@ impl Connector for Linux {
         Some((host.trim_matches(['[', ']']), 0).to_socket_addrs().ok()?.next()?.ip())
     }
 
+    fn resolve_all(&mut self, host: &str, found: &mut dyn FnMut(IpAddr)) {
+        let sockets = (host.trim_matches(['[', ']']), 0).to_socket_addrs();
+        sockets.into_iter().flatten().for_each(|socket| found(socket.ip()));
+    }
+
     fn connect(&mut self, peer: &Peer<'_>) -> Option<Stream> {
         Some(Stream(Box::new(Socket { deadline_ms: peer.deadline_ms, ..Socket::open(peer).ok()? })))
     }

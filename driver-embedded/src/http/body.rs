@@ -4,7 +4,7 @@ use mannerly_core::Flow;
 
 use super::head::number;
 use super::{Broken, Reader, Response};
-use crate::link::split_before;
+use mannerly_core::fetch::split_before;
 
 /// For the lines between two chunks, and for the trailers.
 const FRAMING_BYTES: usize = 8 * 1024;
@@ -16,7 +16,7 @@ type Sink<'a> = &'a mut dyn FnMut(&[u8], usize) -> Flow;
 pub(crate) fn read_body(reader: &mut Reader<'_>, response: &Response, sink: Sink<'_>) -> Result<(), Broken> {
     match response.status {
         101 | 204 | 304 => Ok(()),
-        _ if response.unreadable => Err(Broken),
+        _ if response.unreadable || response.is_encoded => Err(Broken),
         _ if response.chunked => read_chunks(reader, sink),
         _ => read_run(reader, response.length, sink).map(|_| ()),
     }

@@ -1,11 +1,10 @@
 //! The status line and the headers, read a line at a time so that a large head needs no large buffer.
 
+use mannerly_core::fetch::{UrlRecord, split_before};
 use mannerly_core::{Head, Url};
 
 use super::reader::Line;
-use super::{Broken, Reader};
-use crate::link::{Link, split_before};
-use crate::memo::Validators;
+use super::{Broken, Link, Reader};
 
 /// For all the heads of one response, interim ones included.
 const HEAD_BYTES: usize = 64 * 1024;
@@ -15,12 +14,14 @@ const HEAD_BYTES: usize = 64 * 1024;
 pub(crate) struct Response {
     pub status: u16,
     /// The usable target of a Location header, if `has_location`.
-    pub location: Link,
+    pub location: Link<'static>,
     pub has_location: bool,
-    pub validators: Validators,
+    pub validators: UrlRecord,
+    /// The body has an encoding, which we did not ask for.
+    pub is_encoded: bool,
     pub(super) length: Option<u64>,
     pub(super) chunked: bool,
-    /// The body's end is in doubt, or it has an encoding that we did not ask for.
+    /// The body's end is in doubt.
     pub(super) unreadable: bool,
 }
 
@@ -73,15 +74,11 @@ impl Response {
             self.unreadable |= self.chunked || !value.eq_ignore_ascii_case(b"chunked");
             self.chunked = true;
         } else if named("content-encoding") {
-            self.unreadable |= line.is_cut || !(value.is_empty() || value.eq_ignore_ascii_case(b"identity"));
+            self.is_encoded |= line.is_cut || head.is_encoded();
         } else if named("location") {
             self.has_location = !value.is_empty() && self.location.set(Some(base), value).is_some();
-        } else if value.iter().any(u8::is_ascii_control) {
-            // Validators are sent back, so they must stay within their line.
-        } else if named("etag") {
-            self.validators.etag = value.try_into().unwrap_or_default();
-        } else if named("last-modified") {
-            self.validators.last_modified = value.try_into().unwrap_or_default();
+        } else {
+            self.validators.header(name, value);
         }
     }
 }

@@ -5,32 +5,32 @@ mod head;
 mod reader;
 
 use embedded_io::Write;
+use mannerly_core::fetch::{FixedLink, UrlRecord};
 
 pub(crate) use body::read_body;
 pub(crate) use head::{Response, read_head};
 pub(crate) use reader::Reader;
 
-use crate::link::Link;
-use crate::memo::Validators;
+pub(crate) type Link<'a> = FixedLink<'a, 320>;
 
 /// The stream failed, the deadline passed, or the response is malformed.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Broken;
 
 pub(crate) struct Get<'a> {
-    pub link: &'a Link,
+    pub authority: &'a [u8],
     pub path: &'a str,
     pub user_agent: &'a str,
-    pub validators: Option<&'a Validators>,
+    pub validators: Option<&'a UrlRecord>,
 }
 
 impl Get<'_> {
     pub fn write(&self, stream: &mut impl Write) -> Result<(), Broken> {
         let (etag, date) =
-            self.validators.map_or_else(Default::default, |kept| (&*kept.etag, &*kept.last_modified));
+            self.validators.map_or_else(Default::default, |kept| (kept.etag(), kept.last_modified()));
         let parts: [(&[u8], &[u8]); 6] = [
             (b"GET ", self.path.as_bytes()),
-            (b" HTTP/1.1\r\nHost: ", self.link.authority()),
+            (b" HTTP/1.1\r\nHost: ", self.authority),
             (b"\r\nUser-Agent: ", self.user_agent.as_bytes()),
             (b"\r\nIf-None-Match: ", etag),
             (b"\r\nIf-Modified-Since: ", date),

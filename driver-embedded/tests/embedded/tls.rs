@@ -3,10 +3,9 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 
 use mannerly_core::policy::Export;
-use mannerly_core::{Denial, Kind};
+use mannerly_core::{Cause, Kind};
 use mannerly_embedded::{Client, Error, Fetch, Fetched, Memory};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
@@ -58,9 +57,12 @@ fn fetch(url: &str, trusted: &Authority) -> Result<(Fetched, Vec<u8>), Error> {
     roots.add(trusted.der().clone()).unwrap();
     let (policy, mut memory, flash) =
         (export("feeds", "", &[url]), Memory::<256>::new(), MockFlash::<4>::erased(8192));
-    let mut client = Client::new(Export::parse(&policy)?, connector::now, flash, Store::new(), &mut memory)?;
+    // Sleeping is skipped, because a failed handshake is tried again for seven seconds.
+    let skipped = std::cell::Cell::new(0);
+    let clock = || mannerly_core::Now::new(connector::now().monotonic_ms() + skipped.get());
+    let mut client = Client::new(Export::parse(&policy)?, clock, flash, Store::new(), &mut memory)?;
     client.danger_allow_private();
-    let sleep = |ms| std::thread::sleep(Duration::from_millis(ms));
+    let sleep = |ms| skipped.set(skipped.get() + ms);
     fetch_through(&mut client, &mut Linux::trusting(roots).unwrap(), Fetch::new(url)?.kind(Kind::Feed), sleep)
 }
 
@@ -81,7 +83,7 @@ fn an_unknown_issuer_a_wrong_name_or_an_expired_certificate_gets_no_request() {
         [(naming("127.0.0.1"), &stranger), (naming("shop.example"), &trusted), (expired, &trusted)]
     {
         let (url, requests) = serve(&params, issuer);
-        assert_eq!(fetch(&url, &trusted), Err(Denial::RobotsUnreadable.into()));
+        assert_eq!(fetch(&url, &trusted), Err(Error::Failed(Cause::NoConnection)));
         assert_eq!(requests.try_iter().count(), 0);
     }
 }

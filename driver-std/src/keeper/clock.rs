@@ -10,12 +10,13 @@ pub const CLOCK_SLACK_MS: u64 = 10_000;
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Clock {
     started: Instant,
+    simulated: Option<fn() -> Now>,
     pub trusted: bool,
 }
 
 impl Clock {
-    pub fn start(last_saved_at: Option<u64>) -> Self {
-        let mut clock = Self { started: Instant::now(), trusted: false };
+    pub fn start(last_saved_at: Option<u64>, simulated: Option<fn() -> Now>) -> Self {
+        let mut clock = Self { started: Instant::now(), simulated, trusted: false };
         clock.judge(last_saved_at);
         clock
     }
@@ -28,17 +29,25 @@ impl Clock {
     }
 
     pub fn monotonic_ms(&self) -> u64 {
-        self.started.elapsed().as_millis() as u64
+        self.elapsed().as_millis() as u64
     }
 
     pub fn now(&self) -> Now {
-        let now = Now::new(self.monotonic_ms());
-        if self.trusted { now.with_wall(unix_ms()) } else { now }
+        match self.simulated {
+            Some(now) => now(),
+            None if self.trusted => Now::new(self.monotonic_ms()).with_wall(unix_ms()),
+            None => Now::new(self.monotonic_ms()),
+        }
     }
 
     /// The time left until an instant of the gate's.
     pub fn until(&self, monotonic_ms: u64) -> Duration {
-        Duration::from_millis(monotonic_ms).saturating_sub(self.started.elapsed())
+        Duration::from_millis(monotonic_ms).saturating_sub(self.elapsed())
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.simulated
+            .map_or_else(|| self.started.elapsed(), |now| Duration::from_millis(now().monotonic_ms()))
     }
 }
 

@@ -1,103 +1,107 @@
-//! One fetch on its way through robots.txt, redirects and retries.
+//! The core's fetch, with what this driver holds for it.
 
+use std::io;
 use std::net::IpAddr;
-use std::time::Instant;
+use std::sync::{Mutex, Weak};
+use std::time::{Duration, Instant};
 
-use mannerly_core::{Denial, Hop, Request};
-use url::{Host, Position, Url};
-
-use crate::{Error, Fetch};
+use mannerly_core::fetch::{self, Failure};
 use mannerly_policy::{parse_url, site_of_url};
+use url::{Position, Url};
 
-/// One [`Fetch`] on its way through robots.txt, redirects and retries.
+use super::persistence::Persistence;
+use crate::{Error, Validators, locked};
+
+/// One [`Fetch`](crate::Fetch) on its way through robots.txt, redirects and retries. Dropping it gives
+/// back the leases that it holds.
 #[derive(Debug)]
 pub struct Errand {
-    pub(super) fetch: Fetch,
-    pub(super) owner: String,
-    /// The URL that is wanted, after any redirects.
-    pub(super) wanted: Leg,
-    /// Where its robots.txt was redirected to.
-    pub(super) detour: Option<Leg>,
-    /// Leases that were taken for this errand alone.
-    pub(super) borrowed: Vec<String>,
+    pub(super) fetch: fetch::Fetch<Link>,
+    pub(super) validators: Validators,
+    /// Addresses that the gate has not yet been given.
+    pub(super) addresses: Option<Vec<IpAddr>>,
+    /// The status and the words of the last failure, for the error.
+    pub(super) problem: (Option<u16>, String),
+    pub(super) leases: Vec<String>,
     pub(super) elsewhere_since: Option<Instant>,
-    /// Why its robots.txt could not be read, for the denial that follows.
-    pub(super) robots_failure: Option<Error>,
-}
-
-#[derive(Debug)]
-pub(super) struct Leg {
-    pub url: Url,
-    pub site: String,
-    pub hop: Option<Hop>,
-    pub address: Option<IpAddr>,
-}
-
-impl Leg {
-    pub fn new(url: Url, hop: Option<Hop>) -> Self {
-        let address = match url.host() {
-            Some(Host::Ipv4(address)) => Some(address.into()),
-            Some(Host::Ipv6(address)) => Some(address.into()),
-            _ => None,
-        };
-        Self { site: site_of_url(&url).to_owned(), url, hop, address }
-    }
+    pub(super) persistence: Weak<Mutex<Persistence>>,
 }
 
 impl Errand {
-    pub(super) fn new(fetch: Fetch) -> Result<Self, Error> {
-        let hop = (fetch.redirects > 0).then(|| Hop::counted(fetch.redirects));
-        let wanted = Leg::new(parse_url(&fetch.url, None).ok_or(Denial::BadUrl)?, hop);
-        let owner = fetch.owner.clone().unwrap_or_else(|| wanted.site.clone());
-        Ok(Self {
-            fetch,
-            owner,
-            wanted,
-            detour: None,
-            borrowed: Vec::new(),
-            elsewhere_since: None,
-            robots_failure: None,
-        })
-    }
-
     /// The host to resolve after [`Next::Resolve`](crate::Next::Resolve).
     pub fn host(&self) -> &str {
-        self.leg().url.host_str().unwrap_or_default()
+        self.fetch.host()
     }
 
-    /// Gives the address of [`host`](Self::host).
+    /// Gives the address of [`host`](Self::host), if only one is known.
     pub fn set_address(&mut self, address: IpAddr) {
-        self.detour.as_mut().unwrap_or(&mut self.wanted).address = Some(address);
+        self.set_addresses(Ok(vec![address]));
+    }
+
+    /// Gives all addresses of [`host`](Self::host) in the order in which to try them, or the lookup's error.
+    pub fn set_addresses(&mut self, lookup: io::Result<Vec<IpAddr>>) {
+        self.addresses =
+            Some(lookup.inspect_err(|error| self.problem.1 = error.to_string()).unwrap_or_default());
     }
 
     /// The URL that is wanted, after the redirects so far.
     pub fn url(&self) -> &str {
-        self.wanted.url.as_str()
+        self.fetch.wanted().url.as_str()
     }
 
-    pub(super) fn leg(&self) -> &Leg {
-        self.detour.as_ref().unwrap_or(&self.wanted)
-    }
-
-    pub(super) fn request(&self) -> Request<'_> {
-        let leg = self.leg();
-        let mut request = Request::new(&leg.site, gate_url(&leg.url))
-            .owner(&self.owner)
-            .kind(self.fetch.kind)
-            .depth(self.fetch.depth)
-            .has_validators(self.fetch.robots_only || self.fetch.validators.headers().next().is_some());
-        if let Some(hop) = leg.hop {
-            request = request.after(hop);
+    pub(super) fn error(&mut self, failure: Failure) -> Error {
+        tracing::debug!(url = self.url(), reason = failure.name(), "given up");
+        let (status, detail) = std::mem::take(&mut self.problem);
+        match failure {
+            Failure::Denied(denial) => Error::Denied(denial),
+            Failure::NotYet { why, wait_ms } => Error::NotYet { why, wait: Duration::from_millis(wait_ms) },
+            Failure::Failed(cause) => Error::Failed { cause, status, detail, is_robots: false },
+            Failure::Robots(cause) => Error::Failed { cause, status, detail, is_robots: true },
+            Failure::Unresolved => Error::Resolve(io::Error::other(detail)),
         }
-        leg.address.map_or(request, |address| request.address(address))
     }
 }
 
-pub(super) fn gate_url(url: &Url) -> mannerly_core::Url<'_> {
-    let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
-    mannerly_core::Url::new(url.scheme() == "https", host, port, &url[Position::BeforePath..])
+impl Drop for Errand {
+    fn drop(&mut self) {
+        if (self.fetch.is_on_detour() || !self.leases.is_empty())
+            && let Some(persistence) = self.persistence.upgrade()
+        {
+            let mut persistence = locked(&persistence);
+            persistence.gate.now(|gate, now| gate.cancel(now, &mut self.fetch));
+            // The journal's next call meets the same error, and reports it.
+            let _ = persistence.give_back(&mut self.leases);
+        }
+    }
 }
 
-pub(super) fn origin(url: &Url) -> &str {
-    &url[..Position::BeforePath]
+/// A URL with its site by the public suffix list.
+#[derive(Debug)]
+pub(super) struct Link {
+    pub url: Url,
+    pub site: String,
+}
+
+impl Link {
+    pub fn parse(text: &str, base: Option<&Url>) -> Option<Self> {
+        parse_url(text, base).map(|url| Self { site: site_of_url(&url).to_owned(), url })
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.url[..Position::BeforePath]
+    }
+}
+
+impl fetch::Link for Link {
+    type Site = String;
+
+    fn url(&self) -> mannerly_core::Url<'_> {
+        let (url, port) = (&self.url, self.url.port_or_known_default().unwrap_or_default());
+        let host = url.host_str().unwrap_or_default();
+        mannerly_core::Url::new(url.scheme() == "https", host, port, &url[Position::BeforePath..])
+    }
+
+    fn site(&self) -> &String {
+        &self.site
+    }
 }

@@ -45,8 +45,14 @@ pub(super) struct Seen {
 pub enum End {
     /// The response was read to its end, or until the gate said [`Flow::Stop`].
     Complete,
-    /// No connection, a timeout, or a broken response; with the error in words.
+    /// A timeout or a broken response, after the request may have left; with the error in words.
     Broken(String),
+    /// The body has a `Content-Encoding` that the fetcher cannot decode.
+    Undecodable,
+    /// Connecting or the TLS handshake failed, so no byte of the request was written. The site is not blamed.
+    NoConnection(String),
+    /// The same when the fetcher did not try to connect.
+    NotSent(String),
     /// The fetcher gave up for reasons of its own, which are not held against the site.
     Cancelled,
 }
@@ -96,9 +102,7 @@ impl Exchange {
     /// Shows the gate a piece of the decoded body.
     pub fn body(&mut self, piece: &[u8]) -> Flow {
         let kept = if self.is_robots() { robots::MAX_BYTES + 1 } else { EVIDENCE_BYTES };
-        self.seen
-            .body
-            .extend_from_slice(&piece[..piece.len().min(kept.saturating_sub(self.seen.body.len()))]);
+        self.seen.body.extend(piece.iter().take(kept.saturating_sub(self.seen.body.len())));
         self.permit.body(piece)
     }
 

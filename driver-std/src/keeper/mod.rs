@@ -1,45 +1,43 @@
 //! The gate with a clock, a journal and the public suffix list, but no HTTP.
 
-mod asking;
-mod books;
+mod answers;
 mod clock;
 mod errand;
 mod exchange;
-mod finishing;
+mod persistence;
 mod shared_gate;
-mod syncing;
+mod steps;
 mod unsaved;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use mannerly_core::{Command, Delay, Denial, Gate, Kind, Refusal, Run, Standing};
+use mannerly_core::fetch::{self, Consequence, Importance, Link as _};
+use mannerly_core::{Command, Delay, Denial, Gate, Refusal, Run, Standing};
 
 pub use clock::{CLOCK_SLACK_MS, unix_ms};
 pub use errand::Errand;
 pub use exchange::{End, Exchange};
 
-use crate::{Error, Fetch, HashStore, Options, PolicyFile};
-use books::Books;
+use crate::{Error, Fetch, HashStore, Options, PolicyFile, locked};
 use clock::Clock;
-use mannerly_policy::{parse_url, site_of_url};
+use errand::Link;
+use persistence::Persistence;
 use shared_gate::SharedGate;
-use syncing::Syncer;
 use unsaved::Unsaved;
 
 /// The gate with a clock, a journal and the public suffix list, but no HTTP. Threads can share it.
 ///
 /// [`Client`](crate::Client) is built on it, and so can another fetcher be. For each fetch, make an
-/// [`errand`](Self::errand) and [`ask`](Self::ask) about it until there is an [`Exchange`]. Send that,
+/// [`errand`](Self::errand) and [`step`](Self::step) it until there is an [`Exchange`]. Send that,
 /// show the answer to [`head`](Self::head), [`Exchange::wire`] and [`Exchange::body`], and
 /// [`finish`](Self::finish). Repeat until `finish` gives an outcome. No method sleeps.
 pub struct Keeper {
     file: PolicyFile,
     patience: Duration,
-    gate: SharedGate,
-    syncer: Arc<Syncer>,
+    gate: Arc<SharedGate>,
     /// Locked before the gate, and never during a sync.
-    books: Mutex<Books>,
+    persistence: Arc<Mutex<Persistence>>,
 }
 
 /// What to do next for an errand. A fetcher must handle every case, so this list is closed.
@@ -51,7 +49,7 @@ pub enum Next {
     Send(Exchange),
     /// Ask again after this long.
     Wait(Duration, Delay),
-    /// Look up [`Errand::host`], call [`Errand::set_address`], and ask again.
+    /// Look up [`Errand::host`], call [`Errand::set_addresses`], and ask again.
     Resolve,
 }
 
@@ -63,7 +61,7 @@ impl Keeper {
         let revisit = Duration::from_millis(limits.every_ms.max(limits.revisit_after_ms));
         let remembered = revisit.max(Duration::from_hours(24));
         let mut journal = options.journal.unwrap_or_else(|| Box::new(Unsaved::new(remembered)));
-        let clock = Clock::start(journal.last_saved_at()?);
+        let clock = Clock::start(journal.last_saved_at()?, options.simulated_clock);
         let gate = Gate::new(clock.now(), file.policy().clone(), HashStore::new());
         let mut gate = gate.map_err(|error| Error::Setup(error.to_string()))?;
         if !saves {
@@ -72,10 +70,9 @@ impl Keeper {
         if options.allow_private {
             gate.danger_allow_private();
         }
-        let gate = SharedGate::new(gate, clock);
-        let syncer = Arc::new(Syncer::new(gate.clone(), journal.defer_syncing()?));
-        let books = Mutex::new(Books::new(gate.clone(), syncer.clone(), journal));
-        Ok(Self { file, patience: options.patience, gate, syncer, books })
+        let gate = Arc::new(SharedGate::new(gate, clock, journal.defer_syncing()?));
+        let persistence = Arc::new(Mutex::new(Persistence::new(gate.clone(), journal)));
+        Ok(Self { file, patience: options.patience, gate, persistence })
     }
 
     /// The policy.
@@ -93,141 +90,127 @@ impl Keeper {
     ///
     /// This is optional: the first fetch from a site begins a run if one is due.
     pub fn begin_run(&self, site: &str) -> Result<Run, Error> {
-        let books = &mut *self.books();
+        let persistence = &mut *locked(&self.persistence);
         if !self.clock_is_trusted() {
-            self.gate.judge_clock(books.journal.last_saved_at()?);
+            let last_saved_at = persistence.journal.last_saved_at()?;
+            self.gate.with(|_, clock| clock.judge(last_saved_at));
         }
-        books.tidy();
-        books.bring_in(site, &self.file)?;
-        let mut borrowed = vec![site.to_owned()];
-        let begun = self.begin_with_chain(books, site, &mut borrowed);
-        if begun.is_ok() {
-            books.owned.insert(site.to_owned(), Default::default());
-        }
-        books.give_back(&mut borrowed)?;
-        if !books.owned.contains_key(site) {
-            books.unload(site);
+        persistence.tidy();
+        let mut leases = Vec::new();
+        let loaded = [site].into_iter().chain(self.chain_of(site).as_deref()).try_for_each(|name| {
+            persistence.lease_site(name, &mut leases).and_then(|()| persistence.load(name, &self.file))
+        });
+        let begun = loaded.and_then(|()| match self.gate.now(|gate, now| gate.begin_run(now, site)) {
+            Ok(run) => Ok(run),
+            Err(Refusal::Deny(denial)) => Err(Error::Denied(denial)),
+            Err(Refusal::Wait(wait)) => {
+                Err(Error::NotYet { why: wait.why, wait: self.gate.clock().until(wait.until_ms) })
+            }
+        });
+        tracing::debug!(site, answer = ?begun, "asked for a run");
+        persistence.runs.extend(begun.is_ok().then(|| (site.to_owned(), Default::default())));
+        persistence.give_back(&mut leases)?;
+        if !persistence.runs.contains_key(site) {
+            persistence.unload(site);
         }
         begun
     }
 
-    fn begin_with_chain(
-        &self,
-        books: &mut Books,
-        site: &str,
-        borrowed: &mut Vec<String>,
-    ) -> Result<Run, Error> {
-        if let Some(chain) = self.chain_of(site) {
-            books.bring_in(&chain, &self.file)?;
-            borrowed.push(chain);
-        }
-        self.gate.now(|gate, now| gate.begin_run(now, site)).map_err(|refusal| match refusal {
-            Refusal::Deny(denial) => Error::Denied(denial),
-            Refusal::Wait(wait) => {
-                Error::NotYet { why: wait.why, wait: self.gate.clock().until(wait.until_ms) }
-            }
-        })
-    }
-
     /// Says that the pass over a site is done, so that its run is not resumed.
     pub fn end_run(&self, site: &str) -> Result<(), Error> {
-        let books = &mut *self.books();
-        books.bring_in(site, &self.file)?;
+        let (persistence, leases) = (&mut *locked(&self.persistence), &mut Vec::new());
+        persistence.lease_site(site, leases)?;
+        persistence.load(site, &self.file)?;
         self.gate.now(|gate, now| gate.command(now, site, Command::EndRun))?;
-        Ok(books.give_back(&mut vec![site.to_owned()])?)
+        Ok(persistence.give_back(leases)?)
     }
 
     /// Saves a site, drops it from memory and gives up its lease. A run that was not ended is resumed
     /// later with what is left of its budget.
     pub fn leave(&self, site: &str) -> Result<(), Error> {
-        let mut books = self.books();
-        books.owned.remove(site);
-        if self.gate.knows(site) {
-            self.gate.now(|gate, now| gate.command(now, site, Command::Rest))?;
-        }
-        books.give_back(&mut vec![site.to_owned()])?;
-        drop(books);
-        self.syncer.sync()?;
-        self.books().unload(site);
+        let mut persistence = locked(&self.persistence);
+        persistence.runs.remove(site);
+        // A site that is not in memory has nothing to hand back.
+        let _ = self.gate.now(|gate, now| gate.command(now, site, Command::Rest));
+        persistence.give_back(&mut vec![site.to_owned()])?;
+        drop(persistence);
+        self.gate.sync()?;
+        locked(&self.persistence).unload(site);
         Ok(())
     }
 
     /// Hands back all budget that was reserved ahead, and saves. Call it before a clean exit.
     pub fn rest(&self) -> Result<(), Error> {
-        let mut books = self.books();
         self.gate.now(|gate, now| gate.rest(now));
-        books.save()?;
-        drop(books);
-        Ok(self.syncer.sync()?)
+        locked(&self.persistence).save()?;
+        Ok(self.gate.sync()?)
     }
 
     /// A site's stops, budget and next visit. A wait's `until_ms` is counted from now.
     pub fn standing(&self, site: &str) -> Result<Standing, Error> {
-        let books = &mut *self.books();
-        let was_new = books.admit(site, &self.file)?;
-        if let Some(chain) = self.chain_of(site) {
-            books.admit(&chain, &self.file)?;
-        }
+        let (persistence, was_known) = (&mut *locked(&self.persistence), self.gate.knows(site));
+        let chain = self.chain_of(site);
+        [site].into_iter().chain(chain.as_deref()).try_for_each(|name| persistence.load(name, &self.file))?;
         let (standing, now) = self.gate.now(|gate, now| (gate.standing(now, site), now));
         let mut standing = standing.ok_or(Denial::NotAdmitted)?;
         if let Some(Refusal::Wait(wait)) = &mut standing.refusal {
             wait.until_ms = wait.until_ms.saturating_sub(now.monotonic_ms());
         }
-        if was_new {
-            books.unload(site);
+        if !was_known {
+            persistence.unload(site);
         }
         Ok(standing)
+    }
+
+    /// What a fetch's error means for the site's run with this number.
+    #[doc(hidden)]
+    pub fn consequence(&self, run: (&str, u32), error: &Error, importance: Importance) -> Consequence {
+        let judge = |failure| self.gate.now(|gate, now| gate.consequence(now, run, failure, importance));
+        error.failure().map_or(Consequence::Interrupt, judge)
     }
 
     /// The robots.txt of a URL's origin, if it was read since its site's [`begin_run`](Self::begin_run).
     /// An absent file is empty.
     #[doc(hidden)]
     pub fn robots_file(&self, url: &str) -> Option<Arc<[u8]>> {
-        let url = parse_url(url, None)?;
-        self.books().owned.get(site_of_url(&url))?.get(errand::origin(&url)).cloned()
+        let link = Link::parse(url, None)?;
+        locked(&self.persistence).runs.get(&link.site)?.get(link.origin()).cloned()
     }
 
     /// Whether the robots.txt in force for a URL's origin disallows everything.
     #[doc(hidden)]
     pub fn is_closed(&self, url: &str) -> bool {
-        let closed =
-            |url| self.gate.with(|gate| Some(gate.rules(&errand::gate_url(&url))?.denies_everything()));
-        parse_url(url, None).and_then(closed).unwrap_or(false)
+        let Some(link) = Link::parse(url, None) else { return false };
+        self.gate.with(|gate, _| gate.rules(&link.url()).is_some_and(|rules| rules.denies_everything()))
     }
 
     /// Starts a fetch. Nothing is charged or sent.
-    pub fn errand(&self, mut fetch: Fetch) -> Result<Errand, Error> {
-        let permitted = self.file.policy().limits.kinds;
-        if fetch.robots_only && !permitted.contains(fetch.kind) {
-            // robots.txt is read on behalf of some request, and any permitted kind will do.
-            fetch.kind =
-                Kind::ALL.iter().copied().find(|kind| permitted.contains(*kind)).unwrap_or(fetch.kind);
+    pub fn errand(&self, wanted: Fetch) -> Result<Errand, Error> {
+        let mut fetch = fetch::Fetch::new(Link::parse(&wanted.url, None).ok_or(Denial::BadUrl)?);
+        wanted.owner.into_iter().for_each(|owner| fetch.set_owner(owner));
+        wanted.kind.into_iter().for_each(|kind| fetch.set_kind(kind));
+        fetch.set_depth(wanted.depth);
+        fetch.set_redirects(wanted.redirects);
+        fetch.set_patience_ms(self.patience.as_millis().try_into().unwrap_or(u64::MAX));
+        if wanted.robots_only {
+            fetch.stop_after_robots();
+        } else if wanted.stops_at_redirect {
+            fetch.stop_at_redirect();
         }
-        Errand::new(fetch)
-    }
-
-    /// Whether a fetch should sleep through this wait, or end with [`Error::NotYet`].
-    #[doc(hidden)]
-    pub fn sleeps_through(&self, wait: Duration, why: Delay) -> bool {
-        // The hundredth covers the gate's padding of a gap that is just as long as our patience.
-        let bearable = wait <= self.patience.saturating_add(self.patience / 100);
-        bearable && !matches!(why, Delay::NotDue | Delay::WindowClosed | Delay::ClockJumped)
+        let (addresses, problem, leases, elsewhere_since) = Default::default();
+        let (validators, persistence) = (wanted.validators, Arc::downgrade(&self.persistence));
+        Ok(Errand { fetch, validators, addresses, problem, leases, elsewhere_since, persistence })
     }
 
     /// A wait that comes before any request of this errand. Asking after it spares a reading of the journal.
     pub(crate) fn rest_of_gap(&self, errand: &Errand) -> Option<Duration> {
-        let ends_at = self.gate.with(|gate| gate.gap_ends_at(&errand.wanted.site))?;
-        let wait = self.gate.clock().until(ends_at);
-        (!wait.is_zero() && self.sleeps_through(wait, Delay::Gap)).then_some(wait)
+        let site = &errand.fetch.wanted().site;
+        let wait = self.gate.with(|gate, clock| Some(clock.until(gate.gap_ends_at(site)?)))?;
+        (!wait.is_zero() && wait <= self.patience).then_some(wait)
     }
 
     fn chain_of(&self, site: &str) -> Option<String> {
         self.file.site(site)?.chain_record()
-    }
-
-    fn books(&self) -> MutexGuard<'_, Books> {
-        // A journal that panics leaves its records queued.
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

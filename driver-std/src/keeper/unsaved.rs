@@ -55,7 +55,9 @@ impl Journal for Unsaved {
         Ok(Some(self.receipts))
     }
 
-    fn answered(&mut self, _receipt: u64, _answer: &Answered<'_>) -> io::Result<()> {
+    fn answered(&mut self, _receipt: u64, answer: &Answered<'_>) -> io::Result<()> {
+        self.histories
+            .extend(answer.history.map(|(url, history)| (url.to_owned(), (history, Instant::now()))));
         Ok(())
     }
 }

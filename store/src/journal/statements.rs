@@ -71,14 +71,18 @@ pub(super) fn history(sql: &mut Sql<'_>, url: &str) -> Result<History> {
     Ok(History::from_bytes(bytes))
 }
 
+fn set_history(sql: &mut Sql<'_>, url: &str, history: History) -> Result<u64> {
+    sql.execute(
+        "INSERT INTO histories (url, history) VALUES ($1, $2)
+         ON CONFLICT (url) DO UPDATE SET history = excluded.history",
+        params![*history_key(url), history.to_bytes()[..]],
+    )
+}
+
 pub(super) fn sending(sql: &mut Sql<'_>, request: &Sending<'_>) -> Result<u64> {
     let Sending { unix_ms, owner, target, run, kind, url, address, rule, history, .. } = request;
     if let Some(history) = history {
-        sql.execute(
-            "INSERT INTO histories (url, history) VALUES ($1, $2)
-             ON CONFLICT (url) DO UPDATE SET history = excluded.history",
-            params![*history_key(url), history.to_bytes()[..]],
-        )?;
+        set_history(sql, url, *history)?;
     }
     sql.insert(
         "INSERT INTO receipts (sent_at, owner, site, run, kind, url, address, rule)
@@ -99,6 +103,9 @@ pub(super) fn answered(sql: &mut Sql<'_>, receipt: u64, answer: &Answered<'_>) -
         "UPDATE receipts SET ended_at = $2, status = $3, bytes = $4, outcome = $5 WHERE id = $1",
         params![receipt, answer.unix_ms, answer.status, answer.bytes, answer.outcome],
     )?;
+    if let Some((url, history)) = answer.history {
+        set_history(sql, url, history)?;
+    }
     if let Some(RobotsFile { origin, site, body, .. }) = answer.robots {
         sql.execute(
             "INSERT INTO robots_files (origin, site, body, changed_at) VALUES ($1, $2, $3, $4)

@@ -41,14 +41,15 @@ class Gate:
         *,
         database: str | None = None,
         allow_private: bool = False,
-        resolve: dict[str, str] = ...,
+        resolve: dict[str, str] | dict[str, list[str]] = ...,
         start_urls: Sequence[str] = ...,
         keeps_validators: bool = False,
     ) -> Gate:
         """Raises PolicyError, or OSError if the state cannot be opened or another crawl has it.
 
         State goes to the folder `data` (by default `mannerly-data`), or to the PostgreSQL URL `database`.
-        `allow_private` permits loopback and private addresses, and `resolve` gives addresses for hosts.
+        `allow_private` permits loopback and private addresses, and `resolve` gives each host one address,
+        or a list to try in turn.
         `start_urls` count as listed, like those of `mannerly crawl`.
         `keeps_validators` says that you pass each URL's `etag` and `last_modified`, as some policies require.
         """
@@ -61,7 +62,7 @@ class Gate:
         self,
         url: str,
         *,
-        kind: Literal["page", "sitemap", "feed", "probe", "data", "document", "image"] = "page",
+        kind: Literal["page", "sitemap", "feed", "probe", "data", "document", "image"] | None = None,
         owner: str | None = None,
         depth: int = 0,
         redirects: int = 0,
@@ -70,6 +71,7 @@ class Gate:
     ) -> Errand:
         """Starts a fetch, or raises Denied for a malformed URL.
 
+        By default it is for a page, or for a feed if the policy permits no pages and the path ends like one.
         `owner` is the site whose run pays, `depth` the links since a start page, and `redirects` those that
         you followed yourself. `etag` and `last_modified` are those of your copy.
         """
@@ -134,10 +136,11 @@ class Exchange:
     def body(self, piece: bytes, /) -> bool:
         """Shows the gate a piece of the decoded body."""
     def finish(
-        self, *, error: str | None = None, cancelled: bool = False
+        self, *, error: str | None = None, cancelled: bool = False, connected: bool = True
     ) -> Literal["usable", "unchanged", "gone", "redirect", "again"]:
         """Ends the exchange once its connection is done with, or raises Failed.
 
         After `redirect` or `again`, ask the errand again. Give `error` for a timeout or a broken response,
-        and `cancelled` if you gave up for reasons of your own.
+        and `cancelled` if you gave up for reasons of your own. Give `connected=False` if connecting or the TLS
+        handshake failed, so that nothing was sent: the site is then not blamed, and the errand tries again.
         """

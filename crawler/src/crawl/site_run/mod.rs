@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use mannerly_core::policy::Round;
-use mannerly_core::{Denial, Kind, Outcome, Run, Standing, planning};
+use mannerly_core::{Delay, Denial, Kind, Outcome, Run, Standing, planning};
 use mannerly_extract::feed;
 use mannerly_std::policy::{Goods, SiteEntry};
 use mannerly_std::{Error, Fetch, Keeper, Response};
@@ -152,8 +152,13 @@ impl<'a> SiteRun<'a> {
         progress: &mut SiteProgress<'_>,
     ) -> Result<Option<Move>> {
         match error {
-            None | Some(Error::RobotsRead | Error::Denied(Denial::Robots | Denial::RobotsOverflow)) => {}
-            Some(error @ (Error::Failed { .. } | Error::Resolve(_) | Error::Denied(_))) => {
+            None | Some(Error::Denied(Denial::Robots | Denial::RobotsOverflow)) => {}
+            Some(
+                error @ (Error::Failed { .. }
+                | Error::Resolve(_)
+                | Error::Denied(_)
+                | Error::NotYet { why: Delay::Unreachable, .. }),
+            ) => {
                 if self.plan.one_start_per_origin().nth(1).is_some() {
                     progress.problem(url.as_str(), &error);
                 }
@@ -171,7 +176,7 @@ impl<'a> SiteRun<'a> {
         if let Some(error) = self.robots_failure.take() {
             self.probe_failed = true;
             if origins().all(|url| keeper.robots_file(url).is_none()) {
-                return Ok(Some(self.cut_short(error)?));
+                return Ok(Some(self.cut_short(error)));
             }
         }
         if file.job().hide_when_closed && origins().all(|url| keeper.is_closed(url)) {
@@ -189,20 +194,6 @@ impl<'a> SiteRun<'a> {
         self.facts.hidden = true;
         self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
         Ok(Move::End(Some("robots.txt disallows everything, so its offers are hidden".into())))
-    }
-
-    /// A site that answered has had its run. One that was never reached has not.
-    fn cut_short(&self, error: Error) -> Result<Move> {
-        let answered = matches!(error, Error::Failed { .. } | Error::Denied(Denial::RobotsUnreadable));
-        Ok(if answered && self.may_go_on()? {
-            Move::End(Some(error.to_string()))
-        } else {
-            Move::Break(error)
-        })
-    }
-
-    fn may_go_on(&self) -> Result<bool> {
-        Ok(self.keeper().standing(self.at.site)?.run.is_some_and(|run| run.number == self.at.run))
     }
 
     fn next_page(&mut self, progress: &mut SiteProgress<'_>) -> Result<Move> {

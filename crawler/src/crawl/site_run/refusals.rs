@@ -1,7 +1,8 @@
 //! What follows when a page gives no response.
 
 use anyhow::Result;
-use mannerly_core::{Cause, Denial};
+use mannerly_core::fetch::{Consequence, Importance};
+use mannerly_core::{Cause, Delay, Denial};
 use mannerly_std::Error;
 use mannerly_store::catalog::frontier::{Page, Role};
 use mannerly_store::catalog::misses::Miss;
@@ -21,47 +22,28 @@ impl SiteRun<'_> {
         error: Error,
         progress: &mut SiteProgress<'_>,
     ) -> Result<Option<Move>> {
-        let origin = Url::parse(&page.url).map(|url| url.origin()).ok();
-        let is_only_origin = self.plan.starts.iter().all(|start| Some(start.origin()) == origin);
-        let is_vital = is_only_origin || page.role == Role::Feed;
-        let miss = match &error {
-            Error::Denied(denial @ (Denial::RequestBudget | Denial::ByteBudget | Denial::ProbeBudget)) => {
+        let consequence = self.consequence(&error, self.importance(&page));
+        let miss = match (consequence, &error) {
+            (Consequence::BudgetSpent | Consequence::PagesSpent, Error::Denied(denial)) => {
                 self.spent = Some(*denial);
+                if consequence == Consequence::PagesSpent {
+                    return self.frontier.enter(Stage::Images).map(|()| None);
+                }
                 self.frontier.save()?;
                 return self.finish(progress).map(Some);
             }
-            Error::Denied(Denial::PageBudget) => {
-                self.spent = Some(Denial::PageBudget);
-                return self.frontier.enter(Stage::Images).map(|()| None);
-            }
-            Error::Denied(Denial::Robots) if self.has_led_to_closed_origin(&page) => {
+            (_, Error::Denied(Denial::Robots)) if self.has_led_to_closed_origin(&page) => {
                 return self.hide().map(Some);
             }
-            Error::Denied(
-                Denial::BadUrl
-                | Denial::KindNotPermitted
-                | Denial::TooDeep
-                | Denial::NeverHost
-                | Denial::ExcludedPath
-                | Denial::Excluded
-                | Denial::NotListed
-                | Denial::Robots
-                | Denial::RobotsOverflow,
-            ) => {
+            (Consequence::Barred, _) => {
                 if matches!(error, Error::Denied(Denial::KindNotPermitted)) {
                     self.forget_if_found_feed(&page)?;
                 }
                 if has_just_moved(&page) { Miss::Moved } else { Miss::Barred }
             }
-            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon)
-                if has_just_moved(&page) || self.is_second_name(&page)? =>
-            {
-                Miss::Moved
-            }
-            Error::Denied(Denial::AlreadyFetched | Denial::TooSoon) => Miss::TooSoon,
-            Error::Denied(Denial::TooManyRedirects) => Miss::Failed,
-            Error::Failed { cause: Cause::Cancelled, .. } => return Ok(Some(Move::Break(Error::Stopped))),
-            Error::Failed { status, .. } => {
+            (Consequence::TooSoon, _) if has_just_moved(&page) || self.is_second_name(&page)? => Miss::Moved,
+            (Consequence::TooSoon, _) => Miss::TooSoon,
+            (Consequence::Failed, Error::Failed { status, .. }) => {
                 // A place without a feed may answer with any client error.
                 let is_wrong_place =
                     page.role == Role::Probe && matches!(status, Some(200..=400 | 405..=428));
@@ -71,29 +53,51 @@ impl SiteRun<'_> {
                 }
                 return self.frontier.miss(page, Miss::Failed).map(|()| None);
             }
-            Error::Resolve(_) | Error::Denied(Denial::PrivateAddress | Denial::RobotsUnreadable)
-                if is_vital =>
-            {
-                return self.cut_short(error).map(Some);
+            (Consequence::Failed, _) => Miss::Failed,
+            (Consequence::Postponed, _) => Miss::Postponed,
+            (_, Error::Failed { cause: Cause::Cancelled, .. }) => {
+                return Ok(Some(Move::Break(Error::Stopped)));
             }
-            Error::NotYet { .. } if is_on_site(&page.url, self.at.site) || is_vital => {
-                return Ok(Some(Move::Break(error)));
-            }
-            Error::NotYet { .. } | Error::Denied(_) | Error::Resolve(_) if self.may_go_on()? => {
-                Miss::Postponed
-            }
-            _ => return Ok(Some(Move::Break(error))),
+            _ => return Ok(Some(self.cut_short(error))),
         };
         // A probe that is sent on to a page has its answer: there is no feed.
         let is_turned_away = matches!(error, Error::Denied(Denial::KindNotPermitted));
         self.probe_failed |= page.role == Role::Probe && !is_turned_away;
         match error {
             _ if page.role == Role::Probe && is_turned_away => {}
+            Error::NotYet { why: why @ Delay::Unreachable, .. } => progress.skipped(why),
             Error::NotYet { why, .. } => progress.skipped(format_args!("on another site: {why}")),
             _ => progress.skipped(error),
         }
         self.frontier.skip(page, miss);
         Ok(None)
+    }
+
+    /// Ends the run, or leaves it open to be resumed, after an error that it cannot do without.
+    pub(super) fn cut_short(&self, error: Error) -> Move {
+        match self.consequence(&error, Importance::Essential) {
+            Consequence::EndRun => Move::End(Some(error.to_string())),
+            _ => Move::Break(error),
+        }
+    }
+
+    fn consequence(&self, error: &Error, importance: Importance) -> Consequence {
+        self.keeper().consequence((self.at.site, self.at.run), error, importance)
+    }
+
+    fn importance(&self, page: &Page) -> Importance {
+        let origin = Url::parse(page.address()).map(|url| url.origin()).ok();
+        let is_only_origin = self.plan.starts.iter().all(|start| Some(start.origin()) == origin);
+        let is_only_start = page.role == Role::Start && self.plan.starts.len() == 1;
+        if is_only_origin || is_only_start || page.role == Role::Feed {
+            Importance::Essential
+        } else if !is_on_site(page.address(), self.at.site) {
+            Importance::OtherSite
+        } else if self.keeper().robots_file(page.address()).is_some() {
+            Importance::Answered
+        } else {
+            Importance::SameSite
+        }
     }
 
     /// Whether the page redirects to what this run has read under another name.

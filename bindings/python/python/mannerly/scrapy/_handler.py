@@ -60,8 +60,12 @@ class Handler(BaseDownloadHandler):
             raise RequestDenied(str(denial), denial.reason) from None
         except Failed as failure:
             self._report("failed", request, failure)
-            # Scrapy retries the first two, and each retry comes back through the gate.
-            errors = {"unresolved": CannotResolveHostError, "no_answer": DownloadFailedError}
+            # Scrapy retries these, and each retry comes back through the gate.
+            errors = {
+                "unresolved": CannotResolveHostError,
+                "no_answer": DownloadFailedError,
+                "no_connection": DownloadFailedError,
+            }
             raise errors.get(failure.reason, DownloadCancelledError)(str(failure)) from None
 
     def _errand(self, request: Request) -> Errand:
@@ -107,7 +111,7 @@ class Handler(BaseDownloadHandler):
         finally:
             try:
                 outcome = await asyncio.to_thread(
-                    exchange.finish, error=answer.error, cancelled=answer.cancelled
+                    exchange.finish, error=answer.error, cancelled=answer.cancelled, connected=answer.connected
                 )
                 failure = None
             except Failed as error:

@@ -35,7 +35,11 @@ _PIECE_BYTES = 64 * 1024
 
 
 class _Broken(Exception):
-    """No connection, or a broken response."""
+    """A broken response."""
+
+
+class _NoConnection(Exception):
+    """Connecting or the TLS handshake failed, so nothing was sent."""
 
 
 @dataclass
@@ -48,6 +52,7 @@ class Answer:
     body: io.BytesIO = field(default_factory=io.BytesIO)
     error: str | None = None
     cancelled: bool = False
+    connected: bool = True
     stop: StopDownload | None = None
 
     def response(self, request: Request, address: str) -> Response:
@@ -92,6 +97,8 @@ class Wire:
             await asyncio.wait_for(self._transfer(exchange, request, answer), limit)
         except asyncio.TimeoutError:
             answer.error = "timed out"
+        except _NoConnection as error:
+            answer.error, answer.connected = str(error), False
         except (_Broken, aiohttp.ClientError, OSError, zlib.error) as error:
             answer.error = str(error) or type(error).__name__
 
@@ -118,7 +125,9 @@ class Wire:
             shown = [
                 pair for pair in response.raw_headers if not is_head or pair[0].lower() != b"content-length"
             ]
-            if not await asyncio.to_thread(exchange.head, response.status, shown):
+            # The gate fails a part of a page, because it does not know that this one was asked for.
+            status = 200 if response.status == 206 and "Range" in request.headers else response.status
+            if not await asyncio.to_thread(exchange.head, status, shown):
                 return
             facts = {"headers": answer.headers, "body_length": response.content_length}
             if (
@@ -192,5 +201,7 @@ async def _without_retry(
     """aiohttp sends a GET again when the server hangs up, unless the error is one that it does not know."""
     try:
         return await send(request)
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        raise _NoConnection(str(error) or type(error).__name__) from error
     except aiohttp.ClientError as error:
         raise _Broken(str(error) or type(error).__name__) from error

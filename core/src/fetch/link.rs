@@ -1,32 +1,57 @@
 //! URLs in the form in which they are sent, so that the gate judges the path that the server acts on.
 
 use heapless::Vec;
-use mannerly_core::Url;
 
-/// The longest URL that is fetched, after percent-encoding.
-const URL_BYTES: usize = 320;
+use crate::Url;
 
-/// An absolute URL in ASCII, without dot segments, a default port or a fragment.
-#[derive(Debug, Default)]
-pub(crate) struct Link(Vec<u8, URL_BYTES>);
+/// A URL that a [`Fetch`](super::Fetch) can own, with the site that it belongs to.
+pub trait Link {
+    /// A site's name.
+    type Site: AsRef<str> + Clone + core::fmt::Debug;
 
-impl Link {
+    /// The URL, exactly as it will be sent.
+    fn url(&self) -> Url<'_>;
+
+    /// The registrable domain of its host, or the host itself when that is an IP address.
+    fn site(&self) -> &Self::Site;
+}
+
+/// A [`Link`] of up to `BYTES` bytes that needs no allocator: an absolute URL in ASCII, without dot
+/// segments, a default port or a fragment.
+#[derive(Debug, Clone, Default)]
+pub struct FixedLink<'a, const BYTES: usize> {
+    text: Vec<u8, BYTES>,
+    /// The site, such as [`Export::site_of`](crate::policy::Export::site_of) gives. It is empty at first.
+    pub site: &'a str,
+}
+
+impl<'a, const BYTES: usize> Link for FixedLink<'a, BYTES> {
+    type Site = &'a str;
+
+    fn url(&self) -> Url<'_> {
+        Url::parse(self.as_str()).unwrap_or(Url::new(false, "", 0, "/"))
+    }
+
+    fn site(&self) -> &&'a str {
+        &self.site
+    }
+}
+
+impl<const BYTES: usize> FixedLink<'_, BYTES> {
+    /// The host, with the port unless it is the default.
+    pub fn authority(&self) -> &[u8] {
+        split_before(split_before(&self.text, b"/").1.get(2..).unwrap_or_default(), b"/").0
+    }
+
+    /// The URL.
     pub fn as_str(&self) -> &str {
-        core::str::from_utf8(&self.0).unwrap_or_default()
+        core::str::from_utf8(&self.text).unwrap_or_default()
     }
 
-    pub fn url(&self) -> Option<Url<'_>> {
-        Url::parse(self.as_str())
-    }
-
-    pub fn copy_from(&mut self, other: &Self) {
-        self.0.clone_from(&other.0);
-    }
-
-    /// Resolves `reference` against `base` (RFC 3986, section 5.2). What servers read in different ways,
-    /// a backslash or a control character, is refused.
+    /// Becomes `reference`, resolved against `base` (RFC 3986, section 5.2). It gives `None` for a URL that
+    /// is too long or malformed, and for a backslash or control character, which servers read in different ways.
     pub fn set(&mut self, base: Option<&Url<'_>>, reference: &[u8]) -> Option<()> {
-        self.0.clear();
+        self.text.clear();
         let reference = split_before(reference.trim_ascii(), b"#").0;
         let (path, mut query) = split_before(reference, b"?");
         if path.contains(&b'\\') {
@@ -44,11 +69,11 @@ impl Link {
         let (folder, path) = if let Some(rest) = path.strip_prefix(b"//") {
             let (authority, path) = split_before(rest, b"/");
             self.push(authority)?;
-            self.0.make_ascii_lowercase();
+            self.text.make_ascii_lowercase();
             // Written again, so that equal origins are spelled alike.
-            let url = self.url()?;
+            let url = Url::parse(self.as_str())?;
             let (host_end, port) = ("http://".len() + usize::from(https) + url.host().len(), url.port());
-            self.0.truncate(host_end);
+            self.text.truncate(host_end);
             self.push_port(https, port)?;
             (&b"/"[..], path.get(1..).unwrap_or_default())
         } else {
@@ -71,15 +96,15 @@ impl Link {
     }
 
     fn push_path(&mut self, folder: &[u8], mut path: &[u8]) -> Option<()> {
-        let root = self.0.len() + 1;
+        let root = self.text.len() + 1;
         self.push(folder)?;
         loop {
             let (segment, rest) = split_before(path, b"/");
             match dots(segment) {
                 1 => {}
                 2 => {
-                    let parent = self.0.split_last()?.1.iter().rposition(|byte| *byte == b'/')?;
-                    self.0.truncate(root.max(parent + 1));
+                    let parent = self.text.split_last()?.1.iter().rposition(|byte| *byte == b'/')?;
+                    self.text.truncate(root.max(parent + 1));
                 }
                 _ => self.push_encoded(path.get(..=segment.len()).unwrap_or(segment), b" \"<>`{}")?,
             }
@@ -110,12 +135,7 @@ impl Link {
     }
 
     fn push(&mut self, bytes: &[u8]) -> Option<()> {
-        self.0.extend_from_slice(bytes).ok()
-    }
-
-    /// The host, with the port unless it is the default.
-    pub fn authority(&self) -> &[u8] {
-        split_before(split_before(&self.0, b"/").1.get(2..).unwrap_or_default(), b"/").0
+        self.text.extend_from_slice(bytes).ok()
     }
 }
 
@@ -129,7 +149,7 @@ fn dots(mut segment: &[u8]) -> usize {
 }
 
 /// The bytes before the first of `marks`, and the rest with the mark.
-pub(crate) fn split_before<'a>(bytes: &'a [u8], marks: &[u8]) -> (&'a [u8], &'a [u8]) {
+pub fn split_before<'a>(bytes: &'a [u8], marks: &[u8]) -> (&'a [u8], &'a [u8]) {
     let at = bytes.iter().position(|byte| marks.iter().any(|mark| mark == byte));
     at.and_then(|at| bytes.split_at_checked(at)).unwrap_or((bytes, &[]))
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::io::{self, Read};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
@@ -16,21 +16,21 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::unversioned::transport::RustlsConnector;
 
 use crate::response::Received;
-use crate::socket::Dial;
-use crate::{End, Error, Exchange, Keeper, Options};
+use crate::socket::{Dial, Stage};
+use crate::{End, Error, Exchange, Keeper, Options, locked};
 
 const HEAD_BYTES: usize = 64 * 1024;
 /// Keeps `Instant` arithmetic in range when a policy sets no deadline.
 const LONGEST_DEADLINE: Duration = Duration::from_hours(24 * 365);
 
-pub(crate) struct Wire {
+pub(crate) struct Transport {
     config: Config,
     tls: Arc<RustlsConnector>,
     spool_dir: PathBuf,
     pub stopped: Arc<AtomicBool>,
 }
 
-impl Wire {
+impl Transport {
     pub fn new(user_agent: &str, options: &Options) -> Result<Self, Error> {
         #[allow(
             deprecated,
@@ -58,13 +58,13 @@ impl Wire {
 
     /// The connection is closed when this returns. An error is the temporary file's.
     pub fn send(&self, keeper: &Keeper, exchange: &mut Exchange, received: &mut Received) -> io::Result<End> {
-        let (now, answered) = (Instant::now(), Arc::new(AtomicBool::new(false)));
+        let (now, stage) = (Instant::now(), Arc::new(Mutex::new(Stage::Connecting)));
         let dial = Dial {
             address: SocketAddr::new(exchange.address(), exchange.port()),
             send_by: now + exchange.send_within(),
             deadline: now + exchange.time_left().min(LONGEST_DEADLINE),
             raw_bytes: exchange.byte_allowance().saturating_mul(2).saturating_add(4 * HEAD_BYTES as u64),
-            answered: answered.clone(),
+            stage: stage.clone(),
             stopped: self.stopped.clone(),
             tls: self.tls.clone(),
         };
@@ -75,9 +75,9 @@ impl Wire {
             exchange.conditions().fold(request, |request, (name, value)| request.header(name, value));
         let (head, body) = match request.header("Connection", "close").call() {
             Ok(response) => response.into_parts(),
-            Err(error) => return Ok(self.broken(&error.into_io())),
+            Err(error) => return Ok(self.broken(&error.into_io(), *locked(&stage))),
         };
-        answered.store(true, Ordering::Relaxed);
+        *locked(&stage) = Stage::Answered;
         let headers = || head.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
         received.status = head.status.as_u16();
         received.headers = headers()
@@ -101,7 +101,7 @@ impl Wire {
             None | Some(b"" | b"identity" | b"none" | b"utf-8") => Box::new(body),
             Some(b"gzip" | b"x-gzip") => Box::new(MultiGzDecoder::new(body)),
             Some(b"deflate") => Box::new(ZlibDecoder::new(body)),
-            Some(_) => return Ok(End::Broken("a content encoding that was not asked for".to_owned())),
+            Some(_) => return Ok(End::Undecodable),
         };
         let mut piece = [0; 64 * 1024];
         loop {
@@ -109,7 +109,7 @@ impl Wire {
             let within_allowance = exchange.wire(counted.take());
             match read {
                 _ if within_allowance == Flow::Stop => return Ok(End::Complete),
-                Err(error) => return Ok(self.broken(&error)),
+                Err(error) => return Ok(self.broken(&error, Stage::Answered)),
                 Ok(0) => return Ok(End::Complete),
                 Ok(length) if exchange.body(&piece[..length]) == Flow::Stop => return Ok(End::Complete),
                 Ok(length) => received.append(&piece[..length], &self.spool_dir)?,
@@ -117,13 +117,17 @@ impl Wire {
         }
     }
 
-    fn broken(&self, error: &io::Error) -> End {
-        match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-            _ if self.stopped.load(Ordering::Relaxed) => End::Cancelled,
+    fn broken(&self, error: &io::Error, stage: Stage) -> End {
+        let problem = match error.get_ref().and_then(|cause| cause.downcast_ref()) {
             Some(rustls::Error::InvalidMessage(rustls::InvalidMessage::InvalidContentType)) => {
-                End::Broken("the server does not speak TLS; its address may start with http://".to_owned())
+                "the server does not speak TLS; its address may start with http://".to_owned()
             }
-            _ => End::Broken(error.to_string()),
+            _ => error.to_string(),
+        };
+        match stage {
+            Stage::Connecting => End::NoConnection(problem),
+            _ if self.stopped.load(Ordering::Relaxed) => End::Cancelled,
+            _ => End::Broken(problem),
         }
     }
 }

@@ -12,7 +12,7 @@ pub(crate) fn checksum(earlier: u32, bytes: &[u8]) -> u32 {
     digest.finalize()
 }
 
-/// Seals the body that `write` puts into the slice it is given. `name` is checked but not stored,
+/// Wraps the body that `write` puts into the slice it is given. `name` is checked but not stored,
 /// so that one site's record never opens as another's.
 pub(crate) fn close<'a>(
     buffer: &'a mut [u8],
@@ -30,9 +30,9 @@ pub(crate) fn close<'a>(
 
 /// The version and body, if the checksum holds.
 pub(crate) fn open<'a>(bytes: &'a [u8], name: &str) -> Option<(u8, &'a [u8])> {
-    let (sealed, sum) = bytes.split_last_chunk::<4>()?;
-    let (version, body) = sealed.split_first()?;
-    (checksum(checksum(0, name.as_bytes()), sealed) == u32::from_le_bytes(*sum)).then_some((*version, body))
+    let (checked, sum) = bytes.split_last_chunk::<4>()?;
+    let (version, body) = checked.split_first()?;
+    (checksum(checksum(0, name.as_bytes()), checked) == u32::from_le_bytes(*sum)).then_some((*version, body))
 }
 
 #[cfg(test)]

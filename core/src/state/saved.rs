@@ -1,0 +1,77 @@
+//! The fields of a saved record. Times are saved as what is left of them, because the monotonic clock
+//! does not outlive the process.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Cause;
+use crate::policy::Round;
+use crate::time::Wall;
+
+/// Frozen: postcard names no fields, so a change needs a `Version2` beside this. Zero stands for none.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Version1<'a> {
+    /// Unix milliseconds.
+    saved_at: u64,
+    flags: u8,
+    pub(super) run: u32,
+    pub(super) round: Round,
+    pub(super) opening: u32,
+    pub(super) full_week: u16,
+    pub(super) lapses_in: u64,
+    pub(super) due_in: u64,
+    pub(super) requests: u32,
+    pub(super) pages: u32,
+    pub(super) bytes: u64,
+    pub(super) errors: u8,
+    pub(super) throttles: u8,
+    pub(super) paused_for: u64,
+    pub(super) stop_cause: Option<Cause>,
+    pub(super) stop_status: u16,
+    pub(super) stopped_since: u32,
+    pub(super) hold_id: u32,
+    pub(super) opted_out_since: u32,
+    pub(super) shut_out: [u32; 2],
+    pub(super) shut_out_for: u64,
+    pub(super) crawl_delay: u32,
+    pub notes: &'a [u8],
+}
+
+/// The bits of a record's `flags`, from the lowest.
+#[derive(Clone, Copy)]
+pub(super) enum Bit {
+    RunOpen,
+    RunStopped,
+    StartIsProvisional,
+    Held,
+    OptedOut,
+    Suspended,
+    HadFullRun,
+    ShutOutOfAll,
+}
+
+impl<'a> Version1<'a> {
+    pub(super) fn blank(wall: Option<Wall>, crawl_delay: u32, notes: &'a [u8]) -> Self {
+        // The latest reading, so that downtime is never taken for longer than it was.
+        Self { saved_at: wall.map_or(0, |wall| wall.latest), crawl_delay, notes, ..Self::default() }
+    }
+
+    pub(super) fn has(&self, bit: Bit) -> bool {
+        self.flags >> bit as u8 & 1 == 1
+    }
+
+    pub(super) fn set(&mut self, bit: Bit, on: bool) {
+        self.flags |= u8::from(on) << bit as u8;
+    }
+
+    /// The least time that has passed since it was saved.
+    pub(super) fn downtime(&self, wall: Option<Wall>) -> u64 {
+        // Both clocks were rounded to a millisecond, which must not shorten a wait.
+        let saved_at = self.saved_at.saturating_add(2);
+        wall.filter(|_| self.saved_at > 0).map_or(0, |wall| wall.earliest.saturating_sub(saved_at))
+    }
+
+    /// Whether it lacks a believable date, so that no time would pass for it while its site is unloaded.
+    pub fn needs_date(&self, wall: Option<Wall>) -> bool {
+        wall.is_some_and(|wall| self.saved_at == 0 || self.saved_at > wall.latest)
+    }
+}

@@ -1,0 +1,161 @@
+//! Carries out the core's steps, up to the one that needs the network.
+
+use std::time::{Duration, Instant};
+
+use mannerly_core::fetch::{Known, Link as _, Step};
+use mannerly_core::{Delay, Ending, Permit};
+
+use super::clock::unix_ms;
+use super::persistence::Persistence;
+use super::{End, Errand, Exchange, Keeper, Next};
+use crate::journal::Sending;
+use crate::{Error, locked};
+
+/// How often to try a lease that another worker has.
+const LEASE_POLL: Duration = Duration::from_millis(200);
+
+impl Keeper {
+    /// Says what to do next for an errand. An error ends the errand; so does a wait that is longer than
+    /// the patience of the options, or that is for a later run.
+    pub fn step(&self, errand: &mut Errand) -> Result<Next, Error> {
+        loop {
+            match self.step_with_journal(errand)? {
+                None => self.gate.sync()?,
+                Some(Next::Send(exchange)) if exchange.permit.is_late(exchange.clock.monotonic_ms()) => {
+                    self.finish(exchange, errand, End::NotSent("the journal was too slow".into()))?;
+                }
+                Some(next) => return Ok(next),
+            }
+        }
+    }
+
+    /// Like [`step`](Self::step), but gives every wait as [`Next::Wait`], however long it is.
+    pub fn ask(&self, errand: &mut Errand) -> Result<Next, Error> {
+        match self.step(errand) {
+            Err(Error::NotYet { why, wait }) => Ok(Next::Wait(wait, why)),
+            next => next,
+        }
+    }
+
+    /// `None` means that records were written, and the request waits until they are durable.
+    fn step_with_journal(&self, errand: &mut Errand) -> Result<Option<Next>, Error> {
+        let persistence = &mut *locked(&self.persistence);
+        let next = match self.carry_out(persistence, errand) {
+            Err(Error::Elsewhere) if self.waits_for_lease(persistence, errand) => {
+                Ok(Some(Next::Wait(LEASE_POLL, Delay::Busy)))
+            }
+            next => next,
+        };
+        match next {
+            // A lease that was just taken costs a gap, which would be wasted if it went back meanwhile.
+            Ok(Some(Next::Wait(_, Delay::Gap | Delay::BlockGap | Delay::GlobalGap))) => {}
+            Ok(Some(Next::Wait(..))) | Err(_) => persistence.give_back(&mut errand.leases)?,
+            Ok(_) => {}
+        }
+        next
+    }
+
+    fn carry_out(&self, persistence: &mut Persistence, errand: &mut Errand) -> Result<Option<Next>, Error> {
+        self.refresh_sites(persistence, errand)?;
+        let has_validators = errand.validators.headers().next().is_some();
+        let known = Known::new(persistence.journal.history(errand.url())?, has_validators);
+        loop {
+            if let Some(addresses) = errand.addresses.take() {
+                self.gate.now(|gate, now| gate.resolved(now, &mut errand.fetch, &addresses));
+            }
+            self.lease_paces(persistence, errand)?;
+            match self.gate.now(|gate, now| gate.step(now, &mut errand.fetch, known)) {
+                Step::Load(name) => persistence.load(&name, &self.file)?,
+                Step::Resolve => match errand.host().trim_matches(['[', ']']).parse() {
+                    Ok(address) => errand.set_address(address),
+                    Err(_) => return Ok(Some(Next::Resolve)),
+                },
+                Step::Save => return Ok(persistence.save().map(|_| None)?),
+                Step::Sleep(wait) => {
+                    let time = self.gate.clock().until(wait.until_ms);
+                    tracing::debug!(url = errand.url(), reason = wait.why.name(), ?time, "waiting");
+                    return Ok(Some(Next::Wait(time, wait.why)));
+                }
+                Step::Send(permit) => {
+                    return self.open(persistence, errand, permit).map(Next::Send).map(Some);
+                }
+                Step::Done(Err(failure)) => return Err(errand.error(failure)),
+                Step::Done(Ok(_)) => unreachable!("`finish` has taken the result of an answer"),
+            }
+        }
+    }
+
+    /// Leases every site and chain that the request touches, and applies new orders to those in memory.
+    fn refresh_sites(&self, persistence: &mut Persistence, errand: &mut Errand) -> Result<(), Error> {
+        persistence.tidy();
+        let Errand { fetch, leases, .. } = errand;
+        if persistence.runs.contains_key(fetch.owner()) {
+            fetch.stay_in_run();
+        }
+        let sites = [fetch.owner(), &fetch.current().site, &fetch.wanted().site];
+        let chains = [sites[0], sites[1]].map(|site| self.chain_of(site));
+        let names = sites.into_iter().chain(chains.iter().flatten());
+        for (place, name) in names.clone().enumerate() {
+            if !names.clone().take(place).any(|earlier| earlier == name) {
+                persistence.lease_site(name, leases)?;
+                if self.gate.knows(name) {
+                    persistence.load(name, &self.file)?;
+                }
+            }
+        }
+        // Only a site's lease is a reason to give up. The pace is always in use somewhere.
+        errand.elsewhere_since = None;
+        Ok(())
+    }
+
+    /// Nothing is sent without an address, so until then no other worker is kept waiting.
+    fn lease_paces(&self, persistence: &mut Persistence, errand: &mut Errand) -> Result<(), Error> {
+        let (policy, Some(address)) = (self.file.policy(), errand.fetch.address()) else { return Ok(()) };
+        let paces = [(policy.one_at_a_time, None), (policy.block_interval_ms > 0, Some(address))];
+        let mut shared = paces.into_iter().filter(|(is_kept, _)| *is_kept);
+        shared.try_for_each(|(_, pace)| persistence.lease_pace(pace, &mut errand.leases))
+    }
+
+    fn waits_for_lease(&self, persistence: &Persistence, errand: &mut Errand) -> bool {
+        let owner = errand.fetch.owner();
+        let lost_the_run = persistence.runs.contains_key(owner) && !errand.leases.contains(owner);
+        !lost_the_run && errand.elsewhere_since.get_or_insert_with(Instant::now).elapsed() <= self.patience
+    }
+
+    /// Stores the receipt. If that fails, the request is not sent.
+    fn open(
+        &self,
+        persistence: &mut Persistence,
+        errand: &mut Errand,
+        permit: Permit,
+    ) -> Result<Exchange, Error> {
+        let (fetch, link, clock) = (&errand.fetch, errand.fetch.current(), self.gate.clock());
+        let (asked, is_robots) = (fetch.request_url(&permit), permit.is_robots());
+        let robots_url = (asked != link.url()).then(|| link.url.join(asked.path()).ok());
+        let url = robots_url.flatten().unwrap_or_else(|| link.url.clone());
+        let rule = self.gate.with(|gate, _| match gate.rules(&asked) {
+            _ if is_robots => Some("robots.txt is always allowed".to_owned()),
+            rules => Some(rules?.check(asked.path()).rule()?.to_string()),
+        });
+        let rule = rule.unwrap_or_else(|| "no rule applies".to_owned());
+        let stored = persistence.journal.sending(&Sending {
+            unix_ms: unix_ms(),
+            owner: fetch.owner(),
+            target: &link.site,
+            run: permit.run(),
+            kind: fetch.kind().filter(|_| !is_robots).map_or("robots", |kind| kind.name()),
+            url: url.as_str(),
+            address: permit.address(),
+            rule: &rule,
+            history: permit.history(),
+            leases: &errand.leases,
+            deadline: clock.until(permit.deadline_ms()),
+        });
+        let Ok(Some(receipt)) = stored else {
+            self.gate.now(|gate, now| gate.report(now, &mut errand.fetch, permit, Ending::NotSent, None));
+            return Err(stored.err().map_or(Error::Elsewhere, Error::Storage));
+        };
+        let validators = errand.validators.clone();
+        Ok(Exchange { permit, clock, url, validators, receipt, rule, seen: Default::default() })
+    }
+}
