@@ -87,7 +87,7 @@ impl Ranks {
         let rank = |style: Style| self.0.get(&style).copied().unwrap_or_else(|| style.prominence());
         match style.size() / other.size() {
             ..0.85 if style.prominence() < other.prominence() => false,
-            1.18.. if style.prominence() > other.prominence() => true,
+            1.15.. if style.prominence() > other.prominence() => true,
             _ => rank(style) > rank(other) + NOTICEABLE,
         }
     }

@@ -31,6 +31,13 @@ pub(crate) struct Words {
 
 impl Words {
     pub fn push(&mut self, glyph: Glyph) {
+        // Some programs embolden a letter by drawing it twice.
+        let is_double = |last: &Glyph| {
+            last.text == glyph.text && (last.x - glyph.x).hypot(last.y - glyph.y) < 0.3 * glyph.width
+        };
+        if self.run.last().is_some_and(is_double) {
+            return;
+        }
         let goes_on = self.run.last().is_some_and(|last| {
             last.font == glyph.font
                 && (last.size - glyph.size).abs() < 0.05 * glyph.size

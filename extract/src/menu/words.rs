@@ -15,7 +15,7 @@ const COURSE: &str = "entrantes|primeros|segundos|principales|postres|raciones|t
 const GROUP: &str = "studierende|studenten|schüler|bedienstete|mitarbeite(?:r|nde)|beschäftigte|\
     \\w*angehörige|gäste|externe?|interne?|kinder|erwachsene|senioren|adultos?|niños?|socios?";
 
-const SIZE: &str = "(?:media|½|1/2)(?: ?raci[oó]n)?|raci[oó]n(?: entera)?|entera|tapa|pincho|copa|botella|jarra|\
+const SIZE: &str = "(?:media|½|1/2)(?: ?raci[oó]n| ?rac\\.)?|ø ?\\d\\d|raci[oó]n(?: entera)?|entera|tapa|pincho|copa|botella|jarra|\
     barra|mesa|terraza|pequeñ[oa]|median[oa]|grande|familiar|\
     (?:kleine?|gro(?:ß|ss)e?|halbe|ganze)(?: portion)?|mittel|normal|glas|flasche|karaffe|tasse|kännchen|kl\\.|gr\\.|fl\\.|\
     (?:senioren|kinder)portion|als (?:vorspeise|hauptgang|hauptgericht|beilage)|(?:1/[248]|[¼½⅛]) ?(?:l|ltr|liter)\\b\\.?|\
@@ -76,7 +76,8 @@ pub(super) fn is_heading(text: &str) -> bool {
 }
 
 pub(super) fn is_set_meal(text: &str) -> bool {
-    pattern!(r"(?i)^(?:men[uú] (?:del d[ií]a|degustaci[oó]n|infantil)|(?:tages|mittags)menü)").is_match(text)
+    pattern!(r"(?i)^(?:men[uú] (?:del d[ií]a|degustaci[oó]n|infantil)|[\w -]{3,20}menü\b|menü [\dIVX]+$)")
+        .is_match(text)
 }
 
 pub(super) fn is_column_title(text: &str) -> bool {
@@ -143,7 +144,7 @@ pub(super) fn is_menu(dishes: &[Dish], text: &str) -> bool {
     for dish in dishes {
         let words = format!("{} {}", dish.name, dish.section.as_deref().unwrap_or_default());
         let found: Vec<String> = food.find_iter(&words).map(|word| word.as_str().to_lowercase()).collect();
-        edible += usize::from(!found.is_empty());
+        edible += usize::from(!found.is_empty() || is_set_meal(&dish.name));
         kinds.extend(found);
     }
     if is_shop(text) {
@@ -166,7 +167,7 @@ pub(super) fn is_menu(dishes: &[Dish], text: &str) -> bool {
 /// Whether the text around this many dishes calls itself a menu.
 pub(super) fn has_title(text: &str, dishes: usize) -> bool {
     let titled = pattern!(
-        r"(?i)(?:speise|getränke|wein|tages|wochen|mittags)n?karte|speiseplan|mittagstisch|\bcarta\b|men[uú] del d[ií]a|\b(?:",
+        r"(?i)(?:speise|getränke|wein|tages|wochen|mittags|abend|menü)n?karte|speiseplan|mittagstisch|\bcarta\b|men[uú] del d[ií]a|\b(?:",
         COURSE,
         r")\b"
     );

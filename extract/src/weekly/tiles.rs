@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rust_decimal::Decimal;
 
 use super::wording::{self, Facts};
-use crate::layout::{Area, Piece, median, pairing};
+use crate::layout::{self, Area, Piece, median, pairing};
 use crate::pattern;
 
 /// A page with more phrases is no leaflet, and pairing them would be slow.
@@ -52,7 +52,7 @@ pub(super) struct Sheet {
 }
 
 pub(super) fn read_page(phrases: Vec<Piece>) -> Sheet {
-    let mut phrases: Vec<Piece> = phrases.into_iter().flat_map(part_amounts).collect();
+    let mut phrases: Vec<Piece> = join_colours(phrases).into_iter().flat_map(part_amounts).collect();
     let worded = phrases.iter().filter(|phrase| pattern!(r"\pL{3}").is_match(&phrase.text));
     let Some(body) = median(worded.map(|phrase| phrase.size)).filter(|_| phrases.len() <= MAX_PHRASES) else {
         return Default::default();
@@ -112,6 +112,21 @@ pub(super) fn read_page(phrases: Vec<Piece>) -> Sheet {
         a.text.area.top.total_cmp(&b.text.area.top).then(a.text.area.left.total_cmp(&b.text.area.left))
     });
     Sheet { tiles, notes, left_out }
+}
+
+/// An amount is read with its words, though it stands out from them in another colour or font.
+fn join_colours(mut phrases: Vec<Piece>) -> Vec<Piece> {
+    phrases.dedup_by(|next, last| {
+        let gap = (next.x - last.right()) / next.size;
+        let goes_on = rank(last) == rank(next)
+            && (last.y - next.y).abs() < 0.15 * next.size
+            && (-0.3..0.6).contains(&gap);
+        if goes_on {
+            layout::append(last, if gap > 0.1 { " " } else { "" }, next);
+        }
+        goes_on
+    });
+    phrases
 }
 
 /// The large prices of two narrow tiles can be as close as two words.

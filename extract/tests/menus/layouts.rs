@@ -93,8 +93,27 @@ fn portions_and_variants_stay_with_their_dish() {
             "Rioja: price=3.90 quantity=Copa | Rioja: price=37.00 quantity=Botella | Verdejo: price=18.00 quantity=Botella",
         ),
         ("#Menú del día;;Sopa;Ensalada;;Pollo;Merluza;;Flan;;13,50 €", "Menú del día: price=13.50"),
+        (
+            "Curry;~a) Tofu||9,90;~b) Huhn||10,90;Suppe||5,00",
+            "Curry Tofu: price=9.90 | Curry Huhn: price=10.90 | Suppe: price=5.00",
+        ),
+        (
+            "Kaffee|9|2,50;Espresso|9|2,10;Tee||2,40",
+            "Kaffee: price=2.50 | Espresso: price=2.10 | Tee: price=2.40",
+        ),
     ];
     check(&cases, without_sections);
+}
+
+#[test]
+fn a_day_halfway_down_its_dish_is_its_section() {
+    let page = "|Braten;Montag|Rotkohl|9,50;|Klöße;;;Dienstag|Suppe|5,00;;;Mittwoch|Salat|7,00";
+    let expected = [
+        "Braten: price=9.50 section=Montag",
+        "Suppe: price=5.00 section=Dienstag",
+        "Salat: price=7.00 section=Mittwoch",
+    ];
+    assert_eq!(describe(&set(page).offers), expected);
 }
 
 #[test]

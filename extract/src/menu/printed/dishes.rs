@@ -1,6 +1,7 @@
 //! Gives each block its name, its variants and its section.
 
 use super::evidence::{Block, Evidence};
+use crate::layout::share;
 use crate::menu::{Dish, MAX_NAME_CHARS, MAX_PORTIONS, words};
 
 const MAX_HEADING_CHARS: usize = 60;
@@ -10,9 +11,13 @@ const MAX_COURSES: usize = 30;
 pub(super) fn read(evidence: &Evidence, blocks: &[Block]) -> (Vec<Dish>, usize) {
     let (mut dishes, mut left_out) = (Vec::new(), 0);
     let (mut section, mut headings) = (None, Vec::new());
+    let priced = || evidence.lines.iter().filter(|line| line.has_price());
+    let prices_stand_alone = priced().count() >= 5 && share(priced().map(|line| !line.has_words())) > 0.5;
     for block in blocks {
         let set_meal =
             headings.iter().rev().take(MAX_COURSES).find_map(|&(at, _)| set_meal(evidence, at, block));
+        let has_own_title = block.name.is_some_and(|name| words::is_set_meal(&evidence.lines[name].text));
+        let set_meal = set_meal.filter(|_| !prices_stand_alone && !has_own_title);
         match (block.name, block.price) {
             _ if set_meal.is_some() => {
                 headings.clear();
@@ -20,8 +25,17 @@ pub(super) fn read(evidence: &Evidence, blocks: &[Block]) -> (Vec<Dish>, usize) 
             }
             (Some(name), None) => headings.push((name, block)),
             (Some(name), Some(_)) => {
-                let heads =
-                    |&(at, _): &(usize, &Block)| evidence.wording[at].heading || evidence.is_above(at, name);
+                let heads = |&(at, _): &(usize, &Block)| {
+                    evidence.wording[at].heading
+                        || evidence.is_above(at, name)
+                        || evidence.opens_list(at, name)
+                };
+                // Headings in a column of their own say nothing of which dishes they are for.
+                if evidence.lines[block.lines.start].gap.is_none()
+                    && headings.iter().filter(|heading| heads(heading)).count() > 2
+                {
+                    (section, headings) = (None, Vec::new());
+                }
                 let texts =
                     headings.drain(..).rev().filter(heads).map(|(at, block)| full_name(evidence, block, at));
                 section = { texts }.find(|text| text.chars().count() <= MAX_HEADING_CHARS).or(section);
@@ -95,7 +109,12 @@ fn variants(evidence: &Evidence, block: &Block, first: usize) -> Vec<Dish> {
                     variant
                         && priced.get(1).is_some_and(|&next| line.bulleted || is_alternative(worded, next))
                 }
-                Some(_) => lines[at].prices[0].label.is_none() || variant && line.bulleted,
+                Some(dish) => {
+                    let label = &lines[at].prices[0].label;
+                    label.is_none()
+                        || variant && line.bulleted
+                        || dish.prices.iter().any(|price| price.label == *label)
+                }
             };
         let prices = lines[at].prices.clone();
         match dishes.last_mut() {

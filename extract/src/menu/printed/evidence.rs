@@ -58,7 +58,7 @@ impl<'a> Evidence<'a> {
             let lower_case = has_capitals && words::starts_description(&line.text);
             Wording {
                 lower_case,
-                variant: words::starts_variant(&line.text) || lower_case && line.bulleted,
+                variant: words::starts_variant(&line.text) || lower_case && line.bulleted || line.lettered,
                 unfinished: words::is_unfinished(&line.text),
                 heading: words::is_heading(&line.text) && !line.has_price(),
             }
@@ -115,6 +115,14 @@ impl<'a> Evidence<'a> {
         self.ranks.is_above(self.lines[line].style, self.lines[other].style)
     }
 
+    /// Whether a line in the names' own style stands like a heading: short, and closer to the dish below.
+    pub fn opens_list(&self, at: usize, name: usize) -> bool {
+        at + 1 == name
+            && self.lines[at].style == self.lines[name].style
+            && self.lines[at].text.len() < 25
+            && self.extra_space(at) > self.extra_space(name) + 0.5
+    }
+
     /// Whether the line goes on from the one before it.
     pub fn wraps(&self, at: usize) -> bool {
         self.wording[at - 1].unfinished || self.lines[at - 1].full && self.extra_space(at) < 0.3
@@ -131,6 +139,12 @@ impl<'a> Evidence<'a> {
             && self.wording[name - 1].unfinished
             && self.lines[name - 1].style.same_type(line.style)
             && line.gap.is_some();
+        let splits_paragraph = name > 0
+            && self.lines[name - 1].style == line.style
+            && self.lines[name - 1].has_words()
+            && !self.lines[name - 1].has_price()
+            && self.extra_space(name - 1) > self.extra_space(name) + 0.5
+            && !self.is_followed_by_its_like(name);
         let kind = if block.price.is_some() {
             sum([
                 (2.0, line.numbered),
@@ -147,7 +161,7 @@ impl<'a> Evidence<'a> {
         } else {
             -3.0
         };
-        kind + sum([(-4.5, interrupts)])
+        kind + sum([(-4.5, interrupts), (-1.5, splits_paragraph)])
     }
 
     /// A block's lines are closer to each other than to those around it.
@@ -224,7 +238,7 @@ impl<'a> Evidence<'a> {
             ]);
         }
         let lesser = self.is_above(name, at);
-        if wording.variant && (lesser || wording.lower_case) {
+        if wording.variant && (lesser || wording.lower_case || line.lettered) {
             // Otherwise it is more likely the second line of the next dish.
             let follows_name =
                 !after_price && self.lines[at - 1].style == self.lines[name].style && at > name + 1;

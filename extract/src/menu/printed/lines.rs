@@ -30,6 +30,8 @@ pub(super) struct Line {
     pub full: bool,
     pub numbered: bool,
     pub bulleted: bool,
+    pub lettered: bool,
+    is_day: bool,
     /// The width of `text`.
     width: f32,
     /// Its price follows the words at once.
@@ -55,6 +57,7 @@ impl Line {
 pub(super) fn read(column: Vec<Phrase>) -> Vec<Line> {
     let mut lines: Vec<Line> = layout::rows(column, 0.4, Phrase::piece).into_iter().flat_map(split).collect();
     pair_stray_prices(&mut lines);
+    lift_days(&mut lines);
     label_by_titles(&mut lines);
     for line in &mut lines {
         let is_charge = words::is_charge(&line.text) || words::is_surcharge(&line.text);
@@ -71,13 +74,11 @@ fn split(row: Vec<Phrase>) -> Vec<Line> {
         .find(|phrase| phrase.has_words() || phrase.has_price())
         .is_some_and(|first| !first.has_words());
     let mut starts = vec![0];
-    for at in (1..row.len()).filter(|&at| row[at].has_words()) {
+    for at in (1..row.len()).filter(|&at| row[at].has_words() || row[at - 1].is_day) {
         let (before, rest) = (&row[starts[starts.len() - 1]..at], &row[at..]);
         let is_dish =
             |part: &[Phrase]| part.iter().any(Phrase::has_words) && part.iter().any(Phrase::has_price);
-        if !prices_lead && is_dish(before) && is_dish(rest)
-            || matches!(before, [day] if words::is_weekday(&day.name))
-        {
+        if !prices_lead && is_dish(before) && is_dish(rest) || matches!(before, [day] if day.is_day) {
             starts.push(at);
         }
     }
@@ -86,14 +87,22 @@ fn split(row: Vec<Phrase>) -> Vec<Line> {
 }
 
 fn line(phrases: &[Phrase]) -> Option<Line> {
-    let first = phrases.iter().find(|phrase| phrase.has_words());
+    let first = phrases.iter().find(|phrase| !phrase.name.is_empty());
     let first = first.or(phrases.iter().find(|phrase| phrase.has_price() || !phrase.labels.is_empty()))?;
-    let Phrase { piece, numbered, bulleted, .. } = first;
+    let Phrase { piece, numbered, bulleted, lettered, is_day, .. } = first;
     let (style, area) = (Style::of(piece), piece.area());
-    let mut line = Line { style, area, numbered: *numbered, bulleted: *bulleted, ..Line::default() };
+    let mut line = Line {
+        style,
+        area,
+        numbered: *numbered,
+        bulleted: *bulleted,
+        lettered: *lettered,
+        is_day: *is_day,
+        ..Line::default()
+    };
     for phrase in phrases {
         let (piece, own) = (&phrase.piece, Style::of(&phrase.piece));
-        if phrase.has_words() {
+        if !phrase.name.is_empty() {
             let alike = own.same_type(line.style) || (own.prominence() - line.style.prominence()).abs() < 0.3;
             let near = piece.x - line.area.right < 1.5 * piece.size;
             // In "Gebratenes **Zanderfilet** auf Reis", the name runs to the end of the stressed word.
@@ -150,7 +159,8 @@ fn pair_stray_prices(lines: &mut Vec<Line>) {
     const NEVER: i64 = 1 << 30;
     let distance = |price: &Line, line: &Line| {
         let distance = (price.middle() - line.middle()).abs() / line.style.size().max(price.style.size());
-        (line.has_words() && line.area.across(price.area) > 0.0 && distance < REACH).then_some(distance)
+        (line.has_words() && !line.is_day && line.area.across(price.area) > 0.0 && distance < REACH)
+            .then_some(distance)
     };
     let near = |at: usize| at.saturating_sub(3)..lines.len().min(at + 4);
     let strays: Vec<usize> = (0..lines.len())
@@ -189,6 +199,31 @@ fn pair_stray_prices(lines: &mut Vec<Line>) {
     lines.retain(|line| line.has_words() || line.has_price() || !line.labels.is_empty());
 }
 
+/// A day in the margin may stand halfway down its dish. It moves to the top of that paragraph.
+fn lift_days(lines: &mut [Line]) {
+    for at in 1..lines.len() {
+        let (day, size) = (lines[at].area, lines[at].style.size());
+        if !lines[at].is_day {
+            continue;
+        }
+        let is_beside = |other: &usize| {
+            lines[*other].area.left > day.right && lines[*other].area.bottom > day.top - 1.5 * size
+        };
+        let opens = |&other: &usize| other == 0 || lines[other - 1].area.down(lines[other].area) > 0.9 * size;
+        let overlaps = |&other: &usize| lines[other].area.down(day) < 0.0;
+        let mut above = (0..at).rev().take_while(is_beside);
+        let stands_level = lines.get(at + 1).is_some_and(|next| {
+            (next.middle() - lines[at].middle()).abs() < 0.2 * size
+                && lines[at - 1].area.down(next.area) > 0.9 * size
+        });
+        if let Some(top) =
+            above.clone().find(opens).or_else(|| above.find(overlaps)).filter(|_| !stands_level)
+        {
+            lines[top..=at].rotate_right(1);
+        }
+    }
+}
+
 /// Several portions in a row are the titles of the columns below. One alone names the next line's price.
 fn label_by_titles(lines: &mut [Line]) {
     let (mut titles, mut last, mut used): (Vec<(String, f32)>, Option<String>, _) = (Vec::new(), None, None);
@@ -224,7 +259,9 @@ fn measure(lines: &mut Vec<Line>) {
     for line in lines.iter_mut() {
         let gap = bottom.map(|bottom| line.area.top - bottom);
         line.gap = carried.take().map_or(gap, |above: Option<f32>| above.zip(gap).map(|(a, b)| a.max(b)));
-        bottom = Some(line.area.bottom + 0.25 * line.style.size());
+        if !line.is_day {
+            bottom = Some(line.area.bottom + 0.25 * line.style.size());
+        }
         if !line.has_words() && !line.has_price() {
             carried = Some(line.gap);
         }

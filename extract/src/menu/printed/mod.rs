@@ -1,6 +1,6 @@
 //! Reads a printed menu by its layout.
 //!
-//! `phrases` tells words from prices, the layout stage cuts each page into columns, and `lines` puts each
+//! `numbers` and `phrases` tell words from prices, the layout stage cuts each page into columns, and `lines` puts each
 //! price on a line. `evidence` scores every run of lines as one dish, `learning` adds what the document's
 //! own styles say, and `dishes` names the blocks that fit best.
 
@@ -9,6 +9,7 @@ mod evidence;
 mod grid;
 mod learning;
 mod lines;
+mod numbers;
 mod phrases;
 
 use super::Dish;
