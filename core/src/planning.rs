@@ -7,11 +7,25 @@ use crate::time::{DAY, MINUTE};
 
 /// How long a site where probing found nothing is left alone.
 const PROBE_AGAIN: u64 = 30 * DAY;
+/// Two addresses that showed one product may come to differ, as two sizes do when one is reduced.
+const CHECK_COPY_AGAIN: u64 = 30 * DAY;
 const LONGEST_EARLY_WAIT: u64 = 5 * MINUTE;
 
 /// Whether to look for a site's feed, given when that last found nothing. Both are Unix times.
 pub fn probe_is_due(fruitless_at: Option<u64>, unix_ms: u64) -> bool {
     fruitless_at.is_none_or(|at| unix_ms.saturating_sub(at) >= PROBE_AGAIN)
+}
+
+/// Whether to read a page again that was found to repeat another. One that was never read, as a translation
+/// is not, has `fetched_at` 0. Both are Unix times.
+pub fn copy_check_is_due(fetched_at: u64, unix_ms: u64) -> bool {
+    fetched_at != 0 && unix_ms.saturating_sub(fetched_at) >= CHECK_COPY_AGAIN
+}
+
+/// Whether a site's links can be left alone, given how many of its listed pages hold offers or are gone, and
+/// how many pages outside its sitemaps hold offers.
+pub fn sitemaps_suffice(listed_products: u64, listed_gone: u64, unlisted_products: u64) -> bool {
+    listed_products > 0 && listed_products >= listed_gone && unlisted_products == 0
 }
 
 /// Whether to sleep until a run is due. A crawl that cron starts a little early would otherwise skip

@@ -35,6 +35,8 @@ enum Command {
     Demo(commands::demo::Args),
     /// Write a commented policy file
     Init(commands::init::Args),
+    /// Say what a shop offers and needs, from a few requests
+    Inspect(commands::inspect::Args),
     /// Make one pass over the sites that are due now
     Crawl(commands::crawl::Args),
     /// Keep crawling on the policy's schedule
@@ -97,6 +99,7 @@ impl Cli {
         match self.command {
             Command::Demo(args) => commands::demo::run(args),
             Command::Init(args) => commands::init::run(args),
+            Command::Inspect(args) => commands::inspect::run(args),
             Command::Crawl(args) => commands::crawl::run(args),
             Command::Run(args) => commands::run::run(args),
             Command::Offers(args) => commands::offers::run(args),

@@ -1,8 +1,10 @@
 //! Global Trade Item Numbers (EAN, UPC, ISBN-13).
 
 /// The digits of a GTIN-8, -12, -13 or -14 with a valid check digit. A label (`EAN: `), spaces and
-/// hyphens are dropped.
+/// hyphens are dropped. In a GS1 Digital Link, the number follows `/01/`.
 pub fn parse(text: &str) -> Option<String> {
+    let linked = text.trim().strip_prefix("http").and_then(|url| url.split_once("/01/"));
+    let text = linked.and_then(|(_, rest)| rest.split(['/', '?', '#']).next()).unwrap_or(text);
     let (label, number) = text.rsplit_once(':').unwrap_or(("", text));
     let number = number.trim_matches(|c: char| c.is_whitespace() || "()'\"".contains(c));
     let number = ["gtin", "ean", "upc", "isbn"]

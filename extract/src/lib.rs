@@ -23,6 +23,7 @@ mod sale;
 pub mod selectors;
 pub mod sitemap;
 pub mod sites;
+mod stock;
 mod table;
 pub mod terms;
 mod variant;

@@ -82,6 +82,9 @@ pub struct Offer {
     /// A sale with dates. It is stored beside the other facts, but is no part of the output.
     #[serde(skip_serializing)]
     pub sale: Option<crate::Sale>,
+    /// The offer before the site's own rules changed it. Its id is made from that, so a rule keeps the id.
+    #[serde(skip)]
+    pub as_read: Option<Box<Offer>>,
     /// It is one of a product's variants, and so no entry in a list of products.
     #[serde(skip)]
     pub is_variant: bool,
@@ -148,7 +151,9 @@ pub enum Source {
     OpenGraph,
     Visible,
     Selectors,
+    Fields,
     PageData,
+    EmbeddedJson,
     Merchant,
     MetaCatalog,
     Heureka,

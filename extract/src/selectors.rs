@@ -142,6 +142,9 @@ fn offer(item: ElementRef, selectors: &Selectors, outer: period::Dates, context:
 
 /// What an element shows, without struck-out prices, or else its `content`.
 fn text(element: ElementRef) -> String {
+    if html::holds_code(element) {
+        return String::new();
+    }
     let mut lines = flow::lines(element);
     if lines.iter().any(|line| !line.struck) {
         lines.retain(|line| !line.struck);

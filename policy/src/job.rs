@@ -27,6 +27,10 @@ pub struct Job {
     pub probe: bool,
     /// Which links are followed.
     pub links: Links,
+    /// Use a source only if the cheaper ones do not work: a feed, then sitemaps, then links.
+    pub fallback: bool,
+    /// Give a product one offer however many addresses it has, and skip the known copies.
+    pub merge_copies: bool,
     /// Read the terms pages that state VAT and condition.
     pub terms: bool,
     /// Fetch each product's main image for a thumbnail.
@@ -35,6 +39,8 @@ pub struct Job {
     pub what: Goods,
     /// Read the price that a page shows when it has no markup.
     pub visible_price: bool,
+    /// Read the data that a page carries for its own scripts.
+    pub embedded_json: bool,
     /// Neither use nor keep a page that is marked noindex.
     pub obey_noindex: bool,
     /// How long raw responses are kept.
@@ -61,10 +67,13 @@ impl Default for Job {
             sitemaps: false,
             probe: false,
             links: Links::None,
+            fallback: false,
+            merge_copies: false,
             terms: false,
             thumbnails: false,
             what: Goods::Products,
             visible_price: false,
+            embedded_json: false,
             obey_noindex: false,
             responses: Keep::No,
             disk_cap: 10_000_000_000,
@@ -75,6 +84,18 @@ impl Default for Job {
             hide_when_closed: false,
             site_lists: Vec::new(),
         }
+    }
+}
+
+impl Job {
+    /// Whether one site's settings ask for nothing that the policy's page does not announce.
+    pub(crate) fn is_within(&self, policy: &Self) -> bool {
+        let uses = |job: &Self| {
+            [job.sitemaps, job.probe, job.terms, job.thumbnails, job.visible_price, job.embedded_json]
+        };
+        uses(self).into_iter().zip(uses(policy)).all(|(own, permitted)| !own || permitted)
+            && [Links::None, policy.links].contains(&self.links)
+            && (self.fallback || !policy.fallback)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Policy files: a preset, the settings that override it, and the sites to crawl.
 
 mod error;
+mod fields;
 mod job;
 mod patterns;
 mod presets;
@@ -26,8 +27,9 @@ pub use site::site_of;
 pub use sites::{SiteEntry, SiteTerms};
 #[doc(hidden)]
 pub use {
+    fields::FieldRule,
     job::{Bot, Goods, Job, Keep, Links},
-    patterns::url_matches,
+    patterns::{url as start_url, url_matches},
     site::{parse_url, site_of_url},
     sites::Lookup,
 };
@@ -101,7 +103,7 @@ impl PolicyFile {
         let (policy, rule) = settings.finish().map_err(|error| pairs.locate(error))?;
         let zone =
             TimeZone::posix(rule).map_err(|error| PolicyError::new("schedule.zone", error.to_string()))?;
-        let sites = pairs.sites(&policy.limits)?;
+        let sites = pairs.sites(&settings)?;
         Ok(Self { policy, settings, zone, sites })
     }
 
@@ -132,6 +134,28 @@ impl PolicyFile {
     #[doc(hidden)]
     pub fn job(&self) -> &Job {
         &self.settings.job
+    }
+
+    /// The same for one site, which may do less.
+    #[doc(hidden)]
+    pub fn job_of<'a>(&'a self, site: &'a SiteEntry) -> &'a Job {
+        site.job.as_deref().unwrap_or(&self.settings.job)
+    }
+
+    /// Whether `scope.exclude` or the site's own `exclude` covers a URL.
+    #[doc(hidden)]
+    pub fn excludes(&self, site: &str, url: &str, unix_ms: u64) -> bool {
+        let own = self.site(site).into_iter().flat_map(|entry| &entry.exclude);
+        self.settings.exclude.iter().chain(own).any(|pattern| url_matches(&self.dated(pattern, unix_ms), url))
+    }
+
+    /// Lowers the number of requests that a run over this site may make.
+    #[doc(hidden)]
+    pub fn limit_requests(&mut self, site: &str, requests: u32) {
+        if let Some(entry) = self.sites.entries.iter_mut().find(|entry| entry.name == site) {
+            let limits = entry.limits.get_or_insert_with(|| Box::new(self.policy.limits.clone()));
+            limits.requests = limits.requests.min(requests);
+        }
     }
 
     /// Every policy-wide setting in force: its key, and its value as TOML.

@@ -31,7 +31,7 @@ pub fn url_matches(pattern: &str, url: &str) -> bool {
 }
 
 /// Reads a URL as people type it, with or without its scheme.
-pub(crate) fn url(text: &str) -> Result<Url, String> {
+pub fn url(text: &str) -> Result<Url, String> {
     let text = text.trim();
     let has_scheme = text.split(['/', '?']).next().is_some_and(|first| first.ends_with(':'));
     let url = parse_url(&if has_scheme { text.to_owned() } else { format!("https://{text}") }, None);

@@ -3,13 +3,14 @@
 use crate::values::quote;
 use crate::{PolicyError, PolicyFile};
 
-pub(crate) const NAMES: [&str; 5] = ["feeds", "nightly", "rotation", "menus", "weekly"];
-const TEXTS: [&str; 5] = [
+pub(crate) const NAMES: [&str; 6] = ["feeds", "nightly", "rotation", "menus", "weekly", "shops"];
+const TEXTS: [&str; 6] = [
     include_str!("../presets/feeds.toml"),
     include_str!("../presets/nightly.toml"),
     include_str!("../presets/rotation.toml"),
     include_str!("../presets/menus.toml"),
     include_str!("../presets/weekly.toml"),
+    include_str!("../presets/shops.toml"),
 ];
 
 const SITE_EXAMPLE: &str = r#"

@@ -7,10 +7,10 @@ use crate::error::nearest;
 use crate::settings::{Access, SETTINGS, Settings};
 use crate::sites::Sites;
 use crate::values::{Format, List, Text};
-use crate::{Lookup, PolicyError, SiteEntry, patterns};
+use crate::{FieldRule, Lookup, PolicyError, SiteEntry, patterns};
 
 const TOP_KEYS: [&str; 3] = ["preset", "site", "site_lists"];
-const SITE_KEYS: [&str; 13] = [
+const SITE_KEYS: [&str; 14] = [
     "url",
     "urls",
     "feed",
@@ -21,6 +21,7 @@ const SITE_KEYS: [&str; 13] = [
     "exclude",
     "data",
     "selectors",
+    "fields",
     "lookup.sitemap",
     "lookup.stores",
     "lookup.leaflets",
@@ -112,6 +113,7 @@ impl<'a> Pairs<'a> {
         for pair in self.pairs.iter().filter(|pair| !TOP_KEYS.contains(&pair.key.as_str())) {
             let done = match access(&pair.key) {
                 Some(Access::Limit(read)) => read(&mut settings.limits, pair.value),
+                Some(Access::Job(read)) => read(&mut settings.job, pair.value),
                 Some(Access::Policy(read)) => read(settings, pair.value),
                 None => Err(unknown(&pair.key, &TOP_KEYS)),
             };
@@ -120,7 +122,7 @@ impl<'a> Pairs<'a> {
         Ok(())
     }
 
-    pub fn sites(&self, policy: &Limits) -> Result<Sites, PolicyError> {
+    pub fn sites(&self, policy: &Settings) -> Result<Sites, PolicyError> {
         let mut sites = Sites::default();
         let Some(pair) = self.find("site") else { return Ok(sites) };
         let not_tables = || self.fault(pair, "needs double brackets: begin each site with [[site]]".into());
@@ -139,9 +141,10 @@ impl<'a> Pairs<'a> {
         Ok(sites)
     }
 
-    fn add_site(&self, sites: &mut Sites, policy: &Limits) -> Result<(), PolicyError> {
-        let is_known =
-            |key: &str| SITE_KEYS.contains(&key) || key.starts_with("selectors.") || access(key).is_some();
+    fn add_site(&self, sites: &mut Sites, settings: &Settings) -> Result<(), PolicyError> {
+        let policy = &settings.limits;
+        let is_in_table = |key: &str| key.starts_with("selectors.") || key.starts_with("fields.");
+        let is_known = |key: &str| SITE_KEYS.contains(&key) || is_in_table(key) || access(key).is_some();
         if let Some(pair) = self.pairs.iter().find(|pair| !is_known(&pair.key)) {
             let own = [&SITE_KEYS[..], &SHORT_KEYS.map(|(short, _)| short), &TOP_KEYS].concat();
             return Err(self.fault(pair, unknown(&pair.key, &own)));
@@ -160,6 +163,12 @@ impl<'a> Pairs<'a> {
         for pair in &self.pairs {
             let done = match access(&pair.key) {
                 Some(Access::Limit(read)) => tighten(&mut limits, policy, |limits| read(limits, pair.value)),
+                Some(Access::Job(read)) => {
+                    let job = entry.job.get_or_insert_with(|| Box::new(settings.job.clone()));
+                    let problem = "does more than the policy's page says; change it above the first [[site]]";
+                    read(job, pair.value)
+                        .and_then(|()| job.is_within(&settings.job).then_some(()).ok_or(problem.into()))
+                }
                 Some(Access::Policy(_)) => {
                     Err("holds for the whole policy; move it above the first [[site]]".into())
                 }
@@ -237,6 +246,13 @@ fn describe(entry: &mut SiteEntry, pair: &Pair<'_>) -> Result<(), String> {
             None if entry.selectors.len() >= 32 => Err("is one selector too many".into()),
             None => text().map(|css| entry.selectors.push((field.to_owned(), css))),
         },
+        ("fields", "") => Err(r#"must be a table, such as { price = { css = ".price" } }"#.into()),
+        ("fields", field) if entry.fields.iter().any(|(known, _)| known == field) => {
+            Err("already has a rule for this site".into())
+        }
+        ("fields", field) => {
+            FieldRule::read(pair.value).map(|rule| entry.fields.push((field.to_owned(), rule)))
+        }
         ("lookup", step) => {
             let Lookup { sitemap, stores, leaflets } = entry.lookup.get_or_insert_default();
             match step {

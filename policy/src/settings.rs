@@ -22,7 +22,7 @@ pub(crate) struct Settings {
     user_agent: String,
     pub zone: String,
     never_hosts: Vec<String>,
-    exclude: Vec<String>,
+    pub exclude: Vec<String>,
     pub listed_under: bool,
     /// `None` follows `pace.interval`.
     block_interval: Option<u64>,
@@ -35,6 +35,8 @@ pub(crate) struct Settings {
 pub(crate) enum Access {
     /// A site may tighten it.
     Limit(fn(&mut Limits, &DeValue<'_>) -> Result<(), String>),
+    /// A site may do without it.
+    Job(fn(&mut Job, &DeValue<'_>) -> Result<(), String>),
     Policy(fn(&mut Settings, &DeValue<'_>) -> Result<(), String>),
 }
 
@@ -50,6 +52,16 @@ macro_rules! limit {
             key: $key,
             read: Access::Limit(|limits, value| $format.read(value).map(|read| limits.$field = read)),
             show: |all| $format.show(&all.limits.$field),
+        }
+    };
+}
+
+macro_rules! job {
+    ($key:literal, $field:ident, $format:expr) => {
+        Setting {
+            key: $key,
+            read: Access::Job(|job, value| $format.read(value).map(|read| job.$field = read)),
+            show: |all| $format.show(&all.job.$field),
         }
     };
 }
@@ -124,13 +136,16 @@ pub(crate) static SETTINGS: &[Setting] = &[
     limit!("refusals.errors", on_errors, Refusal),
     limit!("refusals.error_limit", error_limit, Count),
     limit!("refusals.any_error_holds", any_error_holds, Flag),
-    policy!("find.sitemaps", job.sitemaps, Flag),
-    policy!("find.probe", job.probe, Flag),
-    policy!("find.links", job.links, LINKS),
-    policy!("find.terms", job.terms, Flag),
-    policy!("find.thumbnails", job.thumbnails, Flag),
+    job!("find.sitemaps", sitemaps, Flag),
+    job!("find.probe", probe, Flag),
+    job!("find.links", links, LINKS),
+    job!("find.fallback", fallback, Flag),
+    job!("find.merge_copies", merge_copies, Flag),
+    job!("find.terms", terms, Flag),
+    job!("find.thumbnails", thumbnails, Flag),
     policy!("extract.what", job.what, GOODS),
-    policy!("extract.visible_price", job.visible_price, Flag),
+    job!("extract.visible_price", visible_price, Flag),
+    job!("extract.embedded_json", embedded_json, Flag),
     policy!("extract.obey_noindex", job.obey_noindex, Flag),
     policy!("keep.responses", job.responses, Retention),
     policy!("keep.disk_cap", job.disk_cap, OrNone(Size, u64::MAX)),

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use mannerly_core::policy::{Limits, Terms};
 use url::Url;
 
-use crate::patterns;
 use crate::site::site_of_url;
+use crate::{FieldRule, Job, patterns};
 
 /// One site of a policy: all its `[[site]]` tables and added URLs together.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -35,11 +35,15 @@ pub struct SiteEntry {
     /// CSS selectors by field, for pages without markup.
     #[doc(hidden)]
     pub selectors: Vec<(String, String)>,
+    /// Rules that each replace one field.
+    #[doc(hidden)]
+    pub fields: Vec<(String, FieldRule)>,
     /// How its leaflets are found.
     #[doc(hidden)]
     pub lookup: Option<Lookup>,
     pub(crate) exclude: Vec<String>,
     pub(crate) limits: Option<Box<Limits>>,
+    pub(crate) job: Option<Box<Job>>,
     /// Each start URL, and whether it registers what lies under it even though there are `paths`.
     starts: BTreeSet<(String, bool)>,
 }

@@ -4,7 +4,11 @@ use crate::Error;
 use crate::sql::{Result, Sql, params};
 
 /// A released migration is never edited. The format is the number of those applied.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001.sql"), include_str!("../migrations/0002.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001.sql"),
+    include_str!("../migrations/0002.sql"),
+    include_str!("../migrations/0003.sql"),
+];
 
 pub(crate) const LATEST: u32 = MIGRATIONS.len() as u32;
 

@@ -4,7 +4,8 @@ mod prefilter;
 mod words;
 
 use self::words::{
-    ACTING_KEYS, ACTIONS, CHECKOUT, LONGEST_WORD, MEDICAL, PATH_WORDS, QUERY_WORDS, ROUTING_KEYS, lists,
+    ACTING_KEYS, ACTION_KEYS, ACTIONS, CHECKOUT, LISTS, LONGEST_WORD, MEDICAL, PATH_WORDS, QUERY_WORDS,
+    ROUTING_KEYS, VERBS, lists,
 };
 use crate::Denial;
 use crate::policy::Limits;
@@ -44,7 +45,13 @@ fn check_up_to_query<'a>(bytes: &'a [u8], limits: &Limits) -> Result<&'a [u8], D
     for segment in path.split(|byte| matches!(byte, b'/' | b'\\')) {
         check_segment(segment, limits)?;
     }
-    Ok(query)
+    if limits.exclude_checkout && changes_a_list(path) { Err(Denial::ExcludedPath) } else { Ok(query) }
+}
+
+/// `/reviews/add/` and `product/compare.add` do; `/reviews/` and `/add-ons/` do not.
+fn changes_a_list(path: &[u8]) -> bool {
+    let mut parts = path.split(|byte| matches!(byte, b'/' | b'.' | b';'));
+    parts.any(|part| PATH_WORDS.may_hold(part) && lists(LISTS, part)) && parts.any(|part| lists(VERBS, part))
 }
 
 fn query_acts(query: &[u8], limits: &Limits) -> bool {
@@ -84,10 +91,12 @@ fn acts(pair: &[u8], limits: &Limits) -> bool {
     if !lists(ROUTING_KEYS, key) {
         return limits.exclude_checkout && lists(ACTING_KEYS, key);
     }
-    let action = decode(value, &mut key_buffer, plain);
-    let acting = QUERY_WORDS.may_hold(action) && (lists(ACTING_KEYS, action) || lists(ACTIONS, action));
-    limits.exclude_checkout && acting
-        || names_a_word(decode(value, &mut value_buffer, |_| true), usize::MAX, limits)
+    let names_action = lists(ACTION_KEYS, key);
+    let (action, route) = (decode(value, &mut key_buffer, plain), decode(value, &mut value_buffer, |_| true));
+    let acting = QUERY_WORDS.may_hold(action) && (lists(ACTING_KEYS, action) || lists(ACTIONS, action))
+        || names_action && route.split(|byte| !byte.is_ascii_alphabetic()).any(|word| lists(VERBS, word))
+        || changes_a_list(route);
+    limits.exclude_checkout && acting || names_a_word(route, usize::MAX, limits)
 }
 
 fn names_a_word(text: &[u8], parts: usize, limits: &Limits) -> bool {
@@ -133,7 +142,7 @@ mod tests {
 
     #[test]
     fn filters_pass_every_listed_word_in_any_case() {
-        for word in [CHECKOUT, MEDICAL].into_iter().flat_map(words) {
+        for word in [CHECKOUT, MEDICAL, LISTS].into_iter().flat_map(words) {
             assert!(PATH_WORDS.may_hold(word) && PATH_WORDS.may_hold(&word.to_ascii_uppercase()));
         }
         for word in [ACTING_KEYS, ROUTING_KEYS, ACTIONS].into_iter().flat_map(words) {
@@ -145,7 +154,7 @@ mod tests {
         let of = |list| select(words(list).map(<[u8]>::to_vec).collect::<Vec<_>>());
         prop_oneof![
             12 => of(b"/ / / / . .. ; ? & = - shoes x a-rather-long-name-of-a-product"),
-            1 => of(b"cart LOGIN patient %63art %2e"),
+            1 => of(b"cart LOGIN patient %63art %2e reviews/add"),
             1 => any::<u8>().prop_map(|byte| [byte].into()),
         ]
     }

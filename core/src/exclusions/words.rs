@@ -5,7 +5,8 @@
 pub(super) const CHECKOUT: &[u8] =
     "cart carts basket shopping-cart shopping_cart shoppingcart add-to-cart addtocart \
     checkout checkouts login log-in logout log-out signin sign-in signup sign-up register wp-login wp-admin \
-    account accounts my-account myaccount wishlist \
+    account accounts my-account myaccount wishlist wishlists add-to-wishlist add-to-compare addproducttocart \
+    sendfriend productemailafriend changecurrency changelanguage setlang uenc form_key \
     kurv indkobskurv indkoebskurv indkøbskurv kasse kassen log-ind logind min-konto konto \
     kassa kassan varukorg varukorgen kundvagn logga-in loggain mitt-konto mina-sidor \
     handlekurv handlevogn logg-inn logginn min-side minside ostoskori kirjaudu \
@@ -29,12 +30,23 @@ pub(super) const MEDICAL: &[u8] =
 /// Query keys that act by being there, with `_` and `-` left out.
 pub(super) const ACTING_KEYS: &[u8] =
     b"addtocart addtobasket addtowishlist addtocompare addcart removeitem removefromcart \
-    removefromwishlist emptycart undoitem orderagain wcajax logout";
+    removefromwishlist emptycart undoitem orderagain wcajax logout addcompare removecompare removefromcompare \
+    addtofavorites addtoquote wpnonce formkey";
 
 /// Query keys whose value names a page or an action, and so is read like a path.
 pub(super) const ROUTING_KEYS: &[u8] = b"controller route action act do page mainpage view task cl dispatch";
 
-/// Values of those keys that act. PrestaShop calls its checkout `order` and its login `authentication`.
+/// Those of them whose value is an action, so that a verb anywhere in it counts.
+pub(super) const ACTION_KEYS: &[u8] = b"action act do task";
+
+/// Segments that name a list that a visitor can change. One of the [`VERBS`] after them changes it.
+pub(super) const LISTS: &[u8] =
+    b"compare product_compare compareproducts comparison review reviews favorites \
+    favourites alert alerts productalert newsletter currency";
+
+pub(super) const VERBS: &[u8] = b"add remove delete clear create write post vote subscribe switch";
+
+/// Values of the routing keys that act. PrestaShop calls its checkout `order` and its login `authentication`.
 pub(super) const ACTIONS: &[u8] = b"add buynow order authentication";
 
 pub(super) const LONGEST_WORD: usize = 24;
@@ -42,7 +54,7 @@ pub(super) const LONGEST_WORD: usize = 24;
 /// A Bloom filter over some lists, so that an ordinary word costs one lookup.
 pub(super) struct Filter<const SLOTS: usize>([u32; SLOTS]);
 
-pub(super) static PATH_WORDS: Filter<128> = Filter(mark(&[CHECKOUT, MEDICAL]));
+pub(super) static PATH_WORDS: Filter<128> = Filter(mark(&[CHECKOUT, MEDICAL, LISTS]));
 pub(super) static QUERY_WORDS: Filter<16> = Filter(mark(&[ACTING_KEYS, ROUTING_KEYS, ACTIONS]));
 
 const fn mark<const SLOTS: usize>(lists: &[&[u8]]) -> [u32; SLOTS] {

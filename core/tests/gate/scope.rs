@@ -9,12 +9,22 @@ use crate::policies::*;
 fn cart_login_and_account_paths_are_excluded_by_whole_segment() {
     let mut bot = Crawler::new(plain());
     let excluded = "/cart /kurv/ /sv/kassa /kosik?x=1 /es/carrito/1 /Warenkorb /cart.js /login.php;s=1 \
-        /ko%C5%A1%C3%ADk /%63art /my-account/orders";
+        /ko%C5%A1%C3%ADk /%63art /my-account/orders /catalog/product_compare/add/product/7/ /tea_7/reviews/add/ \
+        /tea_7/reviews/3/vote/ /compare/remove/7";
     for path in excluded.split(' ') {
         assert_eq!(bot.get(&format!("a.dk{path}")), Err(Denial::ExcludedPath), "{path}");
     }
     assert!(bot.hits.is_empty());
-    for path in ["/cartridges", "/go-cart", "/kurve/flet", "/p?q=cart", "/recept/kladdkaka"] {
+    for path in [
+        "/cartridges",
+        "/go-cart",
+        "/kurve/flet",
+        "/p?q=cart",
+        "/recept/kladdkaka",
+        "/tea/reviews/",
+        "/reviews/add-ons",
+        "/add/reviews",
+    ] {
         assert_eq!(bot.get(&format!("a.dk{path}")), USABLE, "{path}");
     }
 }
@@ -28,10 +38,15 @@ fn queries_that_act_are_excluded() {
         "controller=cart",
         "route=checkout/cart",
         "route=checkout%2Fcart",
+        "action=yith-woocompare-add-product&id=7",
+        "route=product/compare.add",
+        "add_to_compare=7",
     ] {
         assert_eq!(bot.get(&format!("a.dk/p?{query}")), Err(Denial::ExcludedPath), "{query}");
     }
-    for query in ["page=2", "controller=product&id=1", "route=product/product"] {
+    for query in
+        ["page=2", "page=add-ons", "action=address", "controller=product&id=1", "route=product/product"]
+    {
         assert_eq!(bot.get(&format!("a.dk/p?{query}")), USABLE, "{query}");
     }
     assert_eq!(bot.get_with("a.dk/buy", redirect("a.dk/?add-to-cart=1")), Err(Denial::ExcludedPath));

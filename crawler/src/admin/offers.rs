@@ -79,6 +79,7 @@ pub struct Search<'a> {
 pub struct OfferFilter<'a> {
     admin: &'a Admin,
     exclusions: HashMap<String, Exclusions>,
+    now: u64,
     seen_since: u64,
     needs_response: bool,
 }
@@ -94,6 +95,7 @@ impl Admin {
         Ok(OfferFilter {
             admin: self,
             exclusions: by_site.into_iter().map(|(site, list)| (site, Exclusions::new(&list))).collect(),
+            now: now(),
             seen_since: now().saturating_sub(job.offer_age.as_millis().try_into().unwrap_or(u64::MAX)),
             needs_response: job.needs_response,
         })
@@ -123,9 +125,19 @@ impl OfferFilter<'_> {
             Some("it was removed")
         } else if entry.row.is_hidden {
             Some("the site's robots.txt disallows everything")
+        } else if self.is_excluded_by_policy(entry) {
+            Some("the policy excludes it")
         } else {
             self.exclusions.get(&entry.row.site).filter(|list| list.cover(entry)).map(|_| "it is excluded")
         }
+    }
+
+    fn is_excluded_by_policy(&self, Entry { row, offer }: &Entry) -> bool {
+        let mut urls = offer.url.iter().chain([&row.page]);
+        self.admin
+            .policy
+            .as_ref()
+            .is_some_and(|policy| urls.any(|url| policy.excludes(&row.site, url, self.now)))
     }
 
     pub fn why_not_current(&self, entry: &Entry) -> Option<&'static str> {

@@ -260,7 +260,7 @@ impl Admin {
             limits.as_ref().map(|limits| self.budgets(&saved.site, &standing, limits)).transpose()?;
         Ok(SiteStatus {
             state,
-            why: why.or(saved.is_hidden.then(hidden)),
+            why: why.or(saved.is_hidden.then(hidden)).or(saved.remark.clone()),
             since: match state {
                 State::OptedOut => saved.opted_out_at,
                 State::Suspended => saved.suspended_at,

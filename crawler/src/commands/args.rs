@@ -27,9 +27,11 @@ impl PolicyArgs {
         }
         let file = PolicyFile::load(&self.policy)?;
         for site in file.sites() {
-            read::selectors(site).map_err(|error| {
-                Usage(format!("{}: the selectors of {}: {error}", self.policy.display(), site.name))
-            })?;
+            let fault = |table, error| {
+                Usage(format!("{}: the {table} of {}: {error}", self.policy.display(), site.name))
+            };
+            read::selectors(site).map_err(|error| fault("selectors", error))?;
+            read::field_rules(site).map_err(|error| fault("fields", error))?;
         }
         Ok(file)
     }

@@ -1,11 +1,11 @@
-//! The flags that `crawl` and `run` share, checked before anything is fetched.
+//! The flags of the commands that fetch, checked before anything is fetched.
 
 use std::collections::HashSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use mannerly_std::Options;
+use mannerly_std::{Options, PolicyFile};
 
 use super::args::{DataArgs, PolicyArgs};
 use crate::crawl::Crawl;
@@ -20,15 +20,8 @@ pub struct CrawlArgs {
     /// Read sites from a text or CSV list, or an OpenStreetMap export; repeatable
     #[arg(long, value_name = "FILE")]
     sites: Vec<PathBuf>,
-    /// Permit loopback and private addresses
-    #[arg(long)]
-    allow_private: bool,
-    /// Dial IP for HOST; repeatable
-    #[arg(long, value_name = "HOST:IP", value_parser = host_and_address)]
-    resolve: Vec<(String, IpAddr)>,
-    /// Trust the certificate authorities in this PEM file, in place of Mozilla's
-    #[arg(long, value_name = "FILE")]
-    ca_file: Option<PathBuf>,
+    #[command(flatten)]
+    network: NetworkArgs,
     /// How many requests may be under way at once, each to another site
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: u16,
@@ -57,17 +50,35 @@ impl CrawlArgs {
             let advice = "give a URL or --sites FILE, or add a [[site]] to the policy";
             return Err(Usage(format!("there is no site to crawl; {advice}")).into());
         }
+        Ok((self.network.open(policy, &self.data)?, chosen))
+    }
+}
+
+/// How shops are reached.
+#[derive(clap::Args)]
+pub struct NetworkArgs {
+    /// Permit loopback and private addresses
+    #[arg(long)]
+    allow_private: bool,
+    /// Dial IP for HOST; repeatable
+    #[arg(long, value_name = "HOST:IP", value_parser = host_and_address)]
+    resolve: Vec<(String, IpAddr)>,
+    /// Trust the certificate authorities in this PEM file, in place of Mozilla's
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+}
+
+impl NetworkArgs {
+    pub fn open(&self, policy: PolicyFile, data: &DataArgs) -> Result<Crawl> {
         let mut options = Options::default();
         (options.allow_private, options.resolve) = (self.allow_private, self.resolve.clone());
         options.ca_file.clone_from(&self.ca_file);
         // The usual temporary folder may be held in memory.
-        options.spool_dir = self.data.url().is_none().then(|| self.data.data.clone());
-        let crawl =
-            Crawl::new(policy, self.data.create()?, options).map_err(|error| match error.downcast_ref() {
-                Some(mannerly_std::Error::Setup(problem)) => Usage(problem.clone()).into(),
-                _ => error,
-            })?;
-        Ok((crawl, chosen))
+        options.spool_dir = data.url().is_none().then(|| data.data.clone());
+        Crawl::new(policy, data.create()?, options).map_err(|error| match error.downcast_ref() {
+            Some(mannerly_std::Error::Setup(problem)) => Usage(problem.clone()).into(),
+            _ => error,
+        })
     }
 }
 

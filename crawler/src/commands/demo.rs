@@ -34,7 +34,9 @@ struct Crawled {
 }
 
 pub fn run(_: Args) -> Result<ExitCode> {
-    note("Crawling five sample shops on this machine, one under each preset. It takes about ten seconds.");
+    note(
+        "Crawling five sample shops on this machine, one under each published preset. It takes about ten seconds.",
+    );
     note("The gaps are the presets' own. Their night and weekday windows are opened for the occasion.");
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let progress = Progress::new();

@@ -8,13 +8,16 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, bail};
 use mannerly_extract::format::Format;
 use mannerly_extract::{Context, Error, Offer, Source, feed, gzip, html, menu, price, product, weekly};
+use mannerly_std::policy::SiteEntry;
+use mannerly_std::{PolicyFile, site_of};
+use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
-use super::args::FormatArgs;
+use super::args::{FormatArgs, PolicyArgs};
 use crate::commands::offers::Printer;
 use crate::input;
 use crate::output::note;
-use crate::read::{self, contained, pdf};
+use crate::read::{self, Contents, Reader, contained, pdf};
 
 /// For what is read whole: pages, product data and PDFs.
 const LARGEST_DOCUMENT: u64 = 256 << 20;
@@ -25,6 +28,7 @@ const MOST_PROBLEMS_SHOWN: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mannerly extract page.html --url https://shop.example/kettle
+  mannerly extract page.html --url https://shop.example/kettle --policy mannerly.toml
   mannerly extract feed.xml.gz --format csv
   mannerly extract carta.pdf")]
 pub struct Args {
@@ -36,6 +40,9 @@ pub struct Args {
     /// The currency of prices that state none, such as DKK
     #[arg(long, value_name = "CODE", value_parser = currency)]
     currency: Option<String>,
+    /// Read it as a crawl under this policy would, with the rules of the site that --url names
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     #[command(flatten)]
     format: FormatArgs,
 }
@@ -44,11 +51,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let name = args.file.display();
     let file = open(&args.file)?;
     let fetched_at = Some(jiff::Timestamp::now().as_second());
-    let context = Context { url: args.url, currency: args.currency, fetched_at, content_type: None };
+    let policy = args.policy.map(|policy| PolicyArgs { policy }.load_with_lists()).transpose()?;
+    let (unlisted, facts) = (SiteEntry::default(), SiteFacts::default());
+    let reader = policy.as_ref().map(|policy| {
+        let entry = site_in(policy, args.url.as_ref()).unwrap_or(&unlisted);
+        Reader { job: policy.job_of(entry), entry, facts: &facts }
+    });
+    let currency = args.currency.or_else(|| reader.as_ref()?.entry.currency.clone());
+    let context = Context { url: args.url, currency, fetched_at, content_type: None };
     let mut printer = Printer::new(args.format.format);
     let (mut printing, mut problems) = (Ok(()), 0);
     let mut notes = Vec::new();
-    let read = offers(&file, &context, &mut notes, &mut |item| match item {
+    let read = offers(&file, &context, reader.as_ref(), &mut notes, &mut |item| match item {
         Ok(offer) if printing.is_ok() => printing = printer.push(&offer),
         Ok(_) => {}
         Err(problem) => {
@@ -71,6 +85,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// The site of the URL. Without one, a policy's only site is meant.
+fn site_in<'a>(policy: &'a PolicyFile, url: Option<&Url>) -> Option<&'a SiteEntry> {
+    let site = match url {
+        Some(url) => site_of(url.as_str()).and_then(|name| policy.site(&name)),
+        None => policy.sites().next().filter(|_| policy.sites().nth(1).is_none()),
+    };
+    if site.is_none() && policy.sites().next().is_some() {
+        note("No [[site]] of the policy matches --url, so no site's own rules apply.");
+    }
+    site
+}
+
 /// A pipe is copied first, because its start is read twice.
 fn open(path: &Path) -> Result<File> {
     if path.is_file() && !input::is_stdin(path) {
@@ -85,6 +111,7 @@ fn open(path: &Path) -> Result<File> {
 fn offers(
     mut file: &File,
     context: &Context,
+    reader: Option<&Reader>,
     notes: &mut Vec<String>,
     each: &mut dyn FnMut(Result<Offer, Error>),
 ) -> Result<()> {
@@ -125,31 +152,32 @@ fn offers(
     }
     let mut body = Vec::new();
     gzip::unpack(from_start()?, LARGEST_DOCUMENT)?.read_to_end(&mut body)?;
-    let found = match format {
-        Format::Pdf => {
-            let contents = pdf::read(&body, None, context)?;
-            contents.problems.into_iter().for_each(|problem| each(Err(Error::Malformed(problem))));
-            *notes = contents.notes;
-            contents.offers
-        }
-        Format::Json => contained(|| product::from_data(&body, context))?,
-        _ => contained(|| any_page(&body, context))?,
-    };
-    if let Some(fault) = feed_fault.filter(|_| found.is_empty()) {
+    let Contents { offers, problems, notes: remarks, .. } = contained(|| match (format, reader) {
+        (Format::Pdf, _) => pdf::read(&body, reader.map(|reader| reader.job.what), context),
+        (Format::Json, _) => product::from_data(&body, context).map(Contents::from),
+        (_, Some(reader)) => reader.html(&body, context),
+        (_, None) => any_page(&body, context),
+    })?;
+    if let Some(fault) = feed_fault.filter(|_| offers.is_empty()) {
         return Err(fault.into());
     }
-    if found.is_empty() && format == Format::Html {
-        notes.extend(read::picture_note(&body, context));
+    *notes = remarks;
+    match format {
+        Format::Pdf => problems.into_iter().for_each(|problem| each(Err(Error::Malformed(problem)))),
+        _ => notes.extend(problems),
     }
-    found.into_iter().map(Ok).for_each(each);
+    offers.into_iter().map(Ok).for_each(each);
     Ok(())
 }
 
 /// Markup is trusted first. A page without it is a menu, a chain's offers or a product, by its wording.
-fn any_page(body: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
-    let products = product::extract(body, context, &product::Options { visible_price: true })?;
-    if products.iter().any(|offer| offer.source.is_some_and(|source| source != Source::Visible)) {
-        return Ok(products);
+fn any_page(body: &[u8], context: &Context) -> Result<Contents, Error> {
+    let options = product::Options { visible_price: true, embedded_json: true };
+    let page = product::read(body, context, options, &product::Rules::default())?;
+    let problems = page.problems.iter().map(Error::to_string).collect();
+    let mut contents = Contents { offers: page.offers, problems, ..Contents::default() };
+    if contents.offers.iter().any(|offer| offer.source.is_some_and(|source| source != Source::Visible)) {
+        return Ok(contents);
     }
     let text = html::decode(body, context);
     let mut others = Vec::new();
@@ -159,7 +187,11 @@ fn any_page(body: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
     if others.is_empty() && menu::looks_like_menu(&text) {
         others = menu::from_html(body, context)?;
     }
-    Ok(if others.is_empty() { products } else { others })
+    if !others.is_empty() {
+        contents.offers = others;
+    }
+    contents.notes.extend(contents.offers.is_empty().then(|| read::picture_note(body, context)).flatten());
+    Ok(contents)
 }
 
 fn currency(text: &str) -> Result<String, &'static str> {

@@ -17,6 +17,7 @@ pub mod exclude;
 pub mod export;
 pub mod extract;
 pub mod init;
+pub mod inspect;
 mod locations;
 pub mod offers;
 pub mod opt;

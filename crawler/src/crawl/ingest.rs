@@ -13,9 +13,11 @@ use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
 use super::context::Crawl;
+use super::copies::Copies;
 use super::feeds;
 use super::frontier::rank;
 use super::link_filter::LinkFilter;
+use super::plan::Plan;
 use super::progress::SiteProgress;
 use crate::read::{self, Contents, FeedIds, Reader, contained, thumbnail};
 
@@ -35,7 +37,9 @@ pub struct Ingest<'a, 'b> {
     pub crawl: &'a Crawl,
     pub entry: &'a SiteEntry,
     pub at: RunId<'a>,
+    pub plan: &'a Plan<'a>,
     pub facts: &'a mut SiteFacts,
+    pub copies: &'a mut Copies,
     /// The checksum of the last API page.
     pub last_api_page: &'a mut Option<String>,
     /// The shop failed to give its currency, so a 304 must not keep these offers without one.
@@ -60,7 +64,7 @@ impl Ingest<'_, '_> {
     }
 
     fn reader(&self) -> Reader<'_> {
-        Reader { job: self.crawl.policy().job(), entry: self.entry, facts: self.facts }
+        Reader { job: self.crawl.policy().job_of(self.entry), entry: self.entry, facts: self.facts }
     }
 
     fn sighting<'s>(&'s self, page: &'s Page) -> Sighting<'s> {
@@ -234,7 +238,8 @@ impl Ingest<'_, '_> {
                 return Ok(Taken::Dropped);
             }
             // Only the links of a restaurant's front page are kept, as the menu cannot be found without them.
-            let found = contained(|| Ok(filter.in_page(&body, context))).unwrap_or_default();
+            let found =
+                contained(|| Ok(filter.in_page(&body, context, &Contents::default()))).unwrap_or_default();
             let reading = Reading { found, whole: true, ..Reading::default() };
             return Ok(Taken::Saved(
                 page.role,
@@ -245,26 +250,33 @@ impl Ingest<'_, '_> {
             self.terms(&body, context)?;
         }
         let mut reading = Reading::default();
-        let read = contained(|| {
-            let has_links = page.role != Role::Data && !read::pdf::is_pdf(&body);
-            if has_links && !directives.nofollow {
-                reading.found = filter.in_page(&body, context);
-            }
-            let mut contents = self.reader().page(page, &body, context)?;
-            if has_links && !read::has_price(&contents.offers) && contents.listed.is_empty() {
-                let data = filter.data(&body, context);
-                contents.offers.retain(|_| data.is_empty());
-                reading.found.extend(data);
-            }
-            reading.found.extend(contents.listed.iter().filter_map(|url| filter.product(url)));
-            Ok(contents)
-        });
+        let has_links = page.role != Role::Data && !read::pdf::is_pdf(&body);
         // An unreadable page is still kept, so that a better reader can try it later.
-        let Contents { offers, problems, notes, .. } = read
+        let mut contents = contained(|| self.reader().page(page, &body, context))
             .unwrap_or_else(|error| Contents { problems: vec![error.to_string()], ..Contents::default() });
-        for problem in problems.first().into_iter().chain(&notes) {
+        for problem in contents.problems.first().into_iter().chain(&contents.notes) {
             self.progress.problem(&page.url, problem);
         }
+        let (database, mut holder) = (&self.crawl.database, page.clone());
+        if self.reader().job.merge_copies && contents.problems.is_empty() {
+            match self.copies.settle(database, self.at.site, page, &contents)? {
+                Some(original) => holder = original,
+                None => return self.save(page, reading).map(|best| Taken::Saved(page.role, best)),
+            }
+            let translations = filter.translations(&contents, &self.plan.starts);
+            if !translations.is_empty() {
+                database.save_translations(self.at, page, &translations)?;
+            }
+        }
+        if has_links && !directives.nofollow {
+            self.add_links(&filter, &body, context, &contents, &mut reading);
+        }
+        if has_links && !read::has_price(&contents.offers) && contents.listed.is_empty() {
+            let data = contained(|| Ok(filter.data(&body, context))).unwrap_or_default();
+            contents.offers.retain(|_| data.is_empty());
+            reading.found.extend(data);
+        }
+        let Contents { offers, problems, address, .. } = contents;
         if !offers.is_empty() || problems.is_empty() {
             (reading.whole, reading.validators) = (problems.is_empty(), self.response.validators());
         }
@@ -272,8 +284,31 @@ impl Ingest<'_, '_> {
             reading.found.extend(self.wanted_image(main)?);
         }
         self.progress.tally.offers += offers.len() as u64;
-        reading.offers = self.reader().rows(url, offers)?;
-        Ok(Taken::Saved(page.role, self.save(page, reading)?))
+        reading.offers = self.reader().rows(address.as_ref().unwrap_or(url), offers)?;
+        Ok(Taken::Saved(page.role, self.save(&holder, reading)?))
+    }
+
+    fn add_links(
+        &self,
+        filter: &LinkFilter,
+        body: &[u8],
+        context: &Context,
+        contents: &Contents,
+        reading: &mut Reading,
+    ) {
+        let (job, relies_on_sitemaps) = (self.reader().job, self.plan.relies_on_sitemaps);
+        if !(relies_on_sitemaps && read::has_price(&contents.offers)) {
+            reading.found = contained(|| Ok(filter.in_page(body, context, contents))).unwrap_or_default();
+        }
+        if relies_on_sitemaps {
+            let links = reading.found.iter_mut().filter(|found| found.role == Role::Linked);
+            links.for_each(|link| link.rank = rank::UNLIKELY);
+        }
+        // A product that is shown but not listed is what proves a sitemap incomplete.
+        let tiles = contents.tiles.iter().map(Url::as_str).filter(|_| job.fallback);
+        let products =
+            contents.listed.iter().map(String::as_str).chain(tiles).filter_map(|url| filter.product(url));
+        if job.fallback { &mut reading.products } else { &mut reading.found }.extend(products);
     }
 
     fn terms(&mut self, body: &[u8], context: &Context) -> Result<()> {
@@ -285,7 +320,7 @@ impl Ingest<'_, '_> {
     }
 
     fn wanted_image(&self, offer: &Offer) -> Result<Option<Found>> {
-        let Some(url) = offer.image_url.as_ref().filter(|_| self.crawl.policy().job().thumbnails) else {
+        let Some(url) = offer.image_url.as_ref().filter(|_| self.reader().job.thumbnails) else {
             return Ok(None);
         };
         let is_new = !self.crawl.database.has_thumbnail(self.at.site, url)?;

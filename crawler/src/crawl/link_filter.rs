@@ -13,6 +13,7 @@ use url::Url;
 use super::feeds;
 use super::frontier::rank;
 use crate::clock::now;
+use crate::read::{Contents, has_price};
 
 /// The protocol allows one level of indexes, and shops nest a few.
 const DEEPEST_SITEMAP: u32 = 4;
@@ -81,8 +82,8 @@ impl<'a> LinkFilter<'a> {
             _ if is_sitemap => nested(Role::Sitemap),
             _ if !self.is_ours(&url) || !is_page(&url) => None,
             _ => {
-                let link = Link { url, text: String::new(), nofollow: false };
-                let is_terms = self.file.job().terms && terms::is_terms_link(&link);
+                let link = plain_link(url);
+                let is_terms = self.file.job_of(self.entry).terms && terms::is_terms_link(&link);
                 let rank = if is_terms { rank::TERMS } else { self.listed_rank };
                 Some(found(&link.url, Role::Listed, 0, rank))
             }
@@ -90,8 +91,8 @@ impl<'a> LinkFilter<'a> {
     }
 
     /// The links to follow, and the leaflets that the page names.
-    pub fn in_page(&self, body: &[u8], context: &Context) -> Vec<Found> {
-        let job = self.file.job();
+    pub fn in_page(&self, body: &[u8], context: &Context, contents: &Contents) -> Vec<Found> {
+        let job = self.file.job_of(self.entry);
         let mut leads = Vec::new();
         if let Some(lookup) = &self.entry.lookup {
             let named = links::mentioned(body, context).into_iter();
@@ -99,7 +100,23 @@ impl<'a> LinkFilter<'a> {
             leads.extend(leaflets.map(|url| found(&url, Role::Lead, 0, rank::LEAD)));
         }
         if job.links != Links::None || job.terms {
-            leads.extend(links::scan(body, context).iter().filter_map(|link| self.link(link)));
+            let mut links = links::scan(body, context);
+            let shows_products = !contents.tiles.is_empty() || !contents.listed.is_empty();
+            if job.merge_copies && shows_products && !has_price(&contents.offers) {
+                // A button such as "Load more" keeps the next page's address in an attribute or a script.
+                let named = links::mentioned(body, context).into_iter();
+                let next = named
+                    .filter(|url| links::has_page_number(url) && links::are_pages_of_one_list(url, self.url));
+                links.extend(next.map(plain_link));
+                // Some lists page only in their default order, which their links then name.
+                let turns_page = |url| links::has_page_number(url) && !links::is_filter_variant(self.url);
+                let is_view = |url| links::is_view_of(url, self.url) && !turns_page(url);
+                leads.extend(
+                    links.iter().filter(|link| !is_view(&link.url)).filter_map(|link| self.link(link)),
+                );
+            } else {
+                leads.extend(links.iter().filter_map(|link| self.link(link)));
+            }
         }
         if job.links == Links::Menu
             && self.page.depth == 0
@@ -117,7 +134,7 @@ impl<'a> LinkFilter<'a> {
     }
 
     fn link(&self, link: &Link) -> Option<Found> {
-        let (job, url, depth) = (self.file.job(), &link.url, self.page.depth.saturating_add(1));
+        let (job, url, depth) = (self.file.job_of(self.entry), &link.url, self.page.depth.saturating_add(1));
         if job.links == Links::Menu {
             let promise = menu::link_promise(url, &link.text);
             let is_near = self.is_ours(url) || promise >= CLEAR_PROMISE || is_pdf(url.path());
@@ -131,7 +148,10 @@ impl<'a> LinkFilter<'a> {
         }
         let is_filter = links::is_filter_variant(url);
         // Filters combine without end.
-        let is_wanted = job.links == Links::Products && !(is_filter && links::is_filter_variant(self.url));
+        let is_next_page = links::has_page_number(url) && links::are_pages_of_one_list(url, self.url);
+        let adds_filter = is_filter && links::is_filter_variant(self.url);
+        let pages_on = is_next_page && (job.merge_copies || links::has_page_number(self.url));
+        let is_wanted = job.links == Links::Products && (!adds_filter || pages_on);
         let rank = if is_filter || link.nofollow { rank::UNLIKELY } else { rank::PAGE };
         is_wanted.then(|| found(url, Role::Linked, depth, rank))
     }
@@ -148,8 +168,21 @@ impl<'a> LinkFilter<'a> {
 
     /// A product that a category page lists.
     pub fn product(&self, url: &str) -> Option<Found> {
-        self.link(&Link { url: Url::parse(url).ok()?, text: String::new(), nofollow: false })
+        self.link(&plain_link(Url::parse(url).ok()?))
     }
+
+    /// The translations that need no reading. One under a start URL of its own was asked for.
+    pub fn translations(&self, contents: &Contents, starts: &[Url]) -> Vec<String> {
+        let is_asked_for = |url: &Url| {
+            starts.iter().any(|start| start.path() != "/" && url.as_str().starts_with(start.as_str()))
+        };
+        let others = contents.translations.iter().filter(|url| self.is_ours(url) && !is_asked_for(url));
+        others.map(|url| links::canonical(url).into()).filter(|url| *url != self.page.url).collect()
+    }
+}
+
+fn plain_link(url: Url) -> Link {
+    Link { url, text: String::new(), nofollow: false }
 }
 
 pub fn menu_lead(promise: i32, url: &Url, depth: u32) -> Option<Found> {

@@ -1,6 +1,8 @@
 //! The crawl engine. It chooses addresses and keeps what they hold; the gate decides whether and when.
 
 mod context;
+mod copies;
+pub mod diagnosis;
 mod feeds;
 mod frontier;
 mod ingest;
@@ -9,10 +11,13 @@ mod pass;
 mod plan;
 mod progress;
 mod retention;
+mod sampling;
 pub mod signals;
 mod site_run;
+pub mod stored;
 mod visit;
 mod worker;
 
 pub use context::Crawl;
 pub use progress::Progress;
+pub use sampling::MOST_SAMPLE_REQUESTS;

@@ -3,7 +3,7 @@
 use mannerly_core::robots;
 use mannerly_core::{Kind, Policy, planning};
 use mannerly_extract::{links, menu};
-use mannerly_std::policy::{Links, SiteEntry, url_matches};
+use mannerly_std::policy::{Job, Links, SiteEntry, url_matches};
 use mannerly_std::{Keeper, PolicyFile};
 use mannerly_store::catalog::frontier::{Found, Role};
 use mannerly_store::catalog::sites::SiteFacts;
@@ -28,15 +28,18 @@ pub enum Source {
     Pages,
 }
 
-pub struct Plan {
+pub struct Plan<'a> {
+    job: &'a Job,
     pub source: Source,
     pub starts: Vec<Url>,
     feeds: Vec<String>,
+    /// Links wait, because the sitemaps list the products or may yet.
+    pub relies_on_sitemaps: bool,
 }
 
-impl Plan {
-    pub fn new(file: &PolicyFile, entry: &SiteEntry, facts: &SiteFacts) -> Self {
-        let kinds = file.policy().limits.kinds;
+impl<'a> Plan<'a> {
+    pub fn new(file: &'a PolicyFile, entry: &'a SiteEntry, facts: &SiteFacts) -> Self {
+        let (kinds, job) = (file.policy().limits.kinds, file.job_of(entry));
         let starts = file.start_urls(entry, now());
         let starts: Vec<Url> = starts.iter().filter_map(|url| Url::parse(url).ok()).collect();
         let mut feeds = Vec::new();
@@ -44,22 +47,23 @@ impl Plan {
             feeds
                 .extend(entry.feed.as_ref().map(|feed| file.dated(feed, now())).or(facts.given_feed.clone()));
             feeds.extend(starts.iter().filter(|url| feeds::is_given_as_feed(url)).map(Url::to_string));
-            if feeds.is_empty() {
+            // A site that the policy gives no probing does without what probing once found.
+            if feeds.is_empty() && (job.probe || !file.job().probe) {
                 feeds.extend(facts.found_feed.clone());
             }
         }
         let source = match () {
             () if !feeds.is_empty() => Source::Feed,
-            () if file.job().probe && planning::probe_is_due(facts.probed_at, now()) => Source::Probes,
+            () if job.probe && planning::probe_is_due(facts.probed_at, now()) => Source::Probes,
             () if kinds.contains(Kind::Page) => Source::Pages,
             () => Source::Nothing,
         };
-        Self { source, starts, feeds }
+        Self { job, source, starts, feeds, relies_on_sitemaps: false }
     }
 
     /// A start URL for each origin whose robots.txt must be read before the seeds are known.
-    pub fn robots_wanted(&self, file: &PolicyFile) -> Vec<Url> {
-        let job = file.job();
+    pub fn robots_wanted(&self) -> Vec<Url> {
+        let job = self.job;
         let guides = match self.source {
             Source::Probes => true,
             Source::Pages => job.sitemaps || job.links == Links::Menu,
@@ -78,8 +82,8 @@ impl Plan {
     }
 
     /// The roles whose pages stay in the frontier from run to run.
-    pub fn lasting(&self, file: &PolicyFile) -> Vec<Role> {
-        let (job, by_pages) = (file.job(), self.source == Source::Pages);
+    pub fn lasting(&self) -> Vec<Role> {
+        let (job, by_pages) = (self.job, self.source == Source::Pages);
         let roles = [
             (Role::Listed, by_pages && job.sitemaps),
             (Role::Linked, by_pages && job.links == Links::Products),
@@ -100,11 +104,20 @@ impl Plan {
             Source::Feed => seeds.extend(self.feeds.iter().map(|url| seed(url, Role::Feed, rank::FEED))),
             Source::Probes => {
                 for (start, robots) in robots_files {
-                    seeds.extend(feeds::probes(start, &robots, sitemaps(start, &robots)));
+                    let mut named = sitemaps(start, &robots);
+                    // A sitemap that will be read for its pages is not searched for a feed first.
+                    named.retain(|url| {
+                        feeds::is_feed_file(url) || !file.policy().limits.kinds.contains(Kind::Page)
+                    });
+                    seeds.extend(feeds::probes(start, &robots, named));
                 }
             }
             Source::Pages => {
-                seeds.extend(self.starts.iter().filter_map(|url| start_page(file, entry, url)));
+                // Where the feed was the only address given, the pages are looked for from the home page.
+                let start = |url: &Url| {
+                    if self.feeds.contains(&url.to_string()) { url.join("/").ok() } else { Some(url.clone()) }
+                };
+                seeds.extend(self.starts.iter().filter_map(|url| start_page(file, entry, &start(url)?)));
                 let stores = entry.lookup.as_ref().map(|lookup| file.dated(&lookup.sitemap, now()));
                 let stores = stores.filter(|url| !url.contains('*'));
                 let stores =
@@ -112,11 +125,11 @@ impl Plan {
                 seeds.extend(stores.map(|url| seed(url.as_str(), Role::Stores, rank::SITEMAP)));
                 let is_given_a_sitemap = seeds.iter().any(|seed| seed.role == Role::Sitemap);
                 for (start, robots) in robots_files {
-                    if file.job().sitemaps && !is_given_a_sitemap {
+                    if self.job.sitemaps && !is_given_a_sitemap {
                         let named = sitemaps(start, &robots).into_iter();
                         seeds.extend(named.map(|url| seed(url.as_str(), Role::Sitemap, rank::SITEMAP)));
                     }
-                    if file.job().links == Links::Menu {
+                    if self.job.links == Links::Menu {
                         seeds.extend(ways_in(file.policy(), start, &robots));
                     }
                 }
@@ -132,7 +145,7 @@ fn seed(url: &str, role: Role, rank: u32) -> Found {
 }
 
 fn start_page(file: &PolicyFile, entry: &SiteEntry, url: &Url) -> Option<Found> {
-    let job = file.job();
+    let job = file.job_of(entry);
     // A list permits the address as it is written.
     let url = if file.policy().limits.listed_only { url.clone() } else { links::canonical(url) };
     let names_stores = |pattern: &str| url_matches(&file.dated(pattern, now()), url.as_str());

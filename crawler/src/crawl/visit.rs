@@ -95,7 +95,7 @@ impl<'a> Visit<'a> {
             Move::Break(Error::Stopped) => {
                 (Some("interrupted; the next crawl resumes this run".into()), None)
             }
-            Move::Break(Error::Denied(denial)) => (Some(self.explain(denial)), None),
+            Move::Break(Error::Denied(denial)) => (Some(explain(denial, &self.entry.name)), None),
             Move::Break(error) => (Some(error.to_string()), None),
         };
         self.report(remark, wait)?;
@@ -119,6 +119,9 @@ impl<'a> Visit<'a> {
     /// Says how the visit ended, and when the next is due.
     fn report(&mut self, remark: Option<String>, mut wait: Option<Duration>) -> Result<()> {
         let standing = self.crawl.client.keeper().standing(&self.entry.name)?;
+        if self.run.is_some() {
+            self.crawl.database.save_remark(&self.entry.name, remark.as_deref())?;
+        }
         let mut remarks = Vec::from_iter(remark);
         let mut add = |remark: String, gist: String| {
             if !remarks.iter().any(|earlier| earlier.contains(&gist)) {
@@ -126,7 +129,7 @@ impl<'a> Visit<'a> {
             }
         };
         match standing.refusal {
-            Some(Refusal::Deny(denial)) => add(self.explain(denial), denial.to_string()),
+            Some(Refusal::Deny(denial)) => add(explain(denial, &self.entry.name), denial.to_string()),
             Some(Refusal::Wait(due)) => wait = wait.max(Some(Duration::from_millis(due.until_ms))),
             None if standing.run.is_none() => wait = wait.or(Some(Duration::ZERO)),
             None => wait = wait.or(standing.retry_in_ms.map(Duration::from_millis)),
@@ -139,15 +142,15 @@ impl<'a> Visit<'a> {
         (self.next_visit)(&self.entry.name, wait);
         Ok(())
     }
+}
 
-    fn explain(&self, denial: Denial) -> String {
-        let site = &self.entry.name;
-        match denial {
-            Denial::PrivateAddress => format!("{denial}; if it is your own, add --allow-private"),
-            Denial::Held(_) | Denial::ChainHeld(_) | Denial::Suspended => {
-                format!("{denial}; see `mannerly review {site}`")
-            }
-            _ => denial.to_string(),
+/// A denial, with what the operator can do about it.
+pub fn explain(denial: Denial, site: &str) -> String {
+    match denial {
+        Denial::PrivateAddress => format!("{denial}; if it is your own, add --allow-private"),
+        Denial::Held(_) | Denial::ChainHeld(_) | Denial::Suspended => {
+            format!("{denial}; see `mannerly review {site}`")
         }
+        _ => denial.to_string(),
     }
 }

@@ -15,7 +15,8 @@ pub const SECTIONS: [(&str, &str); 10] = [
     ("who", "bot.name bot.version bot.url bot.user_agent"),
     (
         "fetch",
-        "scope.kinds find.sitemaps find.probe find.links find.terms find.thumbnails extract.visible_price \
+        "scope.kinds find.sitemaps find.probe find.links find.fallback find.merge_copies find.terms \
+         find.thumbnails extract.visible_price extract.embedded_json \
          scope.depth scope.listed_only scope.listed_under",
     ),
     (

@@ -8,9 +8,12 @@ use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mannerly_extract::format::{self, Format};
+use mannerly_extract::links::{self, product_address};
+use mannerly_extract::product::Rules;
 use mannerly_extract::selectors::{self, Selectors};
 use mannerly_extract::{Context, Error, Offer, Source, gzip, menu, product, weekly};
-use mannerly_std::policy::{Goods, Job, Links, SiteEntry};
+use mannerly_std::policy::{FieldRule, Goods, Job, Links, SiteEntry};
+use mannerly_std::site_of;
 use mannerly_store::catalog::frontier::{Page, Role};
 use mannerly_store::catalog::offers::short_key;
 use mannerly_store::catalog::sites::SiteFacts;
@@ -40,14 +43,31 @@ pub fn selectors(entry: &SiteEntry) -> Result<Option<Selectors>, Error> {
     if pairs.is_empty() { Ok(None) } else { Selectors::new(&pairs).map(Some) }
 }
 
+pub fn field_rules(entry: &SiteEntry) -> Result<Rules, Error> {
+    let mut rules = Rules::default();
+    for (field, rule) in &entry.fields {
+        match rule {
+            FieldRule::Css { selector, attribute } => rules.add_css(field, selector, attribute.as_deref())?,
+            FieldRule::Json(path) => rules.add_json(field, path)?,
+            _ => {}
+        }
+    }
+    Ok(rules)
+}
+
 /// A checksum of the site's own settings that decide what its documents give; `None` if it has none.
-pub fn settings_checksum(entry: &SiteEntry) -> Option<String> {
+pub fn settings_checksum(entry: &SiteEntry, job: &Job) -> Option<String> {
     let named = [&entry.currency, &entry.chain, &entry.area].map(|text| text.as_deref().unwrap_or_default());
     let lookup = entry.lookup.iter().flat_map(|lookup| [&lookup.stores, &lookup.leaflets]);
     let selectors = entry.selectors.iter().flat_map(|(field, css)| [field, css]);
+    let mut rules: Vec<String> = entry.fields.iter().map(|rule| format!("{rule:?}")).collect();
+    let switches = [("embedded_json", job.embedded_json), ("merge_copies", job.merge_copies)];
+    rules.extend(
+        switches.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| format!("{name} {}", job.visible_price)),
+    );
     let parts: Vec<&str> = named
         .into_iter()
-        .chain(entry.data.iter().chain(lookup).chain(selectors).map(String::as_str))
+        .chain(entry.data.iter().chain(lookup).chain(selectors).chain(&rules).map(String::as_str))
         .collect();
     parts.iter().any(|part| !part.is_empty()).then(|| short_key(&parts))
 }
@@ -58,6 +78,15 @@ pub struct Contents {
     pub offers: Vec<Offer>,
     /// The products that a category page lists, where their own pages are to be read instead.
     pub listed: Vec<String>,
+    /// The offers are the entries of a list.
+    pub is_list: bool,
+    /// The other products that the page shows with a price.
+    pub tiles: Vec<Url>,
+    /// The address that its product calls its own, where copies are merged.
+    pub address: Option<Url>,
+    pub translations: Vec<Url>,
+    /// A CSS selector for the likeliest amount, where no price could be told.
+    pub price_selector: Option<String>,
     /// Parts that could not be read.
     pub problems: Vec<String>,
     /// What the user should know, though reading it again would give no more.
@@ -82,42 +111,91 @@ impl Reader<'_> {
     }
 
     pub fn page(&self, page: &Page, body: &[u8], context: &Context) -> Result<Contents, Error> {
-        let offers = match page.role {
-            _ if pdf::is_pdf(body) => return pdf::read(body, Some(self.job.what), context),
-            Role::Store => Vec::new(),
+        match page.role {
+            _ if pdf::is_pdf(body) => pdf::read(body, Some(self.job.what), context),
+            Role::Store => Ok(Contents::default()),
             Role::Data => {
                 // The offers are those of the page that loads the data.
                 let url = page.parent.as_deref().and_then(|parent| Url::parse(parent).ok());
-                product::from_data(body, &Context { url, ..context.clone() })?
+                let offers = product::from_data(body, &Context { url, ..context.clone() })?;
+                Ok(self.without_listed(offers.into(), page.role, context))
             }
-            _ => self.html(body, context)?,
-        };
-        let finds_pages = self.job.links == Links::Products || page.role == Role::Listed;
-        if finds_pages && is_category(&offers, context) {
-            let listed = offers.into_iter().filter_map(|offer| offer.url).collect();
-            return Ok(Contents { listed, ..Contents::default() });
+            _ => Ok(self.without_listed(self.html(body, context)?, page.role, context)),
         }
-        let lacks_menu = self.job.what == Goods::Menus && offers.is_empty();
-        let notes = lacks_menu.then(|| picture_note(body, context)).flatten().into_iter().collect();
-        Ok(Contents { offers, notes, ..Contents::default() })
     }
 
-    fn html(&self, body: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
+    /// A category's offers are left to their own pages, where the crawl can find those.
+    fn without_listed(&self, mut contents: Contents, role: Role, context: &Context) -> Contents {
+        let finds_pages = self.job.links == Links::Products || role == Role::Listed;
+        let is_lone_entry = self.job.merge_copies && contents.is_list;
+        if finds_pages && (is_lone_entry || is_category(&contents.offers, context)) {
+            contents.listed = contents.offers.drain(..).filter_map(|offer| offer.url).collect();
+        }
+        contents
+    }
+
+    pub fn html(&self, body: &[u8], context: &Context) -> Result<Contents, Error> {
         if let Some(chosen) = selectors(self.entry)? {
-            let offers = selectors::extract(body, context, &chosen)?;
+            let usual = (self.job.what == Goods::WeeklyOffers).then(|| weekly::CURRENCY.to_owned());
+            let context = Context { currency: context.currency.clone().or(usual), ..context.clone() };
+            let offers = selectors::extract(body, &context, &chosen)?;
             if !offers.is_empty() {
-                return Ok(offers);
+                return Ok(offers.into());
             }
         }
         if self.job.what == Goods::Menus {
-            return menu::from_html(body, context);
+            let offers = menu::from_html(body, context)?;
+            let notes =
+                offers.is_empty().then(|| picture_note(body, context)).flatten().into_iter().collect();
+            return Ok(Contents { offers, notes, ..Contents::default() });
         }
-        let offers =
-            product::extract(body, context, &product::Options { visible_price: self.job.visible_price })?;
-        if self.job.what == Goods::WeeklyOffers && !has_price(&offers) {
-            return weekly::from_html(body, context);
+        let contents = self.products(body, context)?;
+        if self.job.what == Goods::WeeklyOffers && !has_price(&contents.offers) {
+            return weekly::from_html(body, context).map(Contents::from);
         }
-        Ok(offers)
+        Ok(contents)
+    }
+
+    fn products(&self, body: &[u8], context: &Context) -> Result<Contents, Error> {
+        let Job { visible_price, embedded_json, merge_copies, .. } = *self.job;
+        let options = product::Options { visible_price, embedded_json };
+        let mut page = product::read(body, context, options, &field_rules(self.entry)?)?;
+        let name = page.offers.first().and_then(|offer| offer.name.clone()).unwrap_or_default();
+        let fetched = context.url.as_ref().map(links::canonical).filter(|_| merge_copies);
+        let address = page.canonical.as_ref().map(links::canonical).filter(|own| {
+            fetched.as_ref().is_some_and(|fetched| {
+                site_of(own.as_str()) == site_of(fetched.as_str())
+                    && product_address::is_products_own(own, fetched, &name)
+            })
+        });
+        // Every copy then gives the same offer, whichever of them is read.
+        if let Some((own, fetched)) = address.as_ref().zip(fetched) {
+            let rename = |offer: &mut Offer| {
+                if offer.url.as_deref() == Some(fetched.as_str()) {
+                    offer.url = Some(own.to_string());
+                }
+            };
+            for offer in &mut page.offers {
+                rename(offer);
+                offer.as_read.as_deref_mut().map(rename);
+            }
+        }
+        Ok(Contents {
+            offers: page.offers,
+            is_list: page.is_list,
+            tiles: page.tiles,
+            address,
+            translations: page.translations,
+            price_selector: page.price_selector,
+            problems: page.problems.iter().map(Error::to_string).collect(),
+            ..Contents::default()
+        })
+    }
+}
+
+impl From<Vec<Offer>> for Contents {
+    fn from(offers: Vec<Offer>) -> Self {
+        Self { offers, ..Self::default() }
     }
 }
 

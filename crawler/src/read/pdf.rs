@@ -75,7 +75,7 @@ pub fn read(body: &[u8], goods: Option<Goods>, context: &Context) -> Result<Cont
     };
     let answer: Answer = serde_json::from_slice(&output.stdout).map_err(limit)?;
     let (offers, problems, notes) = answer.map_err(Error::Malformed)?;
-    Ok(Contents { offers, problems, notes, listed: Vec::new() })
+    Ok(Contents { offers, problems, notes, ..Contents::default() })
 }
 
 /// A slow machine may need longer.

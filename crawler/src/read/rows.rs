@@ -32,7 +32,8 @@ impl Reader<'_> {
         let alone = (offers.len() == 1 && self.job.what == Goods::Products).then(|| links::canonical(from));
         let mut twins: HashMap<String, u32> = HashMap::new();
         let rows = offers.into_iter().map(|offer| {
-            let mut row = self.row(self.key(&offer, alone.as_ref()), offer)?;
+            let mut row =
+                self.row(self.key(offer.as_read.as_deref().unwrap_or(&offer), alone.as_ref()), offer)?;
             let count = twins.entry(row.key.clone()).and_modify(|count| *count += 1).or_default();
             if *count > 0 {
                 row.key = short_key(&[&row.key, &count.to_string()]);

@@ -19,6 +19,8 @@ pub fn json_ld(text: &str) -> Vec<Value> {
 #[derive(Default)]
 pub(crate) struct JsonLd {
     pub values: Vec<Value>,
+    /// The limit that a block was left out for.
+    pub over_limit: Option<String>,
     bytes: usize,
     objects: usize,
 }
@@ -26,29 +28,45 @@ pub(crate) struct JsonLd {
 impl JsonLd {
     /// Scripts of other types are ignored.
     pub fn add(&mut self, script: &Tag) {
-        if !script.attribute("type").is_some_and(|kind| kind.to_ascii_lowercase().contains("ld+json")) {
+        if !is_json_ld(script) {
             return;
         }
         let (bytes, objects) =
             (self.bytes + script.text.len(), self.objects + most_objects(script.text.as_bytes()));
-        if bytes <= MAX_JSON_BYTES && objects <= MAX_JSON_OBJECTS {
-            (self.bytes, self.objects) = (bytes, objects);
-            self.values.extend(parse(script.text));
+        if bytes > MAX_JSON_BYTES || objects > MAX_JSON_OBJECTS {
+            let size = MAX_JSON_BYTES >> 20;
+            self.over_limit = Some(format!("JSON-LD of more than {size} MiB or {MAX_JSON_OBJECTS} objects"));
+            return;
+        }
+        (self.bytes, self.objects) = (bytes, objects);
+        for value in parse(script.text) {
+            match value {
+                Ok(value) => self.values.push(value),
+                // serde_json has no code for this error.
+                Err(error) if error.to_string().starts_with("recursion limit") => {
+                    self.over_limit = Some("a JSON-LD block nested 128 levels deep or more".into());
+                }
+                Err(_) => {}
+            }
         }
     }
+}
+
+pub(crate) fn is_json_ld(script: &Tag) -> bool {
+    script.attribute("type").is_some_and(|kind| kind.to_ascii_lowercase().contains("ld+json"))
 }
 
 pub(crate) fn most_objects(json: &[u8]) -> usize {
     memchr::memchr_iter(b'{', json).count()
 }
 
-fn parse(block: &str) -> Vec<Value> {
+fn parse(block: &str) -> Vec<serde_json::Result<Value>> {
     if let Ok(value) = serde_json::from_str(block) {
-        return vec![value];
+        return vec![Ok(value)];
     }
     let block = block.replace("<![CDATA[", "");
     let block = if block.contains('"') { repair(&block) } else { repair(&unescape(&block)) };
-    serde_json::Deserializer::from_str(&block).into_iter().map_while(Result::ok).collect()
+    serde_json::Deserializer::from_str(&block).into_iter().collect()
 }
 
 /// Drops comments, stray commas and whatever stands between top-level values, and fills in missing

@@ -10,10 +10,10 @@ use encoding_rs::{UTF_8, WINDOWS_1252};
 use html5ever::data::NAMED_ENTITIES;
 use html5ever::tendril::TendrilSink;
 use html5ever::tree_builder::Tracer;
-use scraper::{Html, HtmlTreeSink};
+use scraper::{ElementRef, Html, HtmlTreeSink};
 
 pub use json_ld::json_ld;
-pub(crate) use json_ld::{JsonLd, MAX_JSON_BYTES, MAX_JSON_OBJECTS, most_objects};
+pub(crate) use json_ld::{JsonLd, MAX_JSON_BYTES, MAX_JSON_OBJECTS, is_json_ld, most_objects};
 pub(crate) use tags::{Names, tags_named};
 pub use tags::{Tag, Tags, tags};
 
@@ -36,6 +36,11 @@ pub fn decode<'a>(bytes: &'a [u8], context: &Context) -> Cow<'a, str> {
 pub fn parse(bytes: &[u8], context: &Context) -> Result<Html, Error> {
     check_size(bytes)?;
     parse_text(&decode(bytes, context))
+}
+
+/// Whether an element's content is for the browser, and is never shown.
+pub(crate) fn holds_code(element: ElementRef) -> bool {
+    matches!(element.value().name(), "script" | "style" | "template" | "noscript" | "head")
 }
 
 pub(crate) fn check_size(bytes: &[u8]) -> Result<(), Error> {

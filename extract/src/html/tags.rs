@@ -96,6 +96,11 @@ impl<'a> Iterator for Tags<'a> {
 }
 
 impl<'a> Tags<'a> {
+    /// Where in the page the next tag starts.
+    pub(crate) fn offset(&self) -> usize {
+        self.position
+    }
+
     /// The next tag with one of these names. Most of the others are never parsed.
     pub(crate) fn next_named(&mut self, names: &Names) -> Option<Tag<'a>> {
         loop {

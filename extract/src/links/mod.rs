@@ -1,6 +1,7 @@
 //! The addresses in a page, and what the page asks of robots.
 
 mod directives;
+pub mod product_address;
 mod query;
 
 use std::collections::HashSet;
@@ -8,7 +9,7 @@ use std::collections::HashSet;
 use url::Url;
 
 pub use directives::{Directives, robots_directives};
-pub use query::{canonical, is_filter_variant};
+pub use query::{are_pages_of_one_list, canonical, has_page_number, is_filter_variant, is_view_of};
 
 use crate::Context;
 use crate::format::is_web;

@@ -1,5 +1,7 @@
 //! What an address's query does.
 
+use std::collections::BTreeSet;
+
 use url::Url;
 
 const TRACKING_PREFIXES: [&str; 6] = ["utm_", "mtm_", "pk_", "hsa_", "gad_", "matomo_"];
@@ -26,6 +28,8 @@ const FILTER_PREFIXES: [&str; 14] = [
     "selected_filters",
 ];
 const FILTERS: &str = "order dir direction srule view mode display layout limit per_page perpage pagesize page_size resultsperpage price min_price max_price minprice maxprice price_min price_max price_from price_to pmin pmax min-price max-price color colour size brand brands manufacturer material rating instock in_stock availability properties farbe groesse marke hersteller farve farge färg storlek størrelse barva velikost razeni talla marca orden";
+const PAGE_NUMBERS: &str =
+    "page p pg paged pagenumber page_no pageno product-page seite pagina strana side sida start offset";
 /// With one of these, a colour or size picks a product's variant rather than narrowing a list.
 const PRODUCT_IDS: &str =
     "product_id products_id productid id_product product pid sku variant variation_id item itemid";
@@ -57,10 +61,41 @@ fn is_tracking(pair: &str) -> bool {
 /// Whether the query filters or sorts a list, as opposed to paging through it or naming a product.
 pub fn is_filter_variant(url: &Url) -> bool {
     let names: Vec<String> = url.query_pairs().map(|(name, _)| name.to_lowercase()).collect();
-    let is_filter = |name: &String| {
-        is_among(name.split('[').next().unwrap_or(name), FILTERS, &[]) || is_among(name, "", &FILTER_PREFIXES)
+    names.iter().any(|name| is_filter(name)) && !names.iter().any(|name| is_among(name, PRODUCT_IDS, &[]))
+}
+
+fn is_filter(name: &str) -> bool {
+    is_among(name.split('[').next().unwrap_or(name), FILTERS, &[]) || is_among(name, "", &FILTER_PREFIXES)
+}
+
+fn is_page_number(name: &str) -> bool {
+    is_among(name, PAGE_NUMBERS, &[])
+}
+
+pub(super) fn names_product(name: &str) -> bool {
+    is_among(&name.to_lowercase(), PRODUCT_IDS, &[]) || matches!(name, "id" | "p")
+}
+
+pub fn has_page_number(url: &Url) -> bool {
+    url.query_pairs().any(|(name, _)| is_page_number(&name.to_lowercase()))
+}
+
+pub fn are_pages_of_one_list(one: &Url, other: &Url) -> bool {
+    agree_but_for(one, other, is_page_number)
+}
+
+/// Whether an address sorts or narrows this list, and so shows nothing that the list does not.
+pub fn is_view_of(url: &Url, list: &Url) -> bool {
+    !are_pages_of_one_list(url, list)
+        && agree_but_for(url, list, |name| is_filter(name) || is_page_number(name))
+}
+
+fn agree_but_for(one: &Url, other: &Url, is_ignored: fn(&str) -> bool) -> bool {
+    let rest = |url: &Url| {
+        let pairs = url.query_pairs().into_owned().filter(|(name, _)| !is_ignored(&name.to_lowercase()));
+        pairs.collect::<BTreeSet<_>>()
     };
-    names.iter().any(is_filter) && !names.iter().any(|name| is_among(name, PRODUCT_IDS, &[]))
+    one.origin() == other.origin() && one.path() == other.path() && rest(one) == rest(other)
 }
 
 fn is_among(name: &str, names: &str, prefixes: &[&str]) -> bool {

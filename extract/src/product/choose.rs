@@ -26,6 +26,19 @@ pub(super) struct Reading {
     pub listed: Vec<Offer>,
 }
 
+impl Reading {
+    /// Takes the prices of a later source, and keeps the facts of this one.
+    pub fn add(&mut self, later: Self) {
+        self.offers = later.offers;
+        if let Some(facts) = later.facts {
+            fill(self.facts.get_or_insert_default(), &facts);
+        }
+        if self.listed.is_empty() {
+            self.listed = later.listed;
+        }
+    }
+}
+
 pub(super) fn read(products: Vec<Product>, page: &Page) -> Reading {
     let main = main_product(&products, page);
     let name = main.and_then(|main| products[main].facts.name.clone());
@@ -173,7 +186,7 @@ fn are_distinct(a: &Offer, b: &Offer) -> bool {
 }
 
 /// A page shows the variant that its address selects, else the first that can be bought new in its currency.
-fn put_shown_variant_first(offers: &mut [Offer], page: &Page) {
+pub(super) fn put_shown_variant_first(offers: &mut [Offer], page: &Page) {
     if offers.len() < 2 {
         return;
     }

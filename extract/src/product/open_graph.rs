@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use crate::words::tidy;
-use crate::{Availability, Condition, Offer, Source, gtin, price, sale};
+use crate::{Condition, Offer, Source, gtin, price, sale, stock};
 
 const PREFIXES: [&str; 3] = ["product:", "og:", "og:product:"];
 
@@ -27,7 +27,7 @@ pub(super) fn read(page: &Page) -> Offer {
         gtin: ["ean", "gtin", "upc", "isbn"].into_iter().flat_map(values).find_map(gtin::parse),
         brand: text(&["brand"]),
         model: text(&["mfr_part_no"]),
-        availability: text(&["availability"]).as_deref().and_then(Availability::named),
+        availability: text(&["availability"]).as_deref().and_then(stock::read),
         condition: text(&["condition"]).as_deref().and_then(Condition::named),
         shipping: amount("shipping_cost:amount"),
         image_url: page.meta("og:image").and_then(|url| page.resolve(url)).map(String::from),

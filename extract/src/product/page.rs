@@ -11,6 +11,8 @@ const DESCRIBING_TAGS: [&str; 6] = ["script", "meta", "link", "base", "title", "
 const MAX_META_TAGS: usize = 500;
 /// A heading that is never closed ends here.
 const MAX_HEADING_TAGS: usize = 200;
+/// How much markup before the heading may hold the product's code or price.
+const BEFORE_HEADING: usize = 2000;
 /// Two queries are compared pair by pair, so only this far.
 const MAX_PARAMETERS: usize = 16;
 
@@ -22,6 +24,13 @@ pub(super) struct Page<'a> {
     pub addresses: Vec<Url>,
     /// `og:title`, `<title>` and the first `<h1>`.
     pub titles: Vec<String>,
+    /// The `<title>`, undecoded.
+    pub title: Option<&'a str>,
+    /// Where in the text the first `<h1>` starts.
+    heading_at: Option<usize>,
+    pub canonical: Option<Url>,
+    /// The `hreflang` and `href` of each link to a translation.
+    translations: Vec<(Cow<'a, str>, Cow<'a, str>)>,
     /// The time of the fetch in Unix seconds.
     pub now: Option<i64>,
     /// What the site's prices are expected to be in.
@@ -33,7 +42,7 @@ pub(super) struct Page<'a> {
 impl<'a> Page<'a> {
     pub fn scan(text: &'a str, context: &Context) -> Self {
         let mut page = Page { text, ..Page::at(context) };
-        let (mut base, mut canonical, mut title, mut heading) = (None, None, None, None::<String>);
+        let (mut base, mut canonical, mut heading) = (None, None, None::<String>);
         let (mut tags, names) = (html::tags(text), html::Names::new(&DESCRIBING_TAGS));
         while let Some(tag) = tags.next_named(&names) {
             if tag.is("script") {
@@ -43,11 +52,14 @@ impl<'a> Page<'a> {
                 page.meta.extend(name.zip(tag.attribute("content")));
             } else if tag.is("link") && canonical.is_none() && links::has_rel(&tag, "canonical") {
                 canonical = tag.attribute("href");
+            } else if tag.is("link") && page.translations.len() < MAX_META_TAGS {
+                page.translations.extend(tag.attribute("hreflang").zip(tag.attribute("href")));
             } else if tag.is("base") && base.is_none() {
                 base = tag.attribute("href");
             } else if tag.is("title") {
-                title.get_or_insert(tag.text);
+                page.title.get_or_insert(tag.text);
             } else if tag.is("h1") && heading.is_none() {
+                page.heading_at = Some(tags.offset());
                 let inside = tags.clone().take_while(|tag| !tag.is("/h1")).take(MAX_HEADING_TAGS);
                 let shown = inside.filter(|tag| !tag.is("script") && !tag.is("style") && !tag.is("title"));
                 heading = Some([tag].into_iter().chain(shown).map(|tag| tag.text).collect());
@@ -58,9 +70,10 @@ impl<'a> Page<'a> {
         // Some templates name the home page as every page's address.
         let own_names = own_names.filter(|url| url.path() != "/" || url.query().is_some());
         let own_names: Vec<Url> = own_names.collect();
+        page.canonical = own_names.first().cloned();
         page.addresses.extend(own_names);
         page.base = base.and_then(|href| resolve(&href)).or_else(|| page.addresses.first().cloned());
-        page.titles = [page.meta("og:title"), title, heading.as_deref()]
+        page.titles = [page.meta("og:title"), page.title, heading.as_deref()]
             .into_iter()
             .flatten()
             .filter_map(tidy)
@@ -113,6 +126,37 @@ impl<'a> Page<'a> {
                 && !url.query_pairs().take(MAX_PARAMETERS).any(differs)
         };
         self.addresses.iter().any(agrees)
+    }
+
+    /// The page's addresses in other languages. A page that does not say which language is its own has none.
+    pub fn translations(&self) -> Vec<Url> {
+        let links: Vec<_> =
+            self.translations.iter().filter_map(|(code, href)| Some((code, self.resolve(href)?))).collect();
+        let is_own =
+            |url: &Url| self.addresses.iter().any(|own| links::canonical(own) == links::canonical(url));
+        let declared = || html::tags_named(self.text, &["html"]).next()?.attribute("lang");
+        let own = match links.iter().any(|(code, url)| *code != "x-default" && is_own(url)) {
+            _ if links.is_empty() => return Vec::new(),
+            true => None,
+            false if let Some(code) = declared() => Some(code),
+            false => return Vec::new(),
+        };
+        let language = |code: &str| code.split(['-', '_']).next().map(str::to_ascii_lowercase);
+        let is_foreign = |code: &str| {
+            own.as_ref().is_none_or(|own| code != "x-default" && language(own) != language(code))
+        };
+        links.into_iter().filter(|(code, url)| is_foreign(code) && !is_own(url)).map(|(_, url)| url).collect()
+    }
+
+    /// The text from shortly before the product's heading on, which spares a reader the menus. It is the
+    /// whole page if the first heading does not hold this name.
+    pub fn text_near_product(&self, name: Option<&str>) -> &'a str {
+        let fits = name
+            .zip(self.titles.last())
+            .is_some_and(|(name, heading)| Trigrams::new(heading).share_in(&Trigrams::new(name)) >= 0.6);
+        let start = self.heading_at.filter(|_| fits).map_or(0, |at| at.saturating_sub(BEFORE_HEADING));
+        let rest = &self.text[self.text.floor_char_boundary(start)..];
+        &rest[rest.find('<').unwrap_or(0)..]
     }
 
     pub fn title_trigrams(&self) -> Vec<Trigrams> {

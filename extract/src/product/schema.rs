@@ -7,7 +7,7 @@ use url::Url;
 
 use super::graph::{Graph, Node};
 use super::page::Page;
-use super::{fields, fill};
+use super::{fill, properties};
 use crate::{Error, Offer, Source};
 
 const PRODUCT_TYPES: &[&str] = &[
@@ -117,23 +117,25 @@ impl<'a> Reader<'a> {
         if !node.spend_on_offer() {
             return;
         }
-        let mut facts = fields::facts(node, self.page);
+        let mut facts = properties::facts(node, self.page);
         let parent = node.first("isVariantOf");
-        if let Some(common) = parent.map(|parent| shared(&fields::facts(parent, self.page))) {
+        if let Some(common) = parent.map(|parent| shared(&properties::facts(parent, self.page))) {
             facts.name = variant_name(common.name.as_deref(), facts.name);
             fill(&mut facts, &common);
         }
         let group = node
             .text(&["inProductGroupWithID"])
             .or_else(|| ["productGroupID", "@id"].iter().find_map(|name| parent?.first(name)?.scalar()));
+        facts.parent.clone_from(&group);
+        let as_parent = node.text(&["productGroupID"]).or(facts.sku.clone());
         let mut offers = Vec::new();
         for variant in
             node.all("hasVariant").chain(node.all("model").filter(|model| model.first("offers").is_some()))
         {
             self.seen.insert(variant.value);
-            let mut own = fields::facts(variant, self.page);
+            let mut own = properties::facts(variant, self.page);
             own.name = variant_name(facts.name.as_deref(), own.name);
-            fill(&mut own, &shared(&facts));
+            fill(&mut own, &Offer { parent: as_parent.clone(), ..shared(&facts) });
             offers.extend(self.priced(&mut own, offers_of(variant)));
         }
         offers.iter_mut().for_each(|offer| offer.is_variant = true);
@@ -215,9 +217,9 @@ impl<'a> Reader<'a> {
         if !node.spend_on_offer() {
             return Offer::default();
         }
-        let mut offer = fields::offer(node, self.page);
+        let mut offer = properties::offer(node, self.page);
         if let Some(item) = node.first("itemOffered") {
-            fill(&mut offer, &fields::facts(item, self.page));
+            fill(&mut offer, &properties::facts(item, self.page));
         }
         Offer { source: Some(self.source), ..offer }
     }
@@ -236,7 +238,7 @@ fn offers_of(product: Node) -> Vec<Node> {
 /// Of one item's prices for several quantities, only that for the least is kept.
 fn without_bulk_tiers(offers: Vec<Node>) -> Vec<Node> {
     let tiers: Vec<_> =
-        offers.iter().map(|&offer| (offer.text(&["sku"]), fields::least_quantity(offer))).collect();
+        offers.iter().map(|&offer| (offer.text(&["sku"]), properties::least_quantity(offer))).collect();
     let mut least = HashMap::new();
     for (sku, quantity) in &tiers {
         least.entry(sku).and_modify(|least| *least = quantity.min(*least)).or_insert(quantity);
@@ -251,7 +253,7 @@ fn without_bulk_tiers(offers: Vec<Node>) -> Vec<Node> {
 
 /// What variants have in common.
 pub(super) fn shared(facts: &Offer) -> Offer {
-    Offer { sku: None, gtin: None, item_id: None, model: None, ..facts.clone() }
+    Offer { sku: None, gtin: None, item_id: None, model: None, size: None, ..facts.clone() }
 }
 
 /// Variants are often named by their option alone.

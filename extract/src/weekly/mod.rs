@@ -11,6 +11,9 @@ pub(crate) use leaflet::from_phrases;
 
 use crate::{Context, Error, Offer, flow, html, pattern};
 
+/// The currency of offers that state none, on a site that has none set.
+pub const CURRENCY: &str = "NOK";
+
 /// Reads the offer cards on a page without markup.
 pub fn from_html(bytes: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
     let page = html::parse(bytes, context)?;

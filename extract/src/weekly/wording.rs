@@ -278,7 +278,7 @@ impl Facts {
         Offer {
             name: Some(name),
             price,
-            currency: context.currency.clone().or_else(|| Some("NOK".into())),
+            currency: context.currency.clone().or_else(|| Some(super::CURRENCY.into())),
             was_price: self.was.filter(|&was| paid.is_none_or(|paid| was > paid)),
             from_price: (self.from && price.is_some()).then_some(true),
             quantity: self.quantity,

@@ -54,7 +54,7 @@ fn references_cannot_multiply_without_end() {
         many("o")
     ));
     assert!(matches!(
-        product::extract(page.as_bytes(), &Context::default(), &Options::default()),
+        crate::extract(page.as_bytes(), &Context::default(), Options::default()),
         Err(Error::Limit(_))
     ));
 }
@@ -67,7 +67,7 @@ proptest! {
     #[test]
     fn tag_soup_gives_only_positive_prices_and_web_links(pieces in prop::collection::vec(prop::sample::select(PIECES.split('|').collect::<Vec<_>>()), 0..40)) {
         let (page, context) = (pieces.concat().into_bytes(), at("https://shop.example/"));
-        let offers = product::extract(&page, &context, &Options { visible_price: true }).unwrap_or_default();
+        let offers = crate::extract(&page, &context, crate::EVERYTHING).unwrap_or_default();
         prop_assert!(offers.iter().filter_map(|offer| offer.price).all(|price| price > decimal("0")));
         let anchors = links::scan(&page, &context).into_iter().map(|link| link.url);
         prop_assert!(anchors.chain(links::mentioned(&page, &context)).all(|url| url.scheme().starts_with("http")));

@@ -90,8 +90,7 @@ fn the_selected_variant_comes_first_and_keeps_its_own_codes() {
         {"name":"1 l","gtin13":"4006381333931","offers":{"price":20,"url":"?v=1"}},{"name":"2 l","offers":{"price":25,"url":"?v=2"}}]}]}"##,
     );
     let found =
-        product::extract(page.as_bytes(), &at("https://shop.example/kettle?v=2"), &Options::default())
-            .unwrap();
+        crate::extract(page.as_bytes(), &at("https://shop.example/kettle?v=2"), Options::default()).unwrap();
     let facts: Vec<_> = found
         .iter()
         .map(|offer| (offer.name.as_deref(), offer.gtin.as_deref(), offer.brand.as_deref()))
@@ -120,7 +119,7 @@ fn open_graph_in_a_declared_character_set() {
     let page = b"<meta charset=windows-1250><meta property=og:title content='\xc8aj &amp; med'>
         <meta property=product:price:amount content=120><meta property=product:sale_price:amount content='99,50'>";
     let context = Context { currency: Some("CZK".into()), ..Context::default() };
-    let offer = &product::extract(page, &context, &Options::default()).unwrap()[0];
+    let offer = &crate::extract(page, &context, Options::default()).unwrap()[0];
     assert_eq!((offer.name.as_deref(), offer.currency.as_deref()), (Some("Čaj & med"), Some("CZK")));
     assert_eq!(
         (offer.price, offer.was_price, offer.source),

@@ -1,6 +1,6 @@
 //! Markup in the shapes that shop platforms and their plug-ins write.
 
-use mannerly_extract::product::{self, Options};
+use mannerly_extract::product::Options;
 use mannerly_extract::{Context, Offer};
 
 use crate::{at, json_ld};
@@ -10,7 +10,7 @@ const NOON_ON_2026_03_10: i64 = 1_773_144_000;
 fn read(url: &str, page: &str) -> Vec<Offer> {
     let context = Context { fetched_at: Some(NOON_ON_2026_03_10), ..at(url) };
     let page = format!("<title>Steel kettle | Shop</title><h1>Steel kettle</h1>{page}");
-    product::extract(page.as_bytes(), &context, &Options { visible_price: true }).unwrap()
+    crate::extract(page.as_bytes(), &context, crate::EVERYTHING).unwrap()
 }
 
 /// Each offer's price, with `from` before it if it is one.
@@ -178,6 +178,6 @@ fn a_code_in_the_address_is_the_sku_if_the_page_prints_it() {
 fn xhtml_may_declare_its_character_set_as_xml_does() {
     let page = b"<?xml version='1.0' encoding='windows-1250'?><meta property=og:title content=\xc8aj>
         <meta property=og:price:amount content=5>";
-    let found = product::extract(page, &Context::default(), &Options::default()).unwrap();
+    let found = crate::extract(page, &Context::default(), Options::default()).unwrap();
     assert_eq!(found[0].name.as_deref(), Some("Čaj"));
 }

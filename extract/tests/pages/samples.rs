@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::PathBuf;
 
-use mannerly_extract::product::{self, Options};
+use mannerly_extract::product::Options;
 use mannerly_extract::{Availability, Condition, Context, Offer, gtin, html, price};
 use serde_json::Value;
 
@@ -28,7 +28,7 @@ fn rows(path: &str) -> Vec<Vec<Option<String>>> {
 }
 
 fn offers(path: &str) -> Vec<Offer> {
-    product::extract(&read(path), &Context::default(), &Options::default()).unwrap()
+    crate::extract(&read(path), &Context::default(), Options::default()).unwrap()
 }
 
 #[derive(Default)]
@@ -51,15 +51,15 @@ impl Score {
 #[test]
 #[ignore = "needs MANNERLY_TEST_DATA"]
 fn product_benchmark() {
-    let price = score_prices(|page| page);
-    assert!(price.f1() >= 0.85 && price.precision() >= 0.90);
+    let [price, sku, availability, _] = score(|page| page);
+    assert!(price.f1() >= 0.96 && sku.f1() >= 0.80 && availability.f1() >= 0.92);
 }
 
 /// Most of the pages have markup, so this is what tries the visible price on many layouts.
 #[test]
 #[ignore = "needs MANNERLY_TEST_DATA"]
 fn product_benchmark_without_markup() {
-    let price = score_prices(|page| {
+    let [price, ..] = score(|page| {
         let blocks = html::tags(&page)
             .filter(|tag| tag.attribute("type").is_some_and(|kind| kind.contains("ld+json")));
         let bare = blocks.fold(page.clone(), |page, block| page.replace(block.text, ""));
@@ -68,10 +68,10 @@ fn product_benchmark_without_markup() {
     assert!(price.precision() >= 0.90);
 }
 
-/// Prints every miss and the scores for price, SKU and GTIN.
-fn score_prices(prepare: fn(String) -> String) -> Score {
+/// Prints every miss and the scores for price, SKU, availability and GTIN.
+fn score(prepare: fn(String) -> String) -> [Score; 4] {
     let truth: Value = serde_json::from_slice(&read("product-benchmark/ground-truth.json")).unwrap();
-    let mut scores = ["price", "sku", "gtin"].map(|field| (field, Score::default()));
+    let mut scores = ["price", "sku", "availability", "gtin"].map(|field| (field, Score::default()));
     for (id, labels) in truth.as_object().unwrap() {
         let mut page = Vec::new();
         flate2::read::GzDecoder::new(&read(&format!("product-benchmark/html/{id}.html.gz"))[..])
@@ -83,14 +83,17 @@ fn score_prices(prepare: fn(String) -> String) -> Score {
             content_type: Some("text/html; charset=utf-8".into()),
             ..at(labels["url"].as_str().unwrap())
         };
-        let offer = product::extract(&page, &context, &Options { visible_price: true })
+        let offer = crate::extract(&page, &context, crate::EVERYTHING)
             .unwrap()
             .into_iter()
             .next()
             .unwrap_or_default();
-        for ((field, score), found) in
-            scores.iter_mut().zip([offer.price.map(|price| price.to_string()), offer.sku, offer.gtin])
-        {
+        // The labels know only these two.
+        let availability = offer.availability.map(|availability| {
+            if availability == Availability::OutOfStock { "OutOfStock" } else { "InStock" }.to_owned()
+        });
+        let found = [offer.price.map(|price| price.to_string()), offer.sku, availability, offer.gtin];
+        for ((field, score), found) in scores.iter_mut().zip(found) {
             let wanted: Vec<&str> =
                 labels[*field].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
             let matches = |found: &String| {
@@ -115,8 +118,7 @@ fn score_prices(prepare: fn(String) -> String) -> Score {
             score.right / score.labelled
         );
     }
-    let [(_, price), ..] = scores;
-    price
+    scores.map(|(_, score)| score)
 }
 
 #[test]

@@ -1,7 +1,7 @@
-use mannerly_extract::product::{self, Options};
-use mannerly_extract::{Context, Source};
+use mannerly_extract::product::Options;
+use mannerly_extract::{Availability, Context, Source};
 
-use crate::{decimal, offers, prices};
+use crate::{decimal, json_ld, offers, prices};
 
 fn page(body: &str) -> String {
     format!(
@@ -56,10 +56,7 @@ fn what_stands_beside_the_price_is_kept() {
         (Some(decimal("249")), Some(true), Some(Source::Visible))
     );
     assert_eq!((offer.sku.as_deref(), offer.gtin.as_deref()), (Some("K-100"), Some("4006381333931")));
-    assert_eq!(
-        product::extract(text.as_bytes(), &Context::default(), &Options { visible_price: false }).unwrap(),
-        []
-    );
+    assert_eq!(crate::extract(text.as_bytes(), &Context::default(), Options::default()).unwrap(), []);
 }
 
 #[test]
@@ -70,4 +67,66 @@ fn the_shown_price_corrects_a_forgotten_sale_or_a_net_price() {
     assert_eq!(prices(&(tag("80") + &page("<p class=price>8 €"))), [decimal("80")]);
     let net_first = &offers(&page("<p class=price>£10.00 ex VAT<p class=price>£12.00 inc VAT"))[0];
     assert_eq!((net_first.price, net_first.vat_included), (Some(decimal("10")), Some(false)));
+}
+
+#[test]
+fn stock_comes_from_words_and_buttons_or_stays_unknown() {
+    use Availability::*;
+    let buy = "<button>Add to cart</button>";
+    for (body, expected) in [
+        ("<p>Available in five colours".to_owned(), None),
+        (format!("<ul>{}</ul>", tiles()), None),
+        ("<button disabled>Add to cart</button>".into(), None),
+        (buy.into(), Some(InStock)),
+        ("<p>Skladem 3 ks".into(), Some(InStock)),
+        (
+            format!("<ul><li class=size-option>XL sold out</ul>{buy}<p>Notify me when back in stock"),
+            Some(InStock),
+        ),
+        (format!("<p>Availability: Out Of Stock</p>{buy}"), Some(OutOfStock)),
+        ("<table><tr><th>Stock<td>0</table>".into(), Some(OutOfStock)),
+        ("<p>Derzeit nicht auf Lager".into(), Some(OutOfStock)),
+        ("<button disabled>Sold out</button>".into(), Some(OutOfStock)),
+        (format!("<p class=stock>Available on backorder</p>{buy}"), Some(Backorder)),
+        ("<button>Pre-order now</button>".into(), Some(Preorder)),
+    ] {
+        assert_eq!(
+            offers(&page(&format!("<p class=price>20,00 €</p>{body}")))[0].availability,
+            expected,
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn the_code_under_a_label_is_the_sku() {
+    for (body, expected) in [
+        ("<p>Art.-Nr. 100.23-B | Brand: Acme", Some("100.23-B")),
+        ("<div>Article number</div><div>:</div><div>K100</div>", Some("K100")),
+        ("<span>SKU</span><span>AB12</span><span>Steel</span>", Some("AB12")),
+        ("<li>Product Code: Product 16", Some("Product 16")),
+        ("<p>Model: X-200<p>Varenummer: 4711", Some("4711")),
+        ("<span class=product-sku>ST-9</span>", Some("ST-9")),
+        ("<p>Use discount code: TEA20<p>Reference library", None),
+    ] {
+        assert_eq!(
+            offers(&page(&format!("<p class=price>20,00 €</p>{body}")))[0].sku.as_deref(),
+            expected,
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn the_shown_price_corrects_stale_json_ld_and_a_members_price() {
+    let markup = json_ld(r#"{"@type":"Product","name":"Steel kettle","sku":"K1","offers":{"price":80}}"#);
+    let read = |body: &str| {
+        let offer = offers(&(page(&format!("{body}<p><button>Add to cart</button>")) + &markup)).remove(0);
+        assert_eq!(offer.sku.as_deref(), Some("K1"));
+        [offer.price, offer.member_price].map(|amount| amount.map_or(0, |amount| amount.try_into().unwrap()))
+    };
+    assert_eq!(read("<p class=price>70,00 €"), [70, 0]);
+    assert_eq!(read("<p class=price>Members 80,00 €<p class=price>Non-members 95,00 €"), [95, 80]);
+    assert_eq!(read("<p class=price>80,00 €<p class=member-price>60,00 €"), [80, 60]);
+    assert_eq!(read("<p class=price>7,00 € a month"), [80, 0]);
 }

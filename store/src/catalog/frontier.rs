@@ -59,7 +59,7 @@ impl Role {
         Self::NAMES.iter().find(|(role, _)| *role == self).map_or("", |(_, name)| name)
     }
 
-    fn named(name: &str) -> Result<Self> {
+    pub(super) fn named(name: &str) -> Result<Self> {
         let known = Self::NAMES.iter().find(|(_, known)| *known == name);
         known.map(|(role, _)| *role).ok_or_else(|| Error::Query(format!("a page has the role {name:?}")))
     }
@@ -195,9 +195,9 @@ impl Database {
         Ok(self.read(|sql| sql.query_one(text, params![at.site, source, at.run], |_| Ok(())))?.is_some())
     }
 
-    /// The role of an address that this run has visited or may yet visit, unless it only redirects.
+    /// The role of an address that this run has visited or may yet visit, unless it only redirects or is a copy.
     pub fn role_in_run(&self, at: RunId<'_>, url: &str) -> Result<Option<Role>> {
-        let text = "SELECT role FROM pages WHERE site = $1 AND url = $2
+        let text = "SELECT role FROM pages WHERE site = $1 AND url = $2 AND copy_of IS NULL
             AND (visited_run IS NULL OR visited_run = $3 AND result <> 'moved')";
         self.read(|sql| {
             sql.query_one(text, params![at.site, url, at.run], |row| Role::named(&row.get::<String>(0)?))

@@ -24,6 +24,8 @@ pub enum Miss {
     Moved,
     /// It may not be requested in any run.
     Barred,
+    /// It repeats another page.
+    Copy,
 }
 
 impl Database {
@@ -48,6 +50,7 @@ fn save_miss(sql: &mut Sql<'_>, at: RunId<'_>, now: u64, page: &Page, miss: Miss
         Miss::Failed | Miss::Postponed | Miss::TooSoon => "failed",
         Miss::Moved => "moved",
         Miss::Barred => "barred",
+        Miss::Copy => "copy",
     };
     if page.role == Role::Image && matches!(miss, Miss::Gone | Miss::Barred) {
         return sql.execute("DELETE FROM pages WHERE site = $1 AND url = $2", params![site, url]).map(|_| 0);
@@ -69,7 +72,10 @@ fn save_miss(sql: &mut Sql<'_>, at: RunId<'_>, now: u64, page: &Page, miss: Miss
         let changed = if miss == Miss::Moved { hand_to_target(sql, at, page)? } else { 0 };
         let forget = "UPDATE pages SET etag = NULL, last_modified = NULL, receipt = NULL";
         sql.execute(&format!("{forget} WHERE site = $1 AND url IN ({WITH_DATA})"), params![site, url])?;
-        return delist(sql, WITH_DATA, params![site, url, now]).map(|()| changed);
+        // One of its copies takes its place at once.
+        let wake = "UPDATE pages SET visited_run = NULL WHERE site = $1 AND copy_of = $2 AND result = 'copy'";
+        let woken = sql.execute(wake, params![site, url])?;
+        return delist(sql, WITH_DATA, params![site, url, now]).map(|()| changed + woken);
     }
     if miss == Miss::Unchanged {
         sql.execute(

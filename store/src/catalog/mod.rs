@@ -1,6 +1,8 @@
 //! The queries of the `mannerly` command, as methods on [`Database`](crate::Database). Not public API.
 
+pub mod census;
 mod clock;
+pub mod copies;
 pub mod frontier;
 mod identity;
 pub mod misses;

@@ -45,6 +45,8 @@ pub struct Sighting<'a> {
 pub struct Reading {
     pub offers: Vec<NewOffer>,
     pub found: Vec<Found>,
+    /// Links that are known to lead to products, and so go before the other new ones.
+    pub products: Vec<Found>,
     /// How many addresses of this document were added earlier.
     pub found_before: u64,
     /// Nothing in it was skipped, so what it does not hold is gone from it.
@@ -119,7 +121,8 @@ impl Database {
                 ],
             )?;
             let mention = Mention { parent: url, position: reading.found_before, now };
-            let best = frontier::add(sql, seen.at, Some(mention), &reading.found)?;
+            let products = frontier::add(sql, seen.at, Some(Mention { now: 0, ..mention }), &reading.products)?;
+            let best = frontier::add(sql, seen.at, Some(mention), &reading.found)?.into_iter().chain(products).min();
             if *whole && page.fetched_at > 0 {
                 // A later 304 must not bring back what this body no longer names.
                 let text = format!(

@@ -109,17 +109,33 @@ impl Database {
         Ok(decoder.try_finish()?)
     }
 
-    /// The next stored pages after this site and URL.
-    pub fn stored_pages(&self, after: (&str, &str)) -> Result<Vec<StoredPage>> {
+    /// The sites that have stored pages.
+    pub fn sites_with_responses(&self) -> Result<Vec<String>> {
+        self.read(|sql| {
+            sql.query("SELECT DISTINCT site FROM responses ORDER BY site", params![], |row| row.get(0))
+        })
+    }
+
+    /// A site's next stored pages after this URL, but for the copies.
+    pub fn stored_pages(&self, site: &str, after: &str) -> Result<Vec<StoredPage>> {
+        self.stored_where("pages.url > $2 AND copy_of IS NULL", site, after)
+    }
+
+    /// One page, if its response is stored.
+    pub fn stored_page(&self, site: &str, url: &str) -> Result<Option<StoredPage>> {
+        Ok(self.stored_where("pages.url = $2", site, url)?.pop())
+    }
+
+    fn stored_where(&self, condition: &str, site: &str, url: &str) -> Result<Vec<StoredPage>> {
         let text = format!(
             "SELECT {}, pages.site, receipts.run, pages.receipt, receipts.url, head, hash,
                 CASE WHEN result = 'unchanged' THEN read_at ELSE fetched_at END
              FROM pages JOIN responses ON responses.receipt = pages.receipt JOIN receipts ON id = pages.receipt
-             WHERE (pages.site, pages.url) > ($1, $2) ORDER BY pages.site, pages.url LIMIT 64",
+             WHERE pages.site = $1 AND {condition} ORDER BY pages.url LIMIT 64",
             Page::COLUMNS
         );
         self.read(|sql| {
-            sql.query(&text, params![after.0, after.1], |row| {
+            sql.query(&text, params![site, url], |row| {
                 Ok(StoredPage {
                     page: Page::from_row(row)?,
                     site: row.get(9)?,

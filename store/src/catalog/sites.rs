@@ -60,6 +60,17 @@ impl Database {
         })
     }
 
+    /// Notes what a visit left undone, or why it gave no offers.
+    pub fn save_remark(&self, site: &str, remark: Option<&str>) -> Result<()> {
+        let text = match remark {
+            Some(_) => {
+                "INSERT INTO sites (site, remark) VALUES ($1, $2) ON CONFLICT (site) DO UPDATE SET remark = $2"
+            }
+            None => "UPDATE sites SET remark = $2 WHERE site = $1 AND remark IS NOT NULL",
+        };
+        self.write(|sql| sql.execute(text, params![site, remark]).map(drop))
+    }
+
     /// Replaces what is known about a site. Once it has a feed, its probes leave the frontier.
     pub fn save_site_facts(&self, site: &str, facts: &SiteFacts) -> Result<()> {
         let SiteFacts { found_feed, probed_at, currency, vat_included, condition, hidden, .. } = facts;

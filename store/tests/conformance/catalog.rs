@@ -128,7 +128,7 @@ impl Story<'_> {
     }
 
     fn reread(&mut self) {
-        let stored = self.note(|db| db.stored_pages(("", "")));
+        let stored = self.note(|db| db.stored_pages(SITE, ""));
         let mut body = Vec::new();
         self.note(|db| db.unpack_body(&stored[0].checksum, &mut body));
         assert_eq!(body, BODY);

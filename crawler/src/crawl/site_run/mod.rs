@@ -2,6 +2,7 @@
 
 mod refusals;
 mod requests;
+mod sources;
 
 use std::collections::HashMap;
 
@@ -9,7 +10,7 @@ use anyhow::Result;
 use mannerly_core::policy::Round;
 use mannerly_core::{Delay, Denial, Kind, Outcome, Run, Standing, planning};
 use mannerly_extract::feed;
-use mannerly_std::policy::{Goods, SiteEntry};
+use mannerly_std::policy::{Job, Links, SiteEntry};
 use mannerly_std::{Error, Fetch, Keeper, Response};
 use mannerly_store::catalog::frontier::{Page, Role, RunId};
 use mannerly_store::catalog::misses::Miss;
@@ -18,11 +19,13 @@ use url::Url;
 
 use crate::clock::now;
 use crate::crawl::context::Crawl;
+use crate::crawl::copies::Copies;
 use crate::crawl::feeds;
-use crate::crawl::frontier::{Frontier, Stage};
+use crate::crawl::frontier::{Frontier, Stage, rank};
 use crate::crawl::ingest::{Ingest, Taken};
 use crate::crawl::plan::{Plan, Source};
 use crate::crawl::progress::SiteProgress;
+use crate::crawl::stored::Stored;
 use crate::read;
 
 /// What a run wants next.
@@ -45,10 +48,12 @@ enum Asked {
 pub struct SiteRun<'a> {
     crawl: &'a Crawl,
     entry: &'a SiteEntry,
+    job: &'a Job,
     at: RunId<'a>,
     is_check: bool,
     facts: SiteFacts,
-    plan: Plan,
+    plan: Plan<'a>,
+    copies: Copies,
     /// `None` once the frontier is open.
     robots_wanted: Option<Vec<Url>>,
     /// Why an origin's robots.txt could not be read.
@@ -63,6 +68,7 @@ pub struct SiteRun<'a> {
     before_sitemaps: Option<Standing>,
     /// A probe got no clear answer, so probing has not shown that there is no feed.
     probe_failed: bool,
+    feed_is_missing: bool,
     spent: Option<Denial>,
 }
 
@@ -70,20 +76,33 @@ impl<'a> SiteRun<'a> {
     pub fn new(crawl: &'a Crawl, entry: &'a SiteEntry, run: Run) -> Result<Self> {
         let (at, is_check) = (RunId { site: &entry.name, run: run.number }, run.round == Round::Check);
         let facts = crawl.database.site_facts(at.site)?;
-        let reading = read::settings_checksum(entry);
+        let job = crawl.policy().job_of(entry);
+        let reading = read::settings_checksum(entry, job);
         if reading != facts.reading {
             crawl.database.change_reading(at.site, reading.as_deref())?;
+            // A resumed run may not ask again for what it read under the old settings.
+            let stored = Stored::new(&crawl.database, crawl.policy(), entry)?;
+            for page in stored.pages() {
+                let page = page?;
+                if page.run == at.run
+                    && let Ok(contents) = stored.read(&page)?
+                {
+                    stored.save(&page, contents)?;
+                }
+            }
         }
         let plan = Plan::new(crawl.policy(), entry, &facts);
         Ok(Self {
-            robots_wanted: Some(plan.robots_wanted(crawl.policy())),
+            robots_wanted: Some(plan.robots_wanted()),
             frontier: Frontier::new(&crawl.database, at, is_check),
             crawl,
             entry,
+            job,
             at,
             is_check,
             facts,
             plan,
+            copies: Copies::default(),
             robots_failure: None,
             asked: None,
             asked_for_currency: false,
@@ -92,6 +111,7 @@ impl<'a> SiteRun<'a> {
             moved_origins: HashMap::new(),
             before_sitemaps: None,
             probe_failed: false,
+            feed_is_missing: false,
             spent: None,
         })
     }
@@ -186,7 +206,7 @@ impl<'a> SiteRun<'a> {
             self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
         }
         let seeds = self.plan.seeds(keeper, self.entry, self.is_check);
-        self.crawl.database.open_frontier(self.at, &self.plan.lasting(file), &seeds)?;
+        self.crawl.database.open_frontier(self.at, &self.plan.lasting(), &seeds)?;
         Ok(None)
     }
 
@@ -201,19 +221,43 @@ impl<'a> SiteRun<'a> {
             match (self.frontier.next()?, self.frontier.stage()) {
                 (Some(page), _) if page.role == Role::Sitemap && !self.has_room_for_sitemap()? => {
                     progress.skipped("sitemaps have had half of the run's budget");
+                    self.begin_pages()?;
+                }
+                (Some(page), _)
+                    if self.plan.relies_on_sitemaps
+                        && page.role == Role::Linked
+                        && page.rank >= rank::UNLIKELY =>
+                {
                     self.frontier.enter(Stage::Pages)?;
+                    self.weigh_sitemaps(true)?;
+                }
+                (Some(page), _)
+                    if self.job.merge_copies
+                        && self.copies.is_copy(&self.crawl.database, self.at.site, &page)? =>
+                {
+                    progress.skipped("a copy of another page");
+                    self.frontier.skip(page, Miss::Copy);
                 }
                 (Some(page), _) => return Ok(self.ask(page, progress)),
                 (None, Stage::Sources) => {
+                    if self.fall_back_to_pages()? {
+                        return self.next(None, progress);
+                    }
                     if self.plan.source == Source::Pages && !self.is_check {
                         self.crawl.database.settle_sitemaps(self.at, now())?;
                     }
-                    self.frontier.enter(Stage::Pages)?;
+                    self.begin_pages()?;
                 }
                 (None, Stage::Pages) => self.frontier.enter(Stage::Images)?,
-                (None, Stage::Images) => return self.finish(progress),
+                (None, Stage::Images) => return self.finish(),
             }
         }
+    }
+
+    fn begin_pages(&mut self) -> Result<()> {
+        self.frontier.enter(Stage::Pages)?;
+        let has_choice = self.job.fallback && self.job.sitemaps && self.job.links == Links::Products;
+        if has_choice && self.plan.source == Source::Pages { self.weigh_sitemaps(false) } else { Ok(()) }
     }
 
     fn ask(&mut self, mut page: Page, progress: &mut SiteProgress<'_>) -> Move {
@@ -242,7 +286,7 @@ impl<'a> SiteRun<'a> {
             }
             Outcome::Gone => {
                 progress.tally.gone += 1;
-                self.forget_if_found_feed(&page)?;
+                self.note_missing_feed(&page)?;
                 // A missing feed says nothing about its products.
                 let miss = if page.role == Role::Feed { Miss::Failed } else { Miss::Gone };
                 self.frontier.miss(page, miss)?;
@@ -260,14 +304,6 @@ impl<'a> SiteRun<'a> {
         Ok(None)
     }
 
-    /// A shop that has changed its platform is probed again in the next run.
-    fn forget_if_found_feed(&mut self, page: &Page) -> Result<()> {
-        if self.facts.found_feed.take_if(|feed| *feed == page.url).is_some() {
-            self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
-        }
-        Ok(())
-    }
-
     fn currency_request(&mut self, page: &Page, response: &Response) -> Result<Option<Fetch>> {
         let is_known = self.entry.currency.is_some() || self.facts.currency.is_some();
         if is_known || self.asked_for_currency || !matches!(page.role, Role::Feed | Role::Probe) {
@@ -281,10 +317,22 @@ impl<'a> SiteRun<'a> {
     }
 
     fn take(&mut self, page: Page, response: &Response, progress: &mut SiteProgress<'_>) -> Result<()> {
-        let &mut Self { crawl, entry, at, ref mut facts, ref mut last_api_page, awaits_currency, .. } = self;
+        let &mut Self { crawl, entry, at, awaits_currency, .. } = self;
+        let Self { plan, facts, copies, last_api_page, .. } = self;
         let now = now();
-        let mut ingest =
-            Ingest { crawl, entry, at, facts, last_api_page, awaits_currency, progress, response, now };
+        let mut ingest = Ingest {
+            crawl,
+            entry,
+            at,
+            plan,
+            facts,
+            copies,
+            last_api_page,
+            awaits_currency,
+            progress,
+            response,
+            now,
+        };
         match ingest.take(&page)? {
             Taken::Saved(role, best) => {
                 match (page.role, role) {
@@ -298,40 +346,9 @@ impl<'a> SiteRun<'a> {
             Taken::Dropped => self.frontier.miss(page, Miss::Gone),
             Taken::Unreadable(error) => {
                 progress.problem(&page.url, error);
-                self.forget_if_found_feed(&page)?;
+                self.note_missing_feed(&page)?;
                 self.frontier.miss(page, Miss::Failed)
             }
         }
-    }
-
-    fn finish(&mut self, progress: &SiteProgress<'_>) -> Result<Move> {
-        let (database, job) = (&self.crawl.database, self.crawl.policy().job());
-        let spent = self.spent.map(|denial| format!("{denial}, and the rest waits"));
-        let remark = match self.plan.source {
-            Source::Probes | Source::Nothing => {
-                if self.plan.source == Source::Probes && !self.probe_failed && !self.is_check {
-                    self.facts.probed_at = Some(now());
-                    database.save_site_facts(self.at.site, &self.facts)?;
-                }
-                let within = if self.spent.is_some() { " within the budget" } else { "" };
-                Some(format!("no feed was found{within}; if the shop has one, give it as the site's `feed`"))
-            }
-            Source::Pages if job.what != Goods::WeeklyOffers => {
-                let is_empty =
-                    progress.tally.fetched + progress.tally.unchanged == 0 && progress.tally.gone > 0;
-                spent.or(is_empty.then(|| "no page or sitemap was found there".into()))
-            }
-            _ if self.is_check => spent,
-            _ => {
-                let is_complete = database.settle_whole_site(self.at, now())?;
-                let incomplete = "the run is incomplete, so nothing is delisted";
-                (!is_complete)
-                    .then(|| spent.map_or(incomplete.into(), |spent| format!("{spent}; {incomplete}")))
-            }
-        };
-        if self.plan.source == Source::Feed {
-            database.prefer_variants(self.at.site, now())?;
-        }
-        Ok(Move::End(remark))
     }
 }

@@ -24,20 +24,21 @@ impl SiteRun<'_> {
     ) -> Result<Option<Move>> {
         let consequence = self.consequence(&error, self.importance(&page));
         let miss = match (consequence, &error) {
+            (_, Error::Denied(Denial::ProbeBudget)) if self.may_read_pages() => Miss::Barred,
             (Consequence::BudgetSpent | Consequence::PagesSpent, Error::Denied(denial)) => {
                 self.spent = Some(*denial);
                 if consequence == Consequence::PagesSpent {
                     return self.frontier.enter(Stage::Images).map(|()| None);
                 }
                 self.frontier.save()?;
-                return self.finish(progress).map(Some);
+                return self.finish().map(Some);
             }
             (_, Error::Denied(Denial::Robots)) if self.has_led_to_closed_origin(&page) => {
                 return self.hide().map(Some);
             }
             (Consequence::Barred, _) => {
                 if matches!(error, Error::Denied(Denial::KindNotPermitted)) {
-                    self.forget_if_found_feed(&page)?;
+                    self.note_missing_feed(&page)?;
                 }
                 if has_just_moved(&page) { Miss::Moved } else { Miss::Barred }
             }

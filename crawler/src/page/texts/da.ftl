@@ -57,9 +57,12 @@ find-probe = På et nyt websted prøver vi de sædvanlige adresser for feeds og 
 find-links = Vi følger ingen links.
     .products = Vi følger links til kategori- og produktsider.
     .menu = Vi følger de links, der mest sandsynligt fører til dit menukort.
+find-fallback = Vi bruger den kilde, der belaster jer mindst: et feed, ellers jeres sitemaps. Vi følger links, hvor de mangler produkter.
+find-merge_copies = Vi behandler et produkts adresser som én og kan springe kopierne over.
 find-terms = Vi læser de sider med handelsbetingelser, der oplyser moms og varernes stand.
 find-thumbnails = Vi henter et produkts hovedbillede for at lave en lille miniature.
 extract-visible_price = Hvis en side ikke har strukturerede data, læser vi den pris, den viser.
+extract-embedded_json = Vi læser de produktdata, der er indlejret i en side. Vi kører ingen scripts.
 
 methods = Vi sender kun GET- og HEAD-forespørgsler. Vi bruger ingen cookies, login, formularer eller proxyer og udgiver os aldrig for at være andre.
 no-pages = Vi henter aldrig en produktside.

@@ -57,9 +57,12 @@ find-probe = Auf einer neuen Website probieren wir die üblichen Feed-Adressen u
 find-links = Wir folgen keinen Links.
     .products = Wir folgen Links zu Kategorie- und Produktseiten.
     .menu = Wir folgen den Links, die am ehesten zu Ihrer Speisekarte führen.
+find-fallback = Wir nutzen die Quelle, die Sie am wenigsten belastet: einen Feed, sonst Ihre Sitemaps. Links folgen wir, wo dort Produkte fehlen.
+find-merge_copies = Wir behandeln die Adressen eines Produkts als eine und können die Kopien auslassen.
 find-terms = Wir lesen die Seiten mit Geschäftsbedingungen, die Mehrwertsteuer und Warenzustand nennen.
 find-thumbnails = Wir rufen das Hauptbild eines Produkts ab, um ein kleines Vorschaubild zu erstellen.
 extract-visible_price = Hat eine Seite keine strukturierten Daten, lesen wir den angezeigten Preis.
+extract-embedded_json = Wir lesen die Produktdaten, die in eine Seite eingebettet sind. Wir führen keine Skripte aus.
 
 methods = Wir senden nur GET- und HEAD-Anfragen. Wir nutzen keine Cookies, Anmeldungen, Formulare oder Proxys und geben uns nie als jemand anderes aus.
 no-pages = Wir rufen nie eine Produktseite ab.

@@ -58,9 +58,12 @@ find-probe = On a new site, we try the usual addresses of feeds and remember the
 find-links = We follow no links.
     .products = We follow links to category and product pages.
     .menu = We follow the links that most likely lead to your menu.
+find-fallback = We use the source that costs you least: a feed, else your sitemaps. We follow links where those miss products.
+find-merge_copies = We treat the addresses of one product as one, and may skip the copies.
 find-terms = We read the terms pages that state VAT and the condition of goods.
 find-thumbnails = We fetch a product's main image to make a small thumbnail.
 extract-visible_price = If a page has no structured data, we read the price that it shows.
+extract-embedded_json = We read the product data that is embedded in a page. We run no scripts.
 
 methods = We send only GET and HEAD requests. We use no cookies, logins, forms or proxies, and never pose as anyone else.
 no-pages = We never request a product page.

@@ -57,9 +57,12 @@ find-probe = En un sitio nuevo probamos las direcciones habituales de los feeds 
 find-links = No seguimos enlaces.
     .products = Seguimos enlaces a páginas de categorías y de productos.
     .menu = Seguimos los enlaces que con más probabilidad llevan a su carta.
+find-fallback = Usamos la fuente que menos le cuesta: un feed o, si no, sus sitemaps. Seguimos enlaces cuando en ellos faltan productos.
+find-merge_copies = Tratamos las direcciones de un producto como una sola y podemos omitir las copias.
 find-terms = Leemos las páginas de condiciones que indican el IVA y el estado de los artículos.
 find-thumbnails = Descargamos la imagen principal de un producto para crear una miniatura.
 extract-visible_price = Si una página no tiene datos estructurados, leemos el precio que muestra.
+extract-embedded_json = Leemos los datos de producto incrustados en una página. No ejecutamos scripts.
 
 methods = Solo enviamos peticiones GET y HEAD. No usamos cookies, inicios de sesión, formularios ni proxies, y nunca nos hacemos pasar por otro.
 no-pages = Nunca pedimos una página de producto.

@@ -57,9 +57,12 @@ find-probe = På et nytt nettsted prøver vi de vanlige adressene for feeder og 
 find-links = Vi følger ingen lenker.
     .products = Vi følger lenker til kategori- og produktsider.
     .menu = Vi følger lenkene som mest sannsynlig fører til menyen din.
+find-fallback = Vi bruker kilden som belaster dere minst: en feed, ellers nettstedskartene deres. Vi følger lenker der de mangler produkter.
+find-merge_copies = Vi behandler adressene til ett produkt som én og kan hoppe over kopiene.
 find-terms = Vi leser vilkårssidene som oppgir merverdiavgift og varenes tilstand.
 find-thumbnails = Vi henter hovedbildet til et produkt for å lage et lite miniatyrbilde.
 extract-visible_price = Hvis en side ikke har strukturerte data, leser vi prisen den viser.
+extract-embedded_json = Vi leser produktdataene som er innebygd i en side. Vi kjører ingen skript.
 
 methods = Vi sender bare GET- og HEAD-forespørsler. Vi bruker ingen informasjonskapsler, innlogginger, skjemaer eller mellomtjenere, og utgir oss aldri for å være andre.
 no-pages = Vi henter aldri en produktside.

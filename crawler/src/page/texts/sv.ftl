@@ -57,9 +57,12 @@ find-probe = På en ny webbplats provar vi de vanliga adresserna för flöden oc
 find-links = Vi följer inga länkar.
     .products = Vi följer länkar till kategori- och produktsidor.
     .menu = Vi följer de länkar som troligast leder till din meny.
+find-fallback = Vi använder den källa som belastar er minst: ett flöde, annars era webbplatskartor. Vi följer länkar där de saknar produkter.
+find-merge_copies = Vi behandlar en produkts adresser som en och kan hoppa över kopiorna.
 find-terms = Vi läser de villkorssidor som anger moms och varornas skick.
 find-thumbnails = Vi hämtar en produkts huvudbild för att göra en liten miniatyr.
 extract-visible_price = Om en sida saknar strukturerade data läser vi priset som den visar.
+extract-embedded_json = Vi läser de produktdata som är inbäddade i en sida. Vi kör inga skript.
 
 methods = Vi skickar bara GET- och HEAD-anrop. Vi använder inga kakor, inloggningar, formulär eller proxyservrar och utger oss aldrig för att vara någon annan.
 no-pages = Vi hämtar aldrig en produktsida.

@@ -26,7 +26,9 @@ pub(super) struct Layout<'a> {
 pub(super) struct TextBox<'a> {
     pub element: ElementRef<'a>,
     pub range: Range<usize>,
-    pub parent: Option<usize>,
+    parent: Option<usize>,
+    /// Its own place among the boxes, and those of all that it holds.
+    places: Range<usize>,
     /// It holds a link to another page.
     pub has_link: bool,
     pub has_image: bool,
@@ -35,7 +37,20 @@ pub(super) struct TextBox<'a> {
     traits: OnceCell<Traits>,
 }
 
-impl TextBox<'_> {
+impl<'a> TextBox<'a> {
+    /// Where it leads, if it is a link to another page.
+    pub fn link(&self) -> Option<&'a str> {
+        link(self.element)
+    }
+
+    /// The level of a heading: 1 for `h1`.
+    pub fn level(&self) -> Option<u8> {
+        match self.element.value().name().as_bytes() {
+            [b'h', digit @ b'1'..=b'6'] => Some(digit - b'0'),
+            _ => None,
+        }
+    }
+
     pub fn traits(&self) -> Traits {
         *self.traits.get_or_init(|| Traits::of(self.element))
     }
@@ -84,15 +99,14 @@ impl<'a> Layout<'a> {
     fn open(&mut self, element: ElementRef<'a>, parent: Option<usize>, is_price: bool) -> usize {
         self.break_line(element, parent);
         let tag = element.value().name();
-        let leads_away =
-            |href: &str| !href.is_empty() && !href.starts_with('#') && !href.starts_with("javascript");
         let inherited =
             parent.map_or(usize::MAX, |parent| self.boxes[parent].levels_to_price.saturating_add(1));
         self.boxes.push(TextBox {
             element,
             range: self.text.len()..self.text.len(),
             parent,
-            has_link: tag == "a" && element.attr("href").is_some_and(leads_away),
+            places: self.boxes.len()..self.boxes.len() + 1,
+            has_link: link(element).is_some(),
             has_image: matches!(tag, "img" | "picture"),
             levels_to_price: if is_price || Traits::names_price(element) { 0 } else { inherited },
             traits: OnceCell::new(),
@@ -108,6 +122,7 @@ impl<'a> Layout<'a> {
 
     fn close(&mut self, index: usize) -> Option<usize> {
         self.boxes[index].range.end = self.text.len();
+        self.boxes[index].places.end = self.boxes.len();
         let TextBox { element, parent, has_link, has_image, .. } = self.boxes[index];
         self.break_line(element, parent);
         self.boxes[parent?].has_link |= has_link;
@@ -184,7 +199,34 @@ impl<'a> Layout<'a> {
     pub fn boxes_at(&self, offset: usize) -> impl Iterator<Item = &TextBox<'a>> {
         let piece = self.pieces.partition_point(|&(start, _)| start <= offset).checked_sub(1);
         let innermost = piece.map(|piece| &self.boxes[self.pieces[piece].1]);
-        std::iter::successors(innermost, |inner| inner.parent.map(|parent| &self.boxes[parent]))
+        innermost.into_iter().flat_map(|inner| self.around(inner))
+    }
+
+    /// A box and those around it, innermost first.
+    pub fn around(&self, inner: &TextBox) -> impl Iterator<Item = &TextBox<'a>> + use<'_, 'a> {
+        let parent = |inner: &&TextBox| inner.parent.map(|parent| &self.boxes[parent]);
+        std::iter::successors(Some(&self.boxes[inner.places.start]), parent)
+    }
+
+    /// A box and those inside it, in order.
+    pub fn inside(&self, outer: &TextBox) -> impl Iterator<Item = &TextBox<'a>> + use<'_, 'a> {
+        self.boxes[outer.places.clone()].iter()
+    }
+
+    /// The later boxes of the same parent.
+    pub fn following(&self, first: &TextBox) -> impl Iterator<Item = &TextBox<'a>> + use<'_, 'a> {
+        let next =
+            |known: &TextBox| self.boxes.get(known.places.end).filter(|next| next.parent == known.parent);
+        std::iter::successors(next(first), move |known| next(known))
+    }
+
+    /// The text between each two tags, with its offset.
+    pub fn pieces(&self) -> impl Iterator<Item = (usize, &str)> {
+        let ends = self.pieces.iter().skip(1).map(|(start, _)| *start).chain([self.text.len()]);
+        self.pieces
+            .iter()
+            .zip(ends)
+            .filter_map(|(&(start, _), end)| Some((start, self.text.get(start..end)?.trim_end())))
     }
 
     /// Each line with its offset.
@@ -193,6 +235,12 @@ impl<'a> Layout<'a> {
             .split('\n')
             .scan(0, |offset, line| Some((std::mem::replace(offset, *offset + line.len() + 1), line)))
     }
+}
+
+fn link(element: ElementRef<'_>) -> Option<&str> {
+    let leads_away =
+        |href: &&str| !href.is_empty() && !href.starts_with('#') && !href.starts_with("javascript");
+    element.attr("href").filter(|_| element.value().name() == "a").filter(leads_away)
 }
 
 fn is_unseen(element: ElementRef) -> bool {

@@ -1,4 +1,4 @@
-//! What an element's tag, class and id say about the prices inside it.
+//! What an element's tag, class and id say about what it holds.
 
 use scraper::ElementRef;
 
@@ -13,6 +13,12 @@ const FORMER: &str = "old*|was|wasprice|rrp|msrp|uvp|compare*|original*|before|p
 const NOT_THE_PRICE: &str = "shipping*|delivery*|versand*|livraison|frakt*|saving*|save|yousave|instal*|financ*|monthly|klarna|per unit|unit price|price unit|unitprice|base price per|grundpreis|coupon*|voucher*|points|warranty|deposit|tier*|subtotal";
 const RECOMMENDATIONS: &str = "related*|upsell*|up sell*|crosssell*|cross sell*|xsell|recommend*|similar*|recently*|also|accessor*|suggest*|bestsellers|sponsored";
 const AROUND_THE_PAGE: &str = "minicart|mini cart|minibasket|mini basket|cart drawer|header cart|footer|menu|megamenu|navbar|navigation|filter*|facet*|newsletter|cookie*|review*|comment*|modal|popup|banner";
+const MEMBERS: &str = "member*|club*|klub*|loyalty*|medlem*";
+const STOCK: &str =
+    "stock*|instock|outofstock|availab*|inventory|lager*|verfuegbar*|disponib*|voorraad|dostupn*";
+const OPTIONS: &str = "swatch*|option|options|size|sizes|dropdown|tooltip";
+const SKU: &str = "sku|product code|productcode|product number|product reference|article number|item number|item code|artnr|art nr";
+const BUY: &str = "add to cart|addtocart|add cart|add2cart|add to basket|addtobasket|add to bag|addtobag|button cart|buy button|btn buy|buy now|tocart";
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(in crate::product) struct Traits {
@@ -28,6 +34,17 @@ pub(in crate::product) struct Traits {
     pub emphasised: bool,
     /// By a class, which often applies to some screen sizes only.
     pub perhaps_hidden: bool,
+    pub members: bool,
+    pub stock: bool,
+    /// One size or colour among several.
+    pub option: bool,
+    pub sku: bool,
+    pub buy: bool,
+    /// It may be one entry in a list of products.
+    pub tile: bool,
+    pub title: bool,
+    /// A brand, a seller or a rating, whose link leads to no product.
+    pub brand: bool,
 }
 
 impl Traits {
@@ -53,7 +70,45 @@ impl Traits {
                 .value()
                 .classes()
                 .any(|class| matches!(class, "hidden" | "hide" | "d-none")),
+            members: mentions(&words, MEMBERS) && !mentions(&words, "non|nonmember*"),
+            stock: mentions(&words, STOCK),
+            option: mentions(&words, OPTIONS) && matches!(tag, "li" | "label" | "a" | "button" | "span"),
+            sku: mentions(&words, SKU),
+            buy: mentions(&words, BUY),
+            tile: matches!(tag, "li" | "article" | "a")
+                || mentions(&words, "product*|item|card|tile|thumb*|teaser"),
+            title: mentions(&words, "title|name"),
+            brand: mentions(
+                &words,
+                "brand*|manufacturer*|vendor*|seller*|logo|rating*|review*|categor*|breadcrumb*",
+            ),
         }
+    }
+
+    pub fn names_title(element: ElementRef) -> bool {
+        names(element)
+            .map(str::to_ascii_lowercase)
+            .any(|name| name.contains("title") || name.contains("name"))
+    }
+
+    pub fn is_button(element: ElementRef) -> bool {
+        match element.value().name() {
+            "button" | "a" => true,
+            "input" => matches!(element.attr("type"), Some("submit" | "button" | "image")),
+            _ => {
+                element.attr("role") == Some("button")
+                    || element.attr("onclick").is_some()
+                    || element
+                        .attr("class")
+                        .is_some_and(|class| class.contains("btn") || class.contains("button"))
+            }
+        }
+    }
+
+    pub fn is_disabled(element: ElementRef) -> bool {
+        element.attr("disabled").is_some()
+            || element.attr("aria-disabled") == Some("true")
+            || element.value().classes().any(|class| class.ends_with("disabled"))
     }
 
     pub fn names_price(element: ElementRef) -> bool {

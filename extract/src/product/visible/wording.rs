@@ -1,7 +1,7 @@
 //! What the words beside an amount say about it.
 
 use crate::words::{find_phrase, mentions};
-use crate::{gtin, terms};
+use crate::{pattern, terms};
 
 const PRICE: &str = "price|preis|prix|precio|prezzo|preço|prijs|pris|cena|hinta|hind|kaina|ár|preț|pret|fiyat*|цена|ціна|τιμή|now|jetzt|nur|nu|nå|only|ahora|価格|售價|特價|价格|판매가|السعر";
 const FORMER: &str = "was|rrp|msrp|uvp|statt|list price|regular price|retail price|original*|old price|compare at|før*|förr|tidigare|ord|ord.pris|vejl*|veil*|rek|původn*|běžná|bežná|antes|pvp|avant|prix conseillé|listino|adviesprijs|старая|lowest|najniższa|原價|原价|定価|정가";
@@ -9,11 +9,16 @@ const OTHER_BEFORE: &str = "shipping|delivery|postage|versand*|lieferung|livrais
 const OTHER_AFTER: &str = "off|shipping|delivery|postage|versand|livraison|de réduction|rabatt|gespart|gutschein|voucher|coupon|cashback|a month|monthly|mtl|im monat|par mois|al mes|per|pro|pr|할인|적립*";
 /// The EU makes a sale state the lowest price of the past 30 days.
 const LOWEST: &str = "lowest|niedrigste*|bestpreis|günstigste*|najniższ*|lägsta|laveste|nejnižší|najnižši*|plus bas|más bajo|più basso|mais baixo|laagste|alin";
-const MEMBERS: &str = "member*|medlem*|mitglied*|klubb*|club price|socios|leden*";
+const MEMBERS: &str = "member*|medlem*|mitglied*|klub*|club*|loyalty|socios|leden*|adhérent*|fidélité|kundenkarte|kanta-asiakas*|věrnostní*|s kartou|z kartą";
+const OTHERS: &str =
+    "non-member*|non member*|nonmember*|ikke medlem*|ikke-medlem*|icke-medlem*|nichtmitglied*|no socios|bez";
 const FROM: &str = "from|ab|fra|från|od|desde|vanaf|à partir de|a partire da|alkaen|от|starting at";
-const BUY: &str = "add to cart|add to basket|add to bag|add to trolley|buy|warenkorb|kaufen|panier|acheter|carrito|cesta|comprar|carrello|acquista|carrinho|winkelwagen|bestel*|kurv*|handlekurv*|varukorg*|kundvagn*|köp|køb|kjøp|košík*|koupit|kúpiť|koszyk*|košaric*|kosárba|ostoskori*|korvi|grozam|krepšel*|sepete|coș|корзин*|купить|купити|καλάθι|カート|購物車|购物车|장바구니|구매하기|السلة";
-const SKU: &str = "sku|art.-nr|art.nr|art. nr|artnr|artikelnummer|artikelnr|artikel-nr|varenummer|varenr|item no|item number|item code|product code|article number|référence|réf|ref|referencia|codice|código|kód|kod produktu|šifra|tuotenumero|артикул|код товара|商品編號|商品番号";
-const GTIN: &str = "ean|gtin|upc|isbn|barcode";
+const BUY: &str = "add to*|buy|order now|jetzt bestellen|commander|objednat|заказать|カートに|加入|立即購買|立即购买|구매|mua|beli|sepete|خرید|warenkorb|kaufen|panier|acheter|carrito|cesta|comprar|carrello|acquista|carrinho|winkelwagen|bestel*|kurv*|handlekurv*|varukorg*|kundvagn*|köp|køb|kjøp|košík*|koupit|kúpiť|koszyk*|košaric*|kosárba|ostoskori*|korvi|grozam|krepšel*|sepete|coș|корзин*|купить|купити|καλάθι|カート|購物車|购物车|장바구니|구매하기|السلة";
+const NOT_BUYING: &str = "wish*|list|favo*|compar*|registry|merk*|view|go to|zum|voir|ver|my|mein*|mon|how|where|guide|empty|leer|vide|0";
+const CONTACT_SELLER: &str = "contact seller|contact the seller|email seller|message seller|make offer|make an offer|place bid|anbieter kontaktieren|verkäufer kontaktieren|nachricht an|nachricht schreiben|contacter le vendeur|contactar con el vendedor|contatta il venditore|kontakt sælger|kontakta säljaren|написать продавцу|показать телефон*";
+const OTHER_PRODUCTS: &str = "related|similar|recommended|recommendations|also like|also bought|also viewed|might like|recently viewed|bought together|more from|other products|ähnliche|empfehl*|kauften auch|zuletzt angesehen|zubehör|similaires|aimerez|associés|relacionados|similares|correlati|simili|gerelateerde|relaterede|relaterade|relaterte|lignende|liknande|související|podobné|podobne|polecane|похожие|рекомендуем*";
+const NO_PRICE: &str = "free|free to play|gratis|gratuit|kostenlos|zdarma|on request|upon request|call for price|auf anfrage|sur demande|sur devis|consultar|su richiesta|op aanvraag|na dotaz|по запросу";
+const LIST_CONTROLS: &str = "sort by|sorted by|sortieren*|sortierung|trier par|ordenar por|ordina per|sorteer op|sorter efter|sorter etter|sortera*|řadit*|seřadit*|sortuj*|сортиров*|per page|pro seite|par page|showing all|showing 1";
 /// How much of the text on either side is an amount's label, in bytes.
 const LABEL_BYTES: usize = 32;
 
@@ -24,6 +29,8 @@ pub(super) struct Wording {
     /// Delivery, a saving, an instalment, a price per kilogram or the like.
     pub other_amount: bool,
     pub from: bool,
+    /// It is for members only, or expressly for everyone else.
+    pub members: Option<bool>,
     /// Words stand before it that none of these explain.
     pub unexplained: bool,
     pub vat_included: Option<bool>,
@@ -66,12 +73,11 @@ impl Wording {
             price,
             unexplained: has_words && !price && !from,
             former: mentions(&before, FORMER),
-            other_amount: is_rate
-                || is_added
-                || is_past_low
-                || is_bulk
-                || mentions(&before, MEMBERS)
-                || mentions(&before, OTHER_BEFORE),
+            other_amount: is_rate || is_added || is_past_low || is_bulk || mentions(&before, OTHER_BEFORE),
+            members: [before.as_str(), if ends_line { said } else { "" }]
+                .into_iter()
+                .find(|label| mentions(label, MEMBERS))
+                .map(|label| !mentions(label, OTHERS)),
             from: from || said.starts_with('~') || (!ends_line && said.starts_with(['-', '–'])),
             vat_included: if ends_line {
                 terms::vat_label(said).or(terms::vat_label(&before))
@@ -82,23 +88,43 @@ impl Wording {
     }
 }
 
-pub(super) fn is_buy_button(line: &str) -> bool {
-    line.len() < 60 && mentions(&line.to_lowercase(), BUY)
+pub(super) fn invites_to_buy(label: &str) -> bool {
+    short(label, 60).is_some_and(|label| mentions(&label, BUY) && !mentions(&label, NOT_BUYING))
 }
 
-/// The code that follows a label such as `SKU:`, on its line or the next.
-pub(super) fn labelled_sku(line: &str, next: &str) -> Option<String> {
-    let code = labelled(line, next, SKU)?.split_whitespace().next()?.trim_end_matches([',', '.', '|']);
-    (code.chars().filter(|c| c.is_alphanumeric()).count() >= 3 && code.contains(|c: char| c.is_ascii_digit()))
-        .then(|| code.into())
+pub(super) fn invites_to_contact_seller(label: &str) -> bool {
+    short(label, 60).is_some_and(|label| label == "reply" || mentions(&label, CONTACT_SELLER))
 }
 
-pub(super) fn labelled_gtin(line: &str, next: &str) -> Option<String> {
-    gtin::parse(labelled(line, next, GTIN)?.split_whitespace().next()?)
+pub(super) fn announces_other_products(heading: &str) -> bool {
+    short(heading, 80).is_some_and(|heading| mentions(&heading, OTHER_PRODUCTS))
 }
 
-fn labelled<'a>(line: &'a str, next: &'a str, labels: &str) -> Option<&'a str> {
-    let (label, value) = line.split_once([':', '：', '#']).unwrap_or((line, ""));
-    let is_label = label.len() < 30 && find_phrase(&label.trim().to_lowercase(), labels) == Some(0);
-    is_label.then_some(if value.trim().is_empty() { next } else { value })
+pub(super) fn announces_variants(line: &str) -> bool {
+    pattern!(r"(?i)^ ?varia(nt|tion)(s|en|es|er|i|y)?:? ?$").is_match(line)
+}
+
+/// `Free shipping` is not about the price.
+pub(super) fn says_no_price(line: &str) -> bool {
+    short(line, 30).is_some_and(|line| mentions(&line, NO_PRICE) && !mentions(&line, OTHER_BEFORE))
+}
+
+pub(super) fn arranges_a_list(line: &str) -> bool {
+    short(line, 80).is_some_and(|line| mentions(&line, LIST_CONTROLS))
+}
+
+pub(super) fn names_a_period(text: &str) -> bool {
+    mentions(&text.to_lowercase(), "day*|week*|hour*|tag*|woche*|jour*|día*|dag*|dn*|h")
+}
+
+/// What follows a label such as `Availability:`. It is empty if the label has a line of its own.
+pub(super) fn after_stock_label(line: &str) -> Option<&str> {
+    let label = pattern!(
+        r"(?i)^ ?(?:availability|stock(?: status| level)?|verfügbarkeit|lager(?:status|bestand)|disponibilit[éà]|disponibilidade?|beschikbaarheid|voorraad|saatavuus|dostupnos[tť]|dostępność|elérhetőség|наличие|наявність|наличност) ?(?:[:：]|$)|^ ?in stock:"
+    );
+    label.find(line).map(|label| line[label.end()..].trim())
+}
+
+fn short(text: &str, most_bytes: usize) -> Option<String> {
+    (!text.is_empty() && text.len() < most_bytes).then(|| text.to_lowercase())
 }

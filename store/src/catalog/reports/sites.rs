@@ -14,6 +14,8 @@ pub struct SiteRow {
     pub last_request_at: Option<u64>,
     pub feed: Option<String>,
     pub is_hidden: bool,
+    /// What its last visit left undone, or why it gave no offers.
+    pub remark: Option<String>,
 }
 
 /// The latest change of one origin's robots.txt.
@@ -45,7 +47,7 @@ impl Database {
         let text = format!(
             "SELECT n.site, r.record, d.opted_out_at, d.suspended_at, d.released_hold,
                  (SELECT sent_at FROM receipts WHERE owner = n.site ORDER BY id DESC LIMIT 1),
-                 COALESCE(s.given_feed, s.found_feed), s.hidden
+                 COALESCE(s.given_feed, s.found_feed), s.hidden, s.remark
              FROM ({names}) AS n LEFT JOIN records r ON r.site = n.site
              LEFT JOIN orders d ON d.site = n.site LEFT JOIN sites s ON s.site = n.site"
         );
@@ -60,6 +62,7 @@ impl Database {
                     last_request_at: row.get(5)?,
                     feed: row.get(6)?,
                     is_hidden: row.get::<Option<bool>>(7)? == Some(true),
+                    remark: row.get(8)?,
                 })
             })
         })
@@ -69,6 +72,12 @@ impl Database {
     pub fn latest_save(&self) -> Result<Option<u64>> {
         let text = "SELECT MAX(saved_at) FROM records";
         Ok(self.read(|sql| sql.query_one(text, params![], |row| row.get(0)))?.flatten())
+    }
+
+    /// An origin's robots.txt as it was last read, else that of another of the site's origins.
+    pub fn robots_file(&self, site: &str, origin: &str) -> Result<Option<Vec<u8>>> {
+        let text = "SELECT body FROM robots_files WHERE site = $1 ORDER BY origin = $2 DESC, changed_at DESC LIMIT 1";
+        self.read(|sql| sql.query_one(text, params![site, origin], |row| row.get(0)))
     }
 
     /// Newest first.
