@@ -12,7 +12,7 @@ use crate::page::render;
 Example:
   mannerly page --lang da > bot.html")]
 pub struct Args {
-    /// The language: en, da, sv, nb, de or es
+    /// The language: en, da, sv, nb, de, es, cs, pl, fr, it or nl
     #[arg(long, value_name = "LANG", default_value = "en")]
     lang: String,
     #[command(flatten)]

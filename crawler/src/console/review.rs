@@ -47,7 +47,7 @@ impl Waiting {
     /// The words on the buttons that accept and dismiss it.
     pub fn verdicts(&self) -> (&'static str, &'static str) {
         match self.message.kind {
-            MessageKind::OptOut => ("Confirm the opt-out", "Dismiss and resume"),
+            MessageKind::OptOut => ("Confirm the opt-out", "Dismiss the request"),
             MessageKind::Correction => ("Mark as dealt with", "Dismiss"),
             MessageKind::Feed => ("Use this feed", "Dismiss"),
         }

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::{Query, State as Extract};
 use axum::http::HeaderMap;
 use mannerly_store::catalog::operator::{Exclusion, MessageKind};
-use mannerly_store::catalog::reports::Receipt;
+use mannerly_store::catalog::reports::{Receipt, Spent};
 use serde::Deserialize;
 
 use super::chart::GapChart;
@@ -97,9 +97,21 @@ struct Site {
     /// The waiting requests to opt it out.
     requests: Vec<Waiting>,
     chart: Option<GapChart>,
+    /// By the current or last run.
+    spent: Spent,
     /// Newest first.
     receipts: Vec<Receipt>,
     exclusions: Vec<Exclusion>,
+}
+
+impl Site {
+    fn spent_of(&self, budget: &Budget) -> String {
+        budget.figure(match budget.unit {
+            "requests" => self.spent.requests,
+            "pages" => self.spent.pages,
+            _ => self.spent.bytes,
+        })
+    }
 }
 
 pub async fn one(Extract(console): Shared, headers: HeaderMap, Query(filter): Query<Filter>) -> Page {
@@ -117,6 +129,9 @@ pub async fn one(Extract(console): Shared, headers: HeaderMap, Query(filter): Qu
             html(&Site {
                 evidence: admin.evidence_of_stop(&status)?,
                 requests: requests.map(|message| Waiting::new(admin, message)).collect::<Result<_, _>>()?,
+                spent: admin
+                    .database
+                    .spent_in_run(&site, receipts.first().map_or(0, |receipt| receipt.run))?,
                 chart: GapChart::new(&received, status.promised_gap, status.gap),
                 exclusions: admin.database.exclusions(Some(&site))?,
                 frame: filter.frame(console.frame("/", &headers)?, std::slice::from_ref(&status)),

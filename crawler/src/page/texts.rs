@@ -13,13 +13,18 @@ pub struct Language {
     pub source: &'static str,
 }
 
-pub const LANGUAGES: [Language; 6] = [
+pub const LANGUAGES: [Language; 11] = [
     Language { code: "en", name: "English", source: include_str!("texts/en.ftl") },
     Language { code: "da", name: "Dansk", source: include_str!("texts/da.ftl") },
     Language { code: "sv", name: "Svenska", source: include_str!("texts/sv.ftl") },
     Language { code: "nb", name: "Norsk", source: include_str!("texts/nb.ftl") },
     Language { code: "de", name: "Deutsch", source: include_str!("texts/de.ftl") },
     Language { code: "es", name: "Español", source: include_str!("texts/es.ftl") },
+    Language { code: "cs", name: "Čeština", source: include_str!("texts/cs.ftl") },
+    Language { code: "pl", name: "Polski", source: include_str!("texts/pl.ftl") },
+    Language { code: "fr", name: "Français", source: include_str!("texts/fr.ftl") },
+    Language { code: "it", name: "Italiano", source: include_str!("texts/it.ftl") },
+    Language { code: "nl", name: "Nederlands", source: include_str!("texts/nl.ftl") },
 ];
 
 /// The language for a tag, which may carry a region, as in `de-AT` or `nb_NO`. Any Norwegian gets Bokmål.

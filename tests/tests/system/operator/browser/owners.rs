@@ -24,7 +24,7 @@ fn an_opt_out_is_confirmed_only_when_it_stops_the_crawl() {
         assert!(shop.hits().is_empty(), "{preset}");
 
         browser.open(&format!("{}/review", server.console));
-        browser.follow("Dismiss and resume", "It is due for a visit now");
+        browser.follow("Dismiss the request", "It is due for a visit now");
         dir.crawl(&[&resolve]);
         assert!(!shop.hits().is_empty(), "{preset}");
     }
@@ -56,7 +56,7 @@ fn a_mistyped_form_comes_back_filled_and_a_misspelt_site_is_named() {
 
     browser.open(&format!("{}/review", server.console));
     browser.expect("its name may be misspelt");
-    browser.follow("Dismiss and resume", "Dismissed the request");
+    browser.follow("Dismiss the request", "Dismissed the request");
     browser.follow("Sites", "owner.example");
     assert!(!browser.text().contains("onwer"));
     assert_eq!(column(&dir, &["status"], "site"), ["owner.example"]);
@@ -112,6 +112,16 @@ fn behind_nginx_each_sender_has_an_allowance_and_the_page_its_languages() {
     assert_eq!(Vec::from_iter((0..11).map(post)), [[200; 10].as_slice(), &[429]].concat());
 
     browser.open(&format!("{}/", proxy.page));
+    for (language, mark) in [
+        ("Čeština", "jazykový model"),
+        ("Polski", "model językowy"),
+        ("Français", "modèle de langage"),
+        ("Italiano", "modello linguistico"),
+        ("Nederlands", "taalmodel"),
+    ] {
+        browser.follow(language, mark);
+        browser.look(&format!("owners-{language}"));
+    }
     browser.follow("Dansk", "oversat fra engelsk af en sprogmodel");
     send_form(&browser, "correction", "owner.example", "www.owner.example/p/0");
     browser.expect("Vi har gemt din besked om owner.example");

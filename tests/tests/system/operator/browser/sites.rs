@@ -28,7 +28,8 @@ fn a_run_is_watched_until_a_pause_that_nobody_can_lift() {
     let _crawl = Running(crawl.stderr(Stdio::null()).spawn().unwrap());
     wait_until("the last page is requested", || shop.hits().len() == 4);
     browser.open(&format!("{}/site?name=shop.example", server.console));
-    for figure in ["996\nleft of 1000 requests", "298\nleft of 300 pages", "499.9 MB", "Crawl-delay: 300 ms"]
+    for figure in
+        ["996\nleft of 1000 requests\n4 spent", "298\nleft of 300 pages", "499.9 MB", "Crawl-delay: 300 ms"]
     {
         browser.expect(figure);
     }
