@@ -4,6 +4,7 @@
 pub mod bodies;
 pub mod entries;
 pub mod exclusions;
+mod feeds;
 mod link;
 pub mod offers;
 mod opting;

@@ -63,6 +63,8 @@ impl Admin {
         let message = waiting.ok_or_else(not_waiting)?;
         let (site, name) = (&message.site, words::site(&message.site));
         let warning = self.spelling_warning(site)?;
+        let feed = message.url.as_deref().filter(|_| accept && message.kind == MessageKind::Feed);
+        let forecast = feed.map(|feed| self.forecast_feed(site, feed)).transpose()?;
         self.database.answer_message(id, accept, now())?.ok_or_else(not_waiting)?;
         Ok(match (message.kind, accept) {
             (MessageKind::OptOut, true) => Report::new(format!("{name} has opted out.")).warn(warning),
@@ -70,7 +72,7 @@ impl Admin {
                 self.with_outlook(format!("Dismissed the request to opt {name} out."), site)
             }
             (MessageKind::Feed, true) => {
-                Report::new(format!("The feed is used from the next run of {name}."))
+                forecast.unwrap_or_else(|| Report::new("The message named no feed."))
             }
             (MessageKind::Correction, true) => Report::new("Marked as dealt with. This changed no offer."),
             _ => Report::new("Dismissed."),

@@ -98,6 +98,9 @@ pub struct SiteStatus {
     pub saved: SiteRow,
     pub state: State,
     pub why: Option<String>,
+    /// Why the site gives no offers, although nothing stops its runs.
+    pub problem: Option<String>,
+    pub feed: Option<String>,
     /// A hold is given here also while the site is suspended or opted out.
     pub stop: Option<Stop>,
     pub since: Option<u64>,
@@ -258,9 +261,17 @@ impl Admin {
         let hidden = || "robots.txt disallows everything, so its offers are hidden".to_owned();
         let budgets =
             limits.as_ref().map(|limits| self.budgets(&saved.site, &standing, limits)).transpose()?;
+        let problem = match state {
+            State::InRun | State::Due | State::Waiting => {
+                saved.is_hidden.then(hidden).or(self.feed_problem(&saved)?)
+            }
+            _ => None,
+        };
         Ok(SiteStatus {
             state,
-            why: why.or(saved.is_hidden.then(hidden)).or(saved.remark.clone()),
+            why: problem.clone().or(why).or(saved.remark.clone()),
+            problem,
+            feed: self.feed_of(&saved),
             since: match state {
                 State::OptedOut => saved.opted_out_at,
                 State::Suspended => saved.suspended_at,

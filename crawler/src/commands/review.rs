@@ -32,6 +32,9 @@ pub struct Args {
     /// Dismiss a message, which resumes a site that it suspended
     #[arg(long, value_name = "NUMBER", conflicts_with = "site")]
     dismiss: Option<u64>,
+    /// Stop using the feed that was accepted for the site
+    #[arg(long, requires = "site", conflicts_with_all = ["release", "answered"])]
+    drop_feed: bool,
     /// List the messages that were accepted or dismissed, newest first
     #[arg(long, conflicts_with_all = ["release", "accept", "dismiss"])]
     answered: bool,
@@ -46,6 +49,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let admin = Admin { policy: args.admin.policy_with_lists()?, database: args.admin.data.open()? };
     if let Some(id) = args.accept.or(args.dismiss) {
         note(admin.answer(id, args.accept.is_some())?.text);
+    } else if let Some(site) = site.as_deref().filter(|_| args.drop_feed) {
+        note(admin.drop_feed(site, None)?.text);
     } else if args.answered {
         print_answered(&admin, site.as_deref(), args.format.format)?;
     } else if let Some(site) = site {

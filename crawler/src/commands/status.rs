@@ -72,6 +72,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(warning) = admin.clock_warning()? {
         note(format_args!("warning: {warning}"));
     }
+    if statuses.iter().any(|status| status.problem.is_some() && status.saved.given_feed.is_some()) {
+        note("To stop using an accepted feed, run `mannerly review SITE --drop-feed`.");
+    }
     if statuses.iter().any(|status| status.state == State::Paused) {
         note("Nobody can lift a pause, because the bot's page promises it.");
     }
@@ -95,7 +98,7 @@ fn fields(status: &SiteStatus, exclusions: Vec<String>) -> Map<String, Value> {
         "last_request": status.saved.last_request_at.map(words::time),
         "gap_ms": status.gap,
         "chain": status.chain,
-        "feed": status.saved.feed,
+        "feed": status.feed,
         "exclusions": exclusions,
     }));
     fields.extend(status.budgets.iter().map(|budget| (format!("{}_left", budget.unit), budget.left.into())));

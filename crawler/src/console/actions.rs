@@ -21,6 +21,7 @@ pub enum Action {
     Dismiss,
     OptOut,
     OptIn,
+    DropFeed,
     Exclude,
     Include,
     Correct,
@@ -101,6 +102,7 @@ fn act(
         Action::Dismiss => (queue, admin.answer(form.message, false)?),
         Action::OptOut => (site_page()?, admin.opt_out(&site()?, form.erase)?),
         Action::OptIn => (site_page()?, admin.end_opt_out(&site()?, form.since)?),
+        Action::DropFeed => (site_page()?, admin.drop_feed(&site()?, Some(&form.value))?),
         Action::Exclude => {
             let exclusion = exclusions::exclusion(&site()?, kind, &form.value, Some(&form.reason))?;
             ("/exclusions".into(), admin.exclude(&exclusion)?)

@@ -36,12 +36,20 @@ impl Filter {
 pub struct Waiting {
     pub message: Message,
     pub warning: Option<String>,
+    /// False for a feed that no run would request.
+    pub can_be_accepted: bool,
 }
 
 impl Waiting {
     pub fn new(admin: &Admin, message: Message) -> anyhow::Result<Self> {
-        let unknown = || "We do not visit this site, so its name may be misspelt.".to_owned();
-        Ok(Self { warning: (!admin.visits(&message.site)?).then(unknown), message })
+        let feed = message.url.as_deref().filter(|_| message.kind == MessageKind::Feed);
+        let obstacle = feed.map(|feed| admin.feed_obstacle(&message.site, feed)).transpose()?.flatten();
+        let warning = match &obstacle {
+            Some(obstacle) => Some(format!("This feed cannot be used, because {obstacle}.")),
+            None if admin.visits(&message.site)? => None,
+            None => Some("We do not visit this site, so its name may be misspelt.".into()),
+        };
+        Ok(Self { message, warning, can_be_accepted: obstacle.is_none() })
     }
 
     /// The words on the buttons that accept and dismiss it.

@@ -48,6 +48,7 @@ struct Sites {
     paging: Paging,
     total: usize,
     to_review: usize,
+    failing: usize,
     paused: usize,
     opted_out: usize,
 }
@@ -76,14 +77,24 @@ pub async fn list(Extract(console): Shared, headers: HeaderMap, Query(filter): Q
             sites.retain(|site| !site.is_chain());
             let count = |states: &[State]| sites.iter().filter(|site| states.contains(&site.state)).count();
             let (paused, opted_out) = (count(&[State::Paused, State::Stopped]), count(&[State::OptedOut]));
-            let total = sites.len();
+            let (total, failing) = (sites.len(), sites.iter().filter(|site| site.problem.is_some()).count());
 
             sites.retain(|site| is_site_wanted(&site.saved.site, &filter.name));
-            sites.sort_by_key(|site| site.state);
+            sites.sort_by_key(|site| if site.problem.is_some() { State::Stopped } else { site.state });
             let paging = Paging::new(filter.skip, SITES_PER_PAGE, sites.len());
             let sites: Vec<_> = sites.into_iter().skip(paging.skip).take(SITES_PER_PAGE).collect();
             let frame = filter.frame(console.frame("/", &headers)?, &sites);
-            html(&Sites { frame, name: filter.name, sites, paging, total, to_review, paused, opted_out })
+            html(&Sites {
+                frame,
+                name: filter.name,
+                sites,
+                paging,
+                total,
+                to_review,
+                failing,
+                paused,
+                opted_out,
+            })
         })
         .await
 }
@@ -96,6 +107,8 @@ struct Site {
     evidence: Evidence,
     /// The waiting requests to opt it out.
     requests: Vec<Waiting>,
+    /// The feed that the operator accepted, and why no run requests it.
+    feed: Option<(String, Option<String>)>,
     chart: Option<GapChart>,
     /// By the current or last run.
     spent: Spent,
@@ -126,7 +139,11 @@ pub async fn one(Extract(console): Shared, headers: HeaderMap, Query(filter): Qu
             let messages = admin.database.waiting_messages()?.into_iter();
             let requests =
                 messages.filter(|message| message.site == site && message.kind == MessageKind::OptOut);
+            let feed = status.saved.given_feed.clone();
             html(&Site {
+                feed: feed
+                    .map(|feed| admin.feed_obstacle(&site, &feed).map(|why| (feed, why)))
+                    .transpose()?,
                 evidence: admin.evidence_of_stop(&status)?,
                 requests: requests.map(|message| Waiting::new(admin, message)).collect::<Result<_, _>>()?,
                 spent: admin

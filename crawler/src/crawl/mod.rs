@@ -19,5 +19,6 @@ mod visit;
 mod worker;
 
 pub use context::Crawl;
+pub use plan::Plan;
 pub use progress::Progress;
 pub use sampling::MOST_SAMPLE_REQUESTS;

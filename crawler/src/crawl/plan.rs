@@ -32,7 +32,7 @@ pub struct Plan<'a> {
     job: &'a Job,
     pub source: Source,
     pub starts: Vec<Url>,
-    feeds: Vec<String>,
+    pub feeds: Vec<String>,
     /// Links wait, because the sitemaps list the products or may yet.
     pub relies_on_sitemaps: bool,
 }

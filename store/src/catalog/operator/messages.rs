@@ -109,7 +109,7 @@ impl Database {
                 )?,
                 (MessageKind::Feed, true) => sql.execute(
                     "INSERT INTO sites (site, given_feed) VALUES ($1, $2)
-                     ON CONFLICT (site) DO UPDATE SET given_feed = excluded.given_feed",
+                     ON CONFLICT (site) DO UPDATE SET given_feed = excluded.given_feed, remark = NULL",
                     params![message.site, message.url],
                 )?,
                 _ => 0,

@@ -1,6 +1,7 @@
 //! Opt-outs and releases, which a running crawl reads before each request.
 
 use crate::Database;
+use crate::catalog::identity::delist;
 use crate::sql::{Result, Sql, params};
 
 /// What an erasure deleted.
@@ -78,6 +79,20 @@ impl Database {
                 delete(table)?;
             }
             Ok(Erased { offers: delete("offers")?, responses: delete("responses")? })
+        })
+    }
+
+    /// Forgets a site's accepted feed. `was_last` says that no other feed takes its place. Then no run
+    /// would confirm or delist what was read from feeds, so that is delisted now.
+    pub fn drop_feed(&self, site: &str, was_last: bool, now: u64) -> Result<()> {
+        const FEEDS: &str = "FROM pages WHERE site = $1 AND role = $2";
+        self.write_synced(|sql| {
+            sql.execute("UPDATE sites SET given_feed = NULL, remark = NULL WHERE site = $1", params![site])?;
+            if was_last {
+                delist(sql, &format!("SELECT url {FEEDS}"), params![site, "feed", now])?;
+                sql.execute(&format!("DELETE {FEEDS}"), params![site, "feed"])?;
+            }
+            Ok(())
         })
     }
 

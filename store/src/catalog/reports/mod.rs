@@ -5,7 +5,7 @@ mod requests;
 mod sites;
 
 pub use offers::{OfferRow, PriceRow};
-pub use requests::{Receipt, RequestTotal, ResponseRow, Spent};
+pub use requests::{FeedFailure, Receipt, RequestTotal, ResponseRow, Spent};
 pub use sites::{RobotsChange, SiteRow};
 
 /// The most rows in one page of a result.

@@ -48,6 +48,16 @@ pub struct Spent {
     pub bytes: u64,
 }
 
+/// Why a feed's last visit gave nothing.
+#[derive(Debug, Clone)]
+pub enum FeedFailure {
+    /// It may not be requested.
+    Barred,
+    Request(Box<Receipt>),
+    /// Its body is no feed.
+    Unreadable,
+}
+
 fn receipt(row: &Row<'_>) -> Result<Receipt> {
     Ok(Receipt {
         id: row.get(0)?,
@@ -111,6 +121,27 @@ impl Database {
             "SELECT {RECEIPT}, f.evidence FROM failures f JOIN receipts t ON t.id = f.receipt WHERE f.site = $1"
         );
         self.read(|sql| sql.query_one(&text, params![site], |row| Ok((receipt(row)?, row.get(13)?))))
+    }
+
+    /// `None` also for a feed that was not visited yet, or that only had to wait.
+    pub fn feed_failure(&self, site: &str, url: &str) -> Result<Option<FeedFailure>> {
+        let text = "SELECT result, fetched_at FROM pages
+            WHERE site = $1 AND url = $2 AND result IN ('failed', 'barred')";
+        let visit = |row: &Row<'_>| Ok((row.get::<String>(0)?, row.get::<u64>(1)?));
+        let Some((result, read_at)) = self.read(|sql| sql.query_one(text, params![site, url], visit))? else {
+            return Ok(None);
+        };
+        if result == "barred" {
+            return Ok(Some(FeedFailure::Barred));
+        }
+        let latest = "t.owner = $1 AND t.kind = 'feed' AND t.outcome IS NOT NULL ORDER BY t.id DESC LIMIT 1";
+        Ok(self.receipts_where(latest, params![site])?.pop().and_then(|last| match last.outcome.as_deref() {
+            Some("ok") if read_at == 0 || last.url == url && read_at < last.sent_at => {
+                Some(FeedFailure::Unreadable)
+            }
+            Some("ok" | "unchanged") => None,
+            _ => Some(FeedFailure::Request(Box::new(last))),
+        }))
     }
 
     pub fn request_totals(&self) -> Result<Vec<RequestTotal>> {

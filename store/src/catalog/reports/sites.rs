@@ -12,7 +12,9 @@ pub struct SiteRow {
     pub suspended_at: Option<u64>,
     pub released_hold: Option<u32>,
     pub last_request_at: Option<u64>,
-    pub feed: Option<String>,
+    /// The feed that the operator accepted, and the one that probing found.
+    pub given_feed: Option<String>,
+    pub found_feed: Option<String>,
     pub is_hidden: bool,
     /// What its last visit left undone, or why it gave no offers.
     pub remark: Option<String>,
@@ -47,7 +49,7 @@ impl Database {
         let text = format!(
             "SELECT n.site, r.record, d.opted_out_at, d.suspended_at, d.released_hold,
                  (SELECT sent_at FROM receipts WHERE owner = n.site ORDER BY id DESC LIMIT 1),
-                 COALESCE(s.given_feed, s.found_feed), s.hidden, s.remark
+                 s.given_feed, s.hidden, s.remark, s.found_feed
              FROM ({names}) AS n LEFT JOIN records r ON r.site = n.site
              LEFT JOIN orders d ON d.site = n.site LEFT JOIN sites s ON s.site = n.site"
         );
@@ -60,7 +62,8 @@ impl Database {
                     suspended_at: row.get(3)?,
                     released_hold: row.get(4)?,
                     last_request_at: row.get(5)?,
-                    feed: row.get(6)?,
+                    given_feed: row.get(6)?,
+                    found_feed: row.get(9)?,
                     is_hidden: row.get::<Option<bool>>(7)? == Some(true),
                     remark: row.get(8)?,
                 })
