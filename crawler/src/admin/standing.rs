@@ -11,6 +11,7 @@ use mannerly_store::catalog::reports::SiteRow;
 
 use super::{Admin, Report};
 use crate::clock::now;
+use crate::crawl::diagnosis;
 use crate::usage::{self, Usage};
 use crate::words;
 
@@ -98,7 +99,7 @@ pub struct SiteStatus {
     pub saved: SiteRow,
     pub state: State,
     pub why: Option<String>,
-    /// Why the site gives no offers, although nothing stops its runs.
+    /// What went wrong in the last run, if nothing stops the next.
     pub problem: Option<String>,
     pub feed: Option<String>,
     /// A hold is given here also while the site is suspended or opted out.
@@ -263,7 +264,8 @@ impl Admin {
             limits.as_ref().map(|limits| self.budgets(&saved.site, &standing, limits)).transpose()?;
         let problem = match state {
             State::InRun | State::Due | State::Waiting => {
-                saved.is_hidden.then(hidden).or(self.feed_problem(&saved)?)
+                let remark = saved.remark.clone().filter(|remark| diagnosis::is_problem(remark));
+                saved.is_hidden.then(hidden).or(self.feed_problem(&saved)?).or(remark)
             }
             _ => None,
         };

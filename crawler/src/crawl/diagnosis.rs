@@ -1,6 +1,6 @@
 //! Why a site gives no prices, and what to try next.
 
-use mannerly_core::Kind;
+use mannerly_core::{Delay, Kind};
 use mannerly_std::PolicyFile;
 use mannerly_std::policy::{Goods, Links, SiteEntry};
 use mannerly_store::catalog::census::Census;
@@ -9,6 +9,17 @@ use mannerly_store::catalog::frontier::Role;
 use crate::words;
 
 pub const PAGES: [Role; 4] = [Role::Start, Role::Listed, Role::Linked, Role::Lead];
+
+pub const REST_WAITS: &str = "and the rest waits";
+pub const INTERRUPTED: &str = "interrupted; the next crawl resumes this run";
+
+/// Whether a visit's remark says more than that the rest is left for later.
+pub fn is_problem(remark: &str) -> bool {
+    let waits =
+        [Delay::Gap, Delay::Busy, Delay::BlockGap, Delay::GlobalGap, Delay::NotDue, Delay::WindowClosed];
+    let is_spent = remark.ends_with(REST_WAITS) && !remark.contains(';');
+    !(is_spent || remark == INTERRUPTED || waits.iter().any(|wait| wait.to_string() == remark))
+}
 
 /// For a site whose pages have given no price. `next_step` says how to look closer.
 pub fn why_no_prices(file: &PolicyFile, entry: &SiteEntry, census: &Census, next_step: &str) -> String {

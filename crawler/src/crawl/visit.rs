@@ -8,6 +8,7 @@ use mannerly_std::policy::SiteEntry;
 use mannerly_std::{Client, Error, Response, Step, Task};
 
 use super::context::Crawl;
+use super::diagnosis::{INTERRUPTED, is_problem};
 use super::progress::{Progress, SiteProgress, when};
 use super::site_run::{Move, SiteRun};
 use crate::clock::millis;
@@ -92,9 +93,7 @@ impl<'a> Visit<'a> {
                 return Ok(Step::Sleep(ASK_AGAIN));
             }
             Move::Break(Error::NotYet { why, wait, .. }) => (Some(why.to_string()), Some(wait)),
-            Move::Break(Error::Stopped) => {
-                (Some("interrupted; the next crawl resumes this run".into()), None)
-            }
+            Move::Break(Error::Stopped) => (Some(INTERRUPTED.into()), None),
             Move::Break(Error::Denied(denial)) => (Some(explain(denial, &self.entry.name)), None),
             Move::Break(error) => (Some(error.to_string()), None),
         };
@@ -119,8 +118,12 @@ impl<'a> Visit<'a> {
     /// Says how the visit ended, and when the next is due.
     fn report(&mut self, remark: Option<String>, mut wait: Option<Duration>) -> Result<()> {
         let standing = self.crawl.client.keeper().standing(&self.entry.name)?;
-        if self.run.is_some() {
-            self.crawl.database.save_remark(&self.entry.name, remark.as_deref())?;
+        // The gate's record tells of a stop for as long as it lasts, and a remark would outlive its release.
+        let is_stopped = standing.stop.is_some() || matches!(standing.refusal, Some(Refusal::Deny(_)));
+        let kept = remark.as_deref().filter(|_| !is_stopped);
+        // A check reads too little to show that a full run's problem is over.
+        if self.run.as_ref().is_some_and(|run| !run.is_check || kept.is_some_and(is_problem)) {
+            self.crawl.database.save_remark(&self.entry.name, kept)?;
         }
         let mut remarks = Vec::from_iter(remark);
         let mut add = |remark: String, gist: String| {

@@ -66,6 +66,12 @@ impl Database {
         Ok(self.read(|sql| sql.query_one(text, params![site], |_| Ok(())))?.is_some())
     }
 
+    /// Whether a run has read or confirmed any offer.
+    pub fn saw_offers(&self, at: RunId<'_>) -> Result<bool> {
+        let text = "SELECT 1 FROM offers WHERE site = $1 AND seen_run = $2 LIMIT 1";
+        Ok(self.read(|sql| sql.query_one(text, params![at.site, at.run], |_| Ok(())))?.is_some())
+    }
+
     /// Leaves out of this run the pages that only a link leads to, from this rank on.
     pub fn skip_links(&self, site: &str, rank: u32) -> Result<()> {
         const TEXT: &str = "UPDATE pages SET visited_run = 0

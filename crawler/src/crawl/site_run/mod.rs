@@ -50,7 +50,7 @@ pub struct SiteRun<'a> {
     entry: &'a SiteEntry,
     job: &'a Job,
     at: RunId<'a>,
-    is_check: bool,
+    pub is_check: bool,
     facts: SiteFacts,
     plan: Plan<'a>,
     copies: Copies,
@@ -69,6 +69,8 @@ pub struct SiteRun<'a> {
     /// A probe got no clear answer, so probing has not shown that there is no feed.
     probe_failed: bool,
     feed_is_missing: bool,
+    /// The first address that robots.txt disallowed or that failed, with the reason.
+    first_refusal: Option<String>,
     spent: Option<Denial>,
 }
 
@@ -112,6 +114,7 @@ impl<'a> SiteRun<'a> {
             before_sitemaps: None,
             probe_failed: false,
             feed_is_missing: false,
+            first_refusal: None,
             spent: None,
         })
     }

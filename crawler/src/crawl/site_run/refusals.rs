@@ -23,6 +23,12 @@ impl SiteRun<'_> {
         progress: &mut SiteProgress<'_>,
     ) -> Result<Option<Move>> {
         let consequence = self.consequence(&error, self.importance(&page));
+        // A place without a feed may answer with any client error.
+        let is_wrong_place = page.role == Role::Probe
+            && matches!(error, Error::Failed { status: Some(200..=400 | 405..=428), .. });
+        if !is_wrong_place && matches!(error, Error::Denied(Denial::Robots) | Error::Failed { .. }) {
+            self.first_refusal.get_or_insert_with(|| format!("{}: {error}", page.url));
+        }
         let miss = match (consequence, &error) {
             (_, Error::Denied(Denial::ProbeBudget)) if self.may_read_pages() => Miss::Barred,
             (Consequence::BudgetSpent | Consequence::PagesSpent, Error::Denied(denial)) => {
@@ -44,10 +50,7 @@ impl SiteRun<'_> {
             }
             (Consequence::TooSoon, _) if has_just_moved(&page) || self.is_second_name(&page)? => Miss::Moved,
             (Consequence::TooSoon, _) => Miss::TooSoon,
-            (Consequence::Failed, Error::Failed { status, .. }) => {
-                // A place without a feed may answer with any client error.
-                let is_wrong_place =
-                    page.role == Role::Probe && matches!(status, Some(200..=400 | 405..=428));
+            (Consequence::Failed, Error::Failed { .. }) => {
                 if !is_wrong_place {
                     self.probe_failed = true;
                     progress.problem(&page.url, &error);

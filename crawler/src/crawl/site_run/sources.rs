@@ -7,7 +7,7 @@ use mannerly_store::catalog::frontier::{Page, Role};
 
 use super::{Move, SiteRun};
 use crate::clock::now;
-use crate::crawl::diagnosis::why_no_prices;
+use crate::crawl::diagnosis::{REST_WAITS, why_no_prices};
 use crate::crawl::frontier::rank;
 use crate::crawl::plan::Source;
 
@@ -67,13 +67,18 @@ impl SiteRun<'_> {
     pub(super) fn finish(&mut self) -> Result<Move> {
         self.note_fruitless_probes()?;
         let database = &self.crawl.database;
-        let spent = self.spent.map(|denial| format!("{denial}, and the rest waits"));
+        let spent = self.spent.map(|denial| format!("{denial}, {REST_WAITS}"));
         let mut remarks = Vec::new();
+        // Offers from earlier runs would hide that the shop has shut us out.
+        if self.first_refusal.is_some() && !database.saw_offers(self.at)? {
+            remarks.extend(self.first_refusal.take());
+        }
         match self.plan.source {
             Source::Probes | Source::Nothing => {
                 let within = if self.spent.is_some() { " within the budget" } else { "" };
                 let advice = "if the shop has one, give it as the site's `feed`";
-                return Ok(Move::End(Some(format!("no feed was found{within}; {advice}"))));
+                remarks.push(format!("no feed was found{within}; {advice}"));
+                return Ok(Move::End(Some(remarks.join("; "))));
             }
             Source::Pages if self.job.what != Goods::WeeklyOffers => {
                 if self.job.fallback {

@@ -229,6 +229,14 @@ fn an_offered_feed_is_used_once_it_is_accepted() {
 }
 
 #[test]
+fn a_spent_budget_is_no_problem() {
+    let (dir, shop) = (Workdir::new("rotation", "budget.pages = 1"), Shop::with_products(2, |_| None));
+    dir.crawl(&[&shop.url("/")]);
+    let page = get(&Server::start(&dir, &["serve"]).console, "/", &[]).text;
+    assert!(page.contains("budget is spent") && page.contains("badge due"), "{page}");
+}
+
+#[test]
 fn run_serves_the_console_while_it_crawls() {
     let shop = Shop::with_products(1, |_| None);
     let dir =

@@ -41,6 +41,7 @@ fn a_release_lifts_the_reviewed_hold_and_not_the_next() {
     assert_eq!(shop.hits().len(), before);
     ok(&dir, &["review", &shop.site(), "--release"]);
     assert_eq!(standing(&dir, &shop.site()), "due");
+    assert_eq!(column(&dir, &["status"], "why"), ["null"]);
     dir.crawl(&[&shop.url("/")]);
     assert!(shop.hits().len() > before);
     assert_eq!(standing(&dir, &shop.site()), "held");

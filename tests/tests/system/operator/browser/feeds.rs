@@ -6,7 +6,7 @@ use mannerly_tests::{Reply, Shop, Workdir};
 use super::{Browser, listed_shop, send_form};
 use crate::operator::{Server, column, ok};
 
-const FEED: &str = "<SHOP><SHOPITEM><ITEM_ID>1</ITEM_ID><PRODUCTNAME>Fed tea</PRODUCTNAME>
+pub const FEED: &str = "<SHOP><SHOPITEM><ITEM_ID>1</ITEM_ID><PRODUCTNAME>Fed tea</PRODUCTNAME>
     <PRICE_VAT>49</PRICE_VAT></SHOPITEM></SHOP>";
 
 fn shop_with_feed() -> Shop {

@@ -4,10 +4,11 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use mannerly_tests::{Reply, Shop, wait_until};
+use mannerly_std::PolicyFile;
+use mannerly_tests::{Reply, Shop, Workdir, wait_until};
 
 use super::{Browser, listed_shop};
-use crate::operator::{Running, Server, ok};
+use crate::operator::{Running, Server, column, ok};
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
@@ -44,4 +45,52 @@ fn a_run_is_watched_until_a_pause_that_nobody_can_lift() {
     assert!(ok(&dir, &["review", "shop.example", "--release"]).stderr.contains("Nobody can lift"));
     dir.crawl(&[&resolve]);
     assert_eq!(shop.hits().len(), 4);
+}
+
+/// A shop that works until `is_closed`, and then answers as `refusal` says.
+fn closing_shop(is_closed: &Arc<AtomicBool>, refusal: fn(&str) -> Option<Reply>) -> Shop {
+    let is_closed = is_closed.clone();
+    Shop::with_products(2, move |hit| {
+        let feed = || (hit.path == "/feed.xml").then(|| Reply::ok("application/xml", super::feeds::FEED));
+        is_closed.load(Ordering::Relaxed).then(|| refusal(&hit.path)).flatten().or_else(feed)
+    })
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn under_every_preset_a_shop_that_shuts_us_out_shows_the_reason() {
+    let browser = Browser::start(&Workdir::new("rotation", ""));
+    for preset in PolicyFile::PRESETS {
+        let is_closed = Arc::new(AtomicBool::new(false));
+        let blocking = closing_shop(&is_closed, |path| {
+            (path == "/robots.txt").then(|| Reply::text("User-agent: *\nDisallow: /\n"))
+        });
+        let censored = closing_shop(&is_closed, |path| (path != "/robots.txt").then(|| Reply::status(451)));
+        let down = closing_shop(&is_closed, |_| Some(Reply::status(502)));
+        let gone = closing_shop(&is_closed, |_| None);
+        let path = if matches!(*preset, "weekly" | "menus") { "/p/0" } else { "/" };
+        let cases = [(&blocking, "robots.txt"), (&censored, "451"), (&down, "502"), (&gone, "")];
+        let sites = cases.map(|(shop, _)| format!("[[site]]\nurl = '{}'\n", shop.url(path))).concat();
+        let cases = cases.map(|(shop, reason)| (shop.site(), reason));
+        let policy = "pace.block_interval = '20ms'\nrevisit = { after = '0s', per_day = 4 }";
+        let dir = Workdir::new(preset, &format!("{policy}\n{sites}"));
+        dir.crawl(&[]);
+        is_closed.store(true, Ordering::Relaxed);
+        drop(gone);
+        dir.crawl(&[]);
+
+        let server = Server::start(&dir, &["serve"]);
+        browser.open(&format!("{}/?still=true", server.console));
+        browser.look(&format!("sites-{preset}"));
+        for (site, reason) in cases {
+            let why = column(&dir, &["status", &site], "why").remove(0);
+            assert!(why != "null" && why.contains(reason), "{preset}, {reason}: {why}");
+            browser.expect(&why);
+        }
+        assert_eq!(
+            browser.evaluate("document.querySelectorAll('.due, .waiting, .in_run').length"),
+            0,
+            "{preset}"
+        );
+    }
 }
