@@ -180,11 +180,18 @@ impl Story<'_> {
             let [waiting] = self.note(Database::waiting_messages).try_into().unwrap();
             self.note(|db| db.answer_message(waiting.id, accept, since)).unwrap();
         }
+        let answered = self.note(|db| db.answered_messages(None));
+        assert_eq!(Vec::from_iter(answered.iter().map(|(_, accepted)| *accepted)), [false, true]);
+        assert!(self.note(|db| db.feed_failure(SITE, "https://shop.example/feed.xml")).is_none());
+        self.note(|db| db.drop_feed(SITE, true, since));
+        self.note(|db| db.spent_in_run(SITE, 1));
     }
 
     fn opt_out(&mut self) {
         assert_eq!(self.note(|db| db.opt_out(SITE, 5000)), 5000);
         assert_eq!(self.note(|db| db.opt_out(SITE, 6000)), 5000);
+        assert!(!self.note(|db| db.end_opt_out(SITE, 6000)));
+        assert_eq!(self.note(|db| db.erasable(SITE)).offers, 2);
         assert_eq!(self.report(), []);
         self.note(|db| db.delete_responses(0, true));
         assert_eq!(self.note(|db| db.erase_site(SITE)).offers, 2);
