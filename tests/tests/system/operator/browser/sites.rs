@@ -56,29 +56,37 @@ fn closing_shop(is_closed: &Arc<AtomicBool>, refusal: fn(&str) -> Option<Reply>)
     })
 }
 
+/// Crawls four shops before and after they shut us out, and gives each site with a word of its reason.
+fn crawl_closing_shops(preset: &str) -> (Workdir, [(String, &'static str); 4]) {
+    let is_closed = Arc::new(AtomicBool::new(false));
+    let blocking = closing_shop(&is_closed, |path| {
+        (path == "/robots.txt").then(|| Reply::text("User-agent: *\nDisallow: /\n"))
+    });
+    let censored = closing_shop(&is_closed, |path| (path != "/robots.txt").then(|| Reply::status(451)));
+    let down = closing_shop(&is_closed, |_| Some(Reply::status(502)));
+    let gone = closing_shop(&is_closed, |_| None);
+    let path = if matches!(preset, "weekly" | "menus") { "/p/0" } else { "/" };
+    let cases = [(&blocking, "robots.txt"), (&censored, "451"), (&down, "502"), (&gone, "")];
+    let sites = cases.map(|(shop, _)| format!("[[site]]\nurl = '{}'\n", shop.url(path))).concat();
+    let cases = cases.map(|(shop, reason)| (shop.site(), reason));
+    let policy = "pace.block_interval = '20ms'\nrevisit = { after = '0s', per_day = 4 }";
+    let dir = Workdir::new(preset, &format!("{policy}\n{sites}"));
+    dir.crawl(&[]);
+    is_closed.store(true, Ordering::Relaxed);
+    drop(gone);
+    dir.crawl(&[]);
+    (dir, cases)
+}
+
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn under_every_preset_a_shop_that_shuts_us_out_shows_the_reason() {
     let browser = Browser::start(&Workdir::new("rotation", ""));
-    for preset in PolicyFile::PRESETS {
-        let is_closed = Arc::new(AtomicBool::new(false));
-        let blocking = closing_shop(&is_closed, |path| {
-            (path == "/robots.txt").then(|| Reply::text("User-agent: *\nDisallow: /\n"))
-        });
-        let censored = closing_shop(&is_closed, |path| (path != "/robots.txt").then(|| Reply::status(451)));
-        let down = closing_shop(&is_closed, |_| Some(Reply::status(502)));
-        let gone = closing_shop(&is_closed, |_| None);
-        let path = if matches!(*preset, "weekly" | "menus") { "/p/0" } else { "/" };
-        let cases = [(&blocking, "robots.txt"), (&censored, "451"), (&down, "502"), (&gone, "")];
-        let sites = cases.map(|(shop, _)| format!("[[site]]\nurl = '{}'\n", shop.url(path))).concat();
-        let cases = cases.map(|(shop, reason)| (shop.site(), reason));
-        let policy = "pace.block_interval = '20ms'\nrevisit = { after = '0s', per_day = 4 }";
-        let dir = Workdir::new(preset, &format!("{policy}\n{sites}"));
-        dir.crawl(&[]);
-        is_closed.store(true, Ordering::Relaxed);
-        drop(gone);
-        dir.crawl(&[]);
-
+    // Side by side, because each crawl waits a while for the shop that is gone.
+    let crawls =
+        PolicyFile::PRESETS.iter().map(|preset| (preset, std::thread::spawn(|| crawl_closing_shops(preset))));
+    for (preset, crawl) in Vec::from_iter(crawls) {
+        let (dir, cases) = crawl.join().unwrap();
         let server = Server::start(&dir, &["serve"]);
         browser.open(&format!("{}/?still=true", server.console));
         browser.look(&format!("sites-{preset}"));
