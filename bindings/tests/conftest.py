@@ -48,10 +48,18 @@ class Shop(ThreadingHTTPServer):
     """Serves `replies` by path, a list in turn and then pages. Any other path is a page."""
 
     def __init__(self, replies, site, tls):
-        super().__init__((site, 0), _Visit)
+        super().__init__((site, 0), _Visit, bind_and_activate=False)
+        self.server_bind()
+        self.listens = False
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.replies, self.site, self.hits = {"/robots.txt": Reply(404), **replies}, site, []
+
+    def listen(self):
+        """Until this, connections are refused."""
+        self.server_activate()
+        self.listens = True
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def handle_error(self, *arguments):
         if not isinstance(sys.exc_info()[1], ConnectionError):
@@ -99,14 +107,16 @@ class _Visit(BaseHTTPRequestHandler):
 def open_shop():
     shops = []
 
-    def start(replies=None, site="127.0.0.1", tls=None):
+    def start(replies=None, site="127.0.0.1", tls=None, listens=True):
         shops.append(Shop(replies or {}, site, tls))
-        threading.Thread(target=shops[-1].serve_forever, args=[0.05], daemon=True).start()
+        if listens:
+            shops[-1].listen()
         return shops[-1]
 
     yield start
     for shop in shops:
-        shop.shutdown()
+        if shop.listens:
+            shop.shutdown()
         shop.server_close()
 
 
@@ -158,20 +168,6 @@ class Workdir:
             sys.executable, "-m", "scrapy", "runspider", HERE / "spider.py", *options, check=check
         )
         return json.loads(done.stdout) if check else done
-
-    def fetch(self, fetcher, urls):
-        if fetcher.endswith("scrapy"):
-            return self.scrapy(urls, addon=fetcher == "scrapy")
-        if fetcher == "python":
-            return self.run(sys.executable, PYTHON_EXAMPLE, "--allow-private", "mannerly.toml", *urls)
-        if fetcher == "std":
-            return self.run(BUILD / "examples/get", "--allow-private", "mannerly.toml", *urls)
-        if not (self.path / "policy.bin").exists():
-            self.export("127.0.0.1", "127.0.0.2")
-        if fetcher == "tokio":
-            return self.run(BUILD / "mannerly-tokio-example", "--allow-private", "policy.bin", *urls)
-        self.compile("examples/fetch.c", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmannerly_c", "-lcurl")
-        return self.run(*VALGRIND, "./program", "--allow-private", "policy.bin", "state", *urls)
 
 
 @pytest.fixture

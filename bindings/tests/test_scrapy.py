@@ -82,7 +82,7 @@ def test_the_certificate_must_name_the_host(work, open_shop, monkeypatch):
     resolve = dict.fromkeys(["shop.example", "other.example"], shop.site)
     urls = [f"https://{host}:{shop.server_port}/a" for host in resolve]
     seen = work.scrapy(urls, MANNERLY_RESOLVE=resolve)
-    assert list(seen["pages"]) == urls[:1] and denials(seen) == {"robots_unreadable": 1}
+    assert list(seen["pages"]) == urls[:1] and denials(seen) == {"unreachable": 1}
     assert shop.paths() == ["/robots.txt", "/a"]
 
 

@@ -101,8 +101,8 @@ reasons! {
         Paused(Cause) = "paused", "paused";
         NotDue = "not_due", "the next run is not due";
         WindowClosed = "window_closed", "no window is open for it";
-        ClockJumped = "clock_jumped", "the clock jumped, so the window may be closed";
-        Revisit = "revisit", "the URL may be requested again in a moment";
+        ClockJumped = "clock_jumped", "the clock jumped, so it may be too early or too late";
+        Revisit = "revisit", "the URL may be requested again soon";
         Unreachable = "unreachable", "the host could not be reached a moment ago";
     }
 }

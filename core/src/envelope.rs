@@ -1,9 +1,14 @@
 //! The envelope of every stored format: a version byte, a postcard body and a CRC-32.
 
-use crc::{CRC_32_ISCSI, Crc, NoTable};
+use crc::{CRC_32_ISCSI, Crc};
 
-/// Without a table, which would take 1 KiB of flash to speed up a few hundred bytes.
-static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISCSI);
+/// A microcontroller goes without the table, which would take 1 KiB of flash.
+#[cfg(target_os = "none")]
+type Table = crc::NoTable;
+#[cfg(not(target_os = "none"))]
+type Table = crc::Table<1>;
+
+static CRC: Crc<u32, Table> = Crc::<u32, Table>::new(&CRC_32_ISCSI);
 
 /// A checksum of `bytes` that goes on from `earlier`, however the bytes were divided.
 pub(crate) fn checksum(earlier: u32, bytes: &[u8]) -> u32 {

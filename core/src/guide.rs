@@ -5,21 +5,22 @@
 //!
 //! # The calling order
 //!
-//! Call [`Gate::ask`] and do what the [`Decision`] says, until the request is done or denied.
+//! Make a [`Fetch`] for each URL. Call [`Gate::step`] and do what the [`Step`] says, until it is `Done`.
 //!
-//! | Decision | What you do |
+//! | Step | What you do |
 //! |---|---|
-//! | `Admit` | [`Gate::admit`] the site, its owner and its chain with their saved records; ask again. |
-//! | `Resolve` | Look the host up; ask again with [`Request::address`]. |
-//! | `Save` | Write each [`Gate::poll_save`] record, confirm it with [`Gate::saved`]; ask again. |
-//! | `Wait` | Sleep until the given time, or do other work; ask again. |
-//! | `Robots` | Send a request for [`Permit::path`], compiling the body as it comes; ask again. |
-//! | `Go` | Store [`Permit::history`], and send the request. |
-//! | `Deny` | Give the URL up. |
+//! | `Load` | Read the site's saved record, and give it to [`Gate::load`]. |
+//! | `Resolve` | Look the host up, and give all its addresses to [`Gate::resolved`]. |
+//! | `Save` | Write each [`Gate::poll_save`] record, and confirm it with [`Gate::saved`]. |
+//! | `Sleep` | Sleep until the given time, or do other work. |
+//! | `Send` | Store [`Permit::history`], and send one request for [`Fetch::request_url`]. |
+//! | `Done` | Use the last body only if the [`Outcome`] is `Usable`. |
 //!
-//! For each permit, call [`Gate::head`] when the response's head is in, then [`Permit::wire`] and
-//! [`Permit::body`] for each piece, then [`Gate::finish`], then save. Use the body only if the
-//! [`Outcome`] says so. Before a clean exit, call [`Gate::rest`] and save.
+//! For each request, call [`Gate::head`] when the response's head is in, then [`Permit::wire`] and
+//! [`Permit::body`] for each piece, then [`Gate::report`]. The fetch deals with robots.txt, redirects,
+//! retries and dead addresses. When all URLs are done, call [`Gate::end_runs`] and save.
+//!
+//! [`Gate::ask`] and [`Gate::finish`] decide a single request, and leave all of that to their caller.
 //!
 //! A permit borrows nothing, so tasks can share a gate behind a mutex that is never held while they
 //! wait. Read the clock after taking the lock, because time must not go backwards.
@@ -27,8 +28,9 @@
 //! # What the gate cannot do for you
 //!
 //! - **One permit, one request.** Context off your client's redirects and retries, also the silent retry
-//!   on a pooled connection that was closed. Ask about a redirect with [`Request::after`], and keep
-//!   the first URL's site as its [`Request::owner`].
+//!   on a pooled connection that was closed.
+//! - **Say whether the request left.** End with [`Ending::NoConnection`] or [`Ending::NotSent`] only if no
+//!   byte of it was written. The shop is then not blamed, and the request is made again.
 //! - **Dial [`Permit::address`].** A second lookup may give another address, whose block was not
 //!   charged and which may be private.
 //! - **Send the URL that you asked about.** Bring it into its normal form first, not afterwards.
@@ -48,11 +50,14 @@
 //! ```
 //! use std::collections::HashMap;
 //!
+//! use mannerly_core::fetch::{Failure, Fetch, FixedLink, Known, Step};
 //! use mannerly_core::policy::Terms;
 //! use mannerly_core::robots::Compiler;
 //! use mannerly_core::store::FixedStore;
-//! use mannerly_core::{Decision, Denial, Ending, Flow, Gate, Head, History, Now};
-//! use mannerly_core::{Outcome, Permit, Policy, RECORD_BYTES, Request, Url};
+//! use mannerly_core::{Cause, Denial, Ending, Flow, Gate, Head, History, Now};
+//! use mannerly_core::{Outcome, Permit, Policy, RECORD_BYTES};
+//!
+//! type Link = FixedLink<'static, 256>;
 //!
 //! struct Driver {
 //!     gate: Gate<FixedStore<4, 4, 4096>>,
@@ -63,32 +68,33 @@
 //! }
 //!
 //! impl Driver {
-//!     fn fetch(&mut self, site: &str, text: &str) -> Result<Outcome, Denial> {
-//!         let url = Url::parse(text).ok_or(Denial::BadUrl)?;
-//!         let history = self.histories.get(text).copied().unwrap_or_default();
-//!         let mut request = Request::new(site, url).history(history);
+//!     fn fetch(&mut self, site: &'static str, url: &str) -> Result<Outcome, Failure> {
+//!         let mut link = Link::default();
+//!         link.set(None, url.as_bytes()).ok_or(Denial::BadUrl)?;
+//!         link.site = site;
+//!         let mut fetch = Fetch::new(link);
 //!         loop {
-//!             let now = Now::new(self.clock_ms);
-//!             match self.gate.ask(now, &request) {
-//!                 Decision::Admit => {
-//!                     let record = self.records.get(site).map(Vec::as_slice);
-//!                     self.gate.admit(now, site, record, &Terms::default())?;
+//!             let (now, url) = (Now::new(self.clock_ms), fetch.wanted().as_str().to_owned());
+//!             let history = self.histories.get(&url).copied().unwrap_or_default();
+//!             match self.gate.step(now, &mut fetch, Known::new(history, false)) {
+//!                 Step::Load(site) => {
+//!                     let record = self.records.get(&*site).map(Vec::as_slice);
+//!                     self.gate.load(now, &site, record, &Terms::default())?;
 //!                 }
-//!                 Decision::Resolve => request = request.address([127, 0, 0, 1].into()),
-//!                 Decision::Save => self.save(),
-//!                 Decision::Wait(wait) => self.clock_ms = wait.until_ms,
-//!                 Decision::Deny(denial) => return Err(denial),
-//!                 Decision::Robots(permit) => _ = self.send(permit, &url),
-//!                 Decision::Go(permit) => {
-//!                     self.histories.extend(permit.history().map(|new| (text.to_owned(), new)));
-//!                     return Ok(self.send(permit, &url));
+//!                 Step::Resolve => self.gate.resolved(now, &mut fetch, &[[127, 0, 0, 1].into()]),
+//!                 Step::Save => self.save(),
+//!                 Step::Sleep(wait) => self.clock_ms = wait.until_ms,
+//!                 Step::Send(permit) => {
+//!                     self.histories.extend(permit.history().map(|new| (url, new)));
+//!                     self.send(&mut fetch, permit);
 //!                 }
+//!                 Step::Done(result) => return result,
 //!             }
 //!         }
 //!     }
 //!
-//!     fn send(&mut self, mut permit: Permit, url: &Url<'_>) -> Outcome {
-//!         let path = permit.path(url);
+//!     fn send(&mut self, fetch: &mut Fetch<Link>, mut permit: Permit) {
+//!         let path = fetch.request_url(&permit).path();
 //!         self.server_log.push((self.clock_ms, path.to_owned()));
 //!         let (status, body): (u16, &[u8]) = match path {
 //!             "/robots.txt" => (200, b"User-agent: *\nDisallow: /staff\nCrawl-delay: 5"),
@@ -108,9 +114,8 @@
 //!             flow = permit.body(piece);
 //!         }
 //!         let ending = compiler.map_or(Ending::Complete, |compiler| Ending::Robots(compiler.finish()));
-//!         let outcome = self.gate.finish(now, permit, ending);
-//!         self.save();
-//!         outcome
+//!         // The last argument is the answer's `Location`, if it has one.
+//!         self.gate.report(now, fetch, permit, ending, None);
 //!     }
 //!
 //!     fn save(&mut self) {
@@ -131,9 +136,9 @@
 //! let mut fetch = |path| driver.fetch("shop.example", &format!("https://shop.example{path}"));
 //!
 //! assert_eq!(fetch("/tea"), Ok(Outcome::Usable));
-//! assert_eq!(fetch("/staff"), Err(Denial::Robots));
-//! assert!(matches!(fetch("/members"), Ok(Outcome::Failed(_))));
-//! assert!(matches!(fetch("/coffee"), Err(Denial::RunStopped(_))));
+//! assert_eq!(fetch("/staff"), Err(Denial::Robots.into()));
+//! assert_eq!(fetch("/members"), Err(Failure::Failed(Cause::Forbidden)));
+//! assert!(matches!(fetch("/coffee"), Err(Failure::Denied(Denial::RunStopped(_)))));
 //!
 //! let log = &driver.server_log;
 //! assert!(log.iter().map(|(_, path)| path).eq(["/robots.txt", "/tea", "/members"]));
@@ -142,4 +147,6 @@
 //! ```
 
 #[cfg(doc)]
-use crate::{Decision, Flow, Gate, History, Outcome, Permit, Policy, Request};
+use crate::fetch::{Fetch, Step};
+#[cfg(doc)]
+use crate::{Ending, Flow, Gate, History, Outcome, Permit, Policy};

@@ -33,10 +33,6 @@ impl History {
         Self { run: words.next().unwrap_or(0), times: core::array::from_fn(|_| words.next().unwrap_or(0)) }
     }
 
-    pub(crate) fn is_dated(&self) -> bool {
-        !self.times.contains(&Self::UNKNOWN_TIME)
-    }
-
     #[inline]
     pub(crate) const fn and(self, run: u32, time: u32) -> Self {
         let [latest, second, third, _] = self.times;

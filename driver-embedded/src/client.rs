@@ -4,11 +4,11 @@ use core::mem::MaybeUninit;
 use core::net::IpAddr;
 
 use heapless::Vec;
-use mannerly_core::fetch::{Failure, Known, Link as _, Step, UrlRecord};
+use mannerly_core::fetch::{self, Failure, Known, Link as _, Report, Step, UrlRecord};
 use mannerly_core::policy::{Conditional, Export, Terms};
 use mannerly_core::store::Store;
 use mannerly_core::{Command, Denial, Ending, Gate, Outcome, Permit, RECORD_BYTES, Refusal};
-use mannerly_core::{Policy, Run, Standing, Ticket, Wait};
+use mannerly_core::{Now, Policy, Run, Standing, Ticket, Wait};
 
 use crate::exchange::{Destination, Exchange};
 use crate::flash::{self, Key, Value};
@@ -179,8 +179,8 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         let (key, is_robots, machine) = (Key::of(fetch.url()), permit.is_robots(), &mut fetch.machine);
         if let Some(history) = permit.history().filter(|_| keeps.history) {
             record.history = history;
-            if let Err(error) = flash::save(&mut self.flash, key, &record.to_bytes()) {
-                self.gate.report(self.clock.now(), machine, permit, Ending::NotSent, None);
+            if let Err(error) = save_url(&mut self.flash, key, record) {
+                report(&mut self.gate, self.clock.now(), machine, (permit, Ending::NotSent), None);
                 return Err(error);
             }
         }
@@ -189,26 +189,28 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         let to = if is_robots { Destination::Rules(self.rules) } else { Destination::Caller(on_body) };
         let exchange = Exchange { gate, policy, clock, link, validators: record, response: &mut response };
         let ending = exchange.run(connector, &mut permit, to);
-        let site = response.has_location.then(|| site_of(&self.export, &response.location, C::HAS_TLS));
-        let site = site.unwrap_or(Err(Error::BadUrl));
-        let mut location: Link<'a> = response.location;
-        location.site = site.unwrap_or_default();
-        let report =
-            self.gate.report(self.clock.now(), machine, permit, ending, site.is_ok().then_some(location));
+        let (report, bad_location) = {
+            let site = response.has_location.then(|| site_of(&self.export, &response.location, C::HAS_TLS));
+            let location = site.unwrap_or(Err(Error::BadUrl)).map(|site| (&response.location, site));
+            (
+                report(&mut self.gate, self.clock.now(), machine, (permit, ending), location.ok()),
+                location.err(),
+            )
+        };
         self.save()?;
 
         if let Some(history) = report.history.filter(|_| keeps.history) {
             record.history = history;
-            flash::save(&mut self.flash, key, &record.to_bytes())?;
+            save_url(&mut self.flash, key, record)?;
         } else if report.outcome == Outcome::Usable && !is_robots {
             // The caller comes first: a power cut in between repeats a body, and never loses one.
             on_body(Body::Complete);
             if keeps.validators && (record.has_validators() || response.validators.has_validators()) {
                 response.validators.history = record.history;
-                flash::save(&mut self.flash, key, &response.validators.to_bytes())?;
+                save_url(&mut self.flash, key, &response.validators)?;
             }
         }
-        Ok(site.err().filter(|_| matches!(report.outcome, Outcome::Redirect(_))))
+        Ok(bad_location.filter(|_| matches!(report.outcome, Outcome::Redirect(_))))
     }
 
     fn not_yet(&self, wait: Wait) -> Error {
@@ -301,6 +303,29 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
             }
         }
     }
+}
+
+// These too are out of line, so that their copies are not on the stack during a request.
+
+#[inline(never)]
+fn report<'a, S: Store>(
+    gate: &mut Gate<S, &Policy>,
+    now: Now,
+    fetch: &mut fetch::Fetch<Link<'a>>,
+    (permit, ending): (Permit, Ending<'_>),
+    location: Option<(&Link<'static>, &'a str)>,
+) -> Report {
+    let location = location.map(|(link, site)| {
+        let mut link: Link<'a> = link.clone();
+        link.site = site;
+        link
+    });
+    gate.report(now, fetch, permit, ending, location)
+}
+
+#[inline(never)]
+fn save_url(flash: &mut impl Flash, key: Key, record: &UrlRecord) -> Result<(), Error> {
+    flash::save(flash, key, &record.to_bytes())
 }
 
 /// The site of a URL, if the board can fetch from it.

@@ -1,6 +1,8 @@
 //! Simulates the presets in turn, with a new seed each time, until enough requests have been checked.
 //!
-//! `cargo run --release -p mannerly-tests --example simulate -- REQUESTS [FIRST_SEED]`
+//! `cargo run --release -p mannerly-tests --example simulate -- [--keeper] REQUESTS [FIRST_SEED]`
+//!
+//! With `--keeper`, every fetch goes through the std driver's `Keeper`, which is slower.
 
 use std::process::ExitCode;
 
@@ -8,13 +10,14 @@ use mannerly_std::PolicyFile;
 use mannerly_tests::sim::{self, World};
 
 fn main() -> ExitCode {
-    let numbers: Result<Vec<u64>, _> =
-        std::env::args().skip(1).map(|word| word.replace('_', "").parse()).collect();
+    let mut arguments = std::env::args().skip(1).peekable();
+    let with_keeper = arguments.next_if_eq("--keeper").is_some();
+    let numbers: Result<Vec<u64>, _> = arguments.map(|word| word.replace('_', "").parse()).collect();
     let (wanted, first_seed) = match numbers.as_deref() {
         Ok(&[wanted]) => (wanted, 0),
         Ok(&[wanted, first_seed]) => (wanted, first_seed),
         _ => {
-            eprintln!("usage: simulate REQUESTS [FIRST_SEED]");
+            eprintln!("usage: simulate [--keeper] REQUESTS [FIRST_SEED]");
             return ExitCode::from(2);
         }
     };
@@ -23,7 +26,11 @@ fn main() -> ExitCode {
         let preset = PolicyFile::PRESETS[(seed % PolicyFile::PRESETS.len() as u64) as usize];
         let policy = sim::policy(preset, &[]);
         let world = World::new(seed, sim::SHOPS, sim::days_for(&policy), policy.policy());
-        let (verdict, mishaps) = sim::simulate(&world, &policy, &policy);
+        let (verdict, mishaps) = if with_keeper {
+            sim::simulate_keeper(&world, preset)
+        } else {
+            sim::simulate(&world, &policy, &policy)
+        };
         let report = match verdict {
             Ok(report) => report,
             Err(breach) => {

@@ -1,8 +1,8 @@
-// A libcurl fetcher that asks the gate before every request.
+// A libcurl fetcher. The library decides the whole fetch, and this file does the I/O that it asks for.
 //
 //     mannerly policy export > policy.bin
 //     cc -Iinclude examples/fetch.c ../../target/release/libmannerly_c.a -lcurl -o fetch
-//     ./fetch [--allow-private] policy.bin STATE_FOLDER URL...
+//     ./fetch [--allow-private] [--resolve HOST:IP]... policy.bin STATE_FOLDER URL...
 //
 // It prints what became of each URL. The URLs must belong to the policy's sites.
 #define _POSIX_C_SOURCE 200809L
@@ -19,10 +19,8 @@
 
 #include "mannerly.h"
 
-#define PATIENCE_MS (5 * 60 * 1000)
-
-static mannerly_gate *gate;
 static int state_folder;
+static const char *pinned[64];
 
 static void require(bool holds, const char *what) {
     if (holds) return;
@@ -36,9 +34,17 @@ static uint64_t clock_ms(clockid_t clock) {
     return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / 1000000;
 }
 
-static mannerly_now now(void) { return (mannerly_now){clock_ms(CLOCK_MONOTONIC), clock_ms(CLOCK_REALTIME)}; }
+static mannerly_now now(void *context) {
+    (void)context;
+    return (mannerly_now){clock_ms(CLOCK_MONOTONIC), clock_ms(CLOCK_REALTIME)};
+}
 
-// State: one file for each site's record and each URL's history, named by the key's FNV-1a hash.
+static void sleep_ms(void *context, uint64_t ms) {
+    (void)context;
+    nanosleep(&(struct timespec){(time_t)(ms / 1000), (long)(ms % 1000) * 1000000}, NULL);
+}
+
+// State: one file for each site and each URL, named by the key's FNV-1a hash.
 
 static const char *file_name(const char *key) {
     static char name[17];
@@ -48,193 +54,139 @@ static const char *file_name(const char *key) {
     return name;
 }
 
-// The length read, or -1 if nothing was ever stored.
-static ssize_t load(const char *key, void *buffer, size_t size) {
+static ptrdiff_t load(void *context, const char *key, uint8_t *buffer, size_t size) {
+    (void)context;
     int file = openat(state_folder, file_name(key), O_RDONLY);
-    if (file < 0 && errno == ENOENT) return -1;
+    if (file < 0 && errno == ENOENT) return MANNERLY_NOT_STORED;
     ssize_t length = read(file, buffer, size);
-    require(length >= 0 && close(file) == 0, "read the state");
-    return length;
+    return close(file) == 0 && length >= 0 ? length : -2;
 }
 
-static void store(const char *key, const void *bytes, size_t length) {
+static bool store(void *context, const char *key, const uint8_t *bytes, size_t length) {
+    (void)context;
     int file = openat(state_folder, "new", O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    require(write(file, bytes, length) == (ssize_t)length && fsync(file) == 0 && close(file) == 0 &&
-                renameat(state_folder, "new", state_folder, file_name(key)) == 0 && fsync(state_folder) == 0,
-            "write the state");
+    bool written = write(file, bytes, length) == (ssize_t)length && fsync(file) == 0;
+    return close(file) == 0 && written && renameat(state_folder, "new", state_folder, file_name(key)) == 0 &&
+           fsync(state_folder) == 0;
 }
 
-static void save(void) {
-    uint8_t bytes[MANNERLY_RECORD_BYTES];
-    mannerly_record record;
-    while (mannerly_poll_save(gate, now(), bytes, sizeof bytes, &record) == MANNERLY_OK) {
-        store(record.site, bytes, record.length);
-        mannerly_saved(gate, record.ticket);
-    }
+// The network: one request on one connection.
+
+static void append(char *list, size_t size, const char *word) {
+    if (strlen(list) + strlen(word) + 2 <= size) strcat(strcat(list, word), " ");
 }
 
-static void admit(const char *site) {
-    uint8_t bytes[MANNERLY_RECORD_BYTES];
-    ssize_t length = load(site, bytes, sizeof bytes);
-    mannerly_code code = length < 0 ? mannerly_admit(gate, now(), site, NULL, 0)
-                                    : mannerly_admit(gate, now(), site, bytes, (size_t)length);
-    require(code == MANNERLY_OK, "admit a site");
+static void resolve(void *context, const char *host, char *addresses, size_t size) {
+    (void)context;
+    size_t length = strlen(host);
+    for (const char **pin = pinned; *pin; pin++)
+        if (!strncmp(*pin, host, length) && (*pin)[length] == ':') append(addresses, size, *pin + length + 1);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
+    if (*addresses || getaddrinfo(host, NULL, &hints, &found)) return;
+    char text[64];
+    for (struct addrinfo *one = found; one; one = one->ai_next)
+        if (!getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST))
+            append(addresses, size, text);
+    freeaddrinfo(found);
 }
-
-// One request, on one connection.
 
 typedef struct {
-    CURL *curl;
-    const mannerly_decision *decision;
-    char head[64 * 1024];
-    size_t head_length;
-    bool has_head, stopped;
-} Exchange;
+    const mannerly_outgoing *request;
+    mannerly_exchange *exchange;
+    bool connected, stopped;
+} Transfer;
+
+static bool goes_on(Transfer *transfer, mannerly_code code) {
+    transfer->stopped |= code == MANNERLY_STOP;
+    return code == MANNERLY_OK;
+}
 
 static int on_connected(void *context, char *peer, char *local, int peer_port, int local_port) {
     (void)peer, (void)local, (void)peer_port, (void)local_port;
-    Exchange *exchange = context;
-    return now().monotonic_ms <= exchange->decision->send_by_ms ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+    Transfer *transfer = context;
+    transfer->connected = now(NULL).monotonic_ms <= transfer->request->send_by_ms;
+    return transfer->connected ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
 static size_t on_header(char *line, size_t one, size_t length, void *context) {
-    (void)one;
-    Exchange *exchange = context;
-    if (exchange->has_head) return length;  // a trailer
-    if (length > sizeof exchange->head - exchange->head_length) return 0;
-    memcpy(exchange->head + exchange->head_length, line, length);
-    exchange->head_length += length;
-    if (line[0] != '\r' && line[0] != '\n') return length;
-
-    long status;
-    curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &status);
-    exchange->has_head = status >= 200;
-    exchange->stopped = exchange->has_head && mannerly_head(gate, now(), exchange->decision->permit, (uint16_t)status,
-                                                            exchange->head, exchange->head_length) != MANNERLY_OK;
-    exchange->head_length = 0;
-    return exchange->stopped ? 0 : length;
+    Transfer *transfer = context;
+    return goes_on(transfer, mannerly_on_header(transfer->exchange, line, one * length)) ? length : 0;
 }
 
-// Your parser would read the pieces here. No compression is asked for, so wire and body are the same.
+static int on_progress(void *context, curl_off_t size, curl_off_t received, curl_off_t to_send, curl_off_t sent) {
+    (void)size, (void)to_send, (void)sent;
+    Transfer *transfer = context;
+    return transfer->connected && !goes_on(transfer, mannerly_on_wire(transfer->exchange, (uint64_t)received));
+}
+
+// Your parser would read the pieces here, unless they are those of robots.txt.
 static size_t on_body(char *piece, size_t one, size_t length, void *context) {
-    (void)one;
-    Exchange *exchange = context;
-    uint64_t permit = exchange->decision->permit;
-    exchange->stopped = mannerly_wire(gate, now(), permit, length) != MANNERLY_OK ||
-                        mannerly_body(gate, permit, piece, length) != MANNERLY_OK;
-    return exchange->stopped ? 0 : length;
+    Transfer *transfer = context;
+    return goes_on(transfer, mannerly_on_body(transfer->exchange, piece, one * length)) ? length : 0;
+}
+
+static struct curl_slist *with_header(struct curl_slist *headers, const char *name, const char *value) {
+    char line[256];
+    if (!value) return headers;
+    snprintf(line, sizeof line, "%s: %s", name, value);
+    return curl_slist_append(headers, line);
+}
+
+static long ms_until(uint64_t instant) {
+    uint64_t time = now(NULL).monotonic_ms;
+    return instant > time ? (long)(instant - time) : 1;
 }
 
 // A new handle each time, because libcurl retries by itself on a connection that it has reused.
-static mannerly_report send_request(const char *url, const char *address, const mannerly_decision *decision,
-                                    char **location) {
+static uint32_t send_request(void *context, const mannerly_outgoing *request, mannerly_exchange *exchange) {
+    (void)context;
     char route[80];
-    snprintf(route, sizeof route, strchr(address, ':') ? "::[%s]:" : "::%s:", address);
+    snprintf(route, sizeof route, strchr(request->address, ':') ? "::[%s]:" : "::%s:", request->address);
     struct curl_slist *routes = curl_slist_append(NULL, route);
-    Exchange exchange = {.curl = curl_easy_init(), .decision = decision};
-    CURL *curl = exchange.curl;
+    struct curl_slist *headers = with_header(NULL, "If-None-Match", request->if_none_match);
+    headers = with_header(headers, "If-Modified-Since", request->if_modified_since);
+    Transfer transfer = {request, exchange, false, false};
+    CURL *curl = curl_easy_init();
     require(routes && curl, "start libcurl");
-    int64_t time_left = (int64_t)(decision->deadline_ms - now().monotonic_ms);
 
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_REQUEST_TARGET, decision->path);
+    curl_easy_setopt(curl, CURLOPT_URL, request->url);
     curl_easy_setopt(curl, CURLOPT_CONNECT_TO, routes);  // the address that was charged
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, mannerly_user_agent(gate));
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, time_left > 0 ? (long)time_left : 1L);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, request->user_agent);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, ms_until(request->send_by_ms));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, ms_until(request->deadline_ms));
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(curl, CURLOPT_PREREQDATA, &exchange);
+    curl_easy_setopt(curl, CURLOPT_PREREQDATA, &transfer);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
-    bool complete = curl_easy_perform(curl) == CURLE_OK || exchange.stopped;
-
-    struct curl_header *header;
-    bool moved = curl_easy_header(curl, "Location", 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
-    *location = moved ? strdup(header->value) : NULL;
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+    CURLcode code = curl_easy_perform(curl);
     curl_easy_cleanup(curl);
     curl_slist_free_all(routes);
+    curl_slist_free_all(headers);
 
-    mannerly_report report;
-    uint32_t ending = complete ? MANNERLY_END_COMPLETE : MANNERLY_END_BROKEN;
-    require(mannerly_finish(gate, now(), decision->permit, ending, &report) == MANNERLY_OK, "finish a request");
-    save();
-    return report;
-}
-
-// One URL, with the robots.txt and the redirects that it leads to.
-
-// A part of the URL that `relative` names from `base`, as libcurl would send it; null if it is no URL.
-static char *url_part(const char *base, const char *path, const char *relative, CURLUPart wanted) {
-    CURLU *url = curl_url();
-    char *part = NULL;
-    if (!curl_url_set(url, CURLUPART_URL, base, 0) && !(path && curl_url_set(url, CURLUPART_URL, path, 0)) &&
-        !(relative && curl_url_set(url, CURLUPART_URL, relative, 0)))
-        curl_url_get(url, wanted, &part, 0);
-    curl_url_cleanup(url);
-    return part;
-}
-
-static bool resolve(const char *url, char *address, socklen_t size) {
-    char *host = url_part(url, NULL, NULL, CURLUPART_HOST);
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found = NULL;
-    if (host) host[strcspn(host, "]")] = 0;
-    bool resolved = host && !getaddrinfo(host + (*host == '['), NULL, &hints, &found) &&
-                    !getnameinfo(found->ai_addr, found->ai_addrlen, address, size, NULL, 0, NI_NUMERICHOST);
-    if (found) freeaddrinfo(found);
-    curl_free(host);
-    return resolved;
-}
-
-// `owner` holds the first URL's site once that is known, and `result` receives a word for the ending.
-static void fetch(const char *url, uint64_t hop, char owner[MANNERLY_SITE_BYTES], char result[32]) {
-    char address[64];
-    mannerly_request request = {.url = url, .hop = hop};
-    mannerly_decision decision;
-    load(url, request.history, sizeof request.history);
-    for (*result = 0; !*result;) {
-        request.owner = *owner ? owner : NULL;
-        require(mannerly_ask(gate, now(), &request, &decision) == MANNERLY_OK, "ask the gate");
-        int64_t wait = (int64_t)(decision.until_ms - now().monotonic_ms);
-        switch (decision.action) {
-        case MANNERLY_ADMIT: admit(decision.site); continue;
-        case MANNERLY_SAVE: save(); continue;
-        case MANNERLY_DENY: strcpy(result, decision.reason); continue;
-        case MANNERLY_RESOLVE:
-            request.address = address;
-            if (!resolve(url, address, sizeof address)) strcpy(result, "unresolved");
-            continue;
-        case MANNERLY_WAIT:
-            if (wait > PATIENCE_MS) strcpy(result, decision.reason);
-            else if (wait > 0) nanosleep(&(struct timespec){wait / 1000, wait % 1000 * 1000000}, NULL);
-            continue;
-        case MANNERLY_GO: store(url, decision.history, sizeof decision.history); break;
-        case MANNERLY_ROBOTS: break;
-        }
-
-        char *location;
-        if (!*owner) strcpy(owner, decision.site);
-        mannerly_report report = send_request(url, address, &decision, &location);
-        if (report.outcome == MANNERLY_REDIRECT) {
-            char *next = location ? url_part(url, decision.path, location, CURLUPART_URL) : NULL;
-            if (next) fetch(next, report.hop, owner, result);
-            else strcpy(result, "bad_url");
-            mannerly_abandon(gate, now(), report.hop);  // harmless if it was followed
-            curl_free(next);
-        } else {
-            bool usable = report.outcome == MANNERLY_USABLE;
-            strcpy(result, usable ? "usable" : report.outcome == MANNERLY_GONE ? "gone" : report.reason);
-        }
-        free(location);
-        // That was robots.txt, ahead of the request: the gate now knows whether to allow it.
-        if (decision.path) *result = 0;
-    }
+    if (code == CURLE_OK || transfer.stopped) return MANNERLY_END_COMPLETE;
+    if (code == CURLE_BAD_CONTENT_ENCODING) return MANNERLY_END_UNDECODABLE;
+    return transfer.connected ? MANNERLY_END_BROKEN : MANNERLY_END_NO_CONNECTION;
 }
 
 int main(int count, char **arguments) {
-    bool allow_private = count > 1 && !strcmp(arguments[1], "--allow-private");
-    count -= allow_private, arguments += allow_private;
+    uint32_t flags = MANNERLY_KEEPS_VALIDATORS;
+    for (int pins = 0; count > 2 && !strncmp(arguments[1], "--", 2); count--, arguments++) {
+        if (!strcmp(arguments[1], "--allow-private")) {
+            flags |= MANNERLY_DANGER_ALLOW_PRIVATE;
+            continue;
+        }
+        require(!strcmp(arguments[1], "--resolve") && pins < 63, "use that option");
+        pinned[pins++] = arguments[2];
+        count--, arguments++;
+    }
     require(count > 3, "run without POLICY STATE_FOLDER URL...");
 
     static uint8_t policy[1 << 20];
@@ -249,21 +201,21 @@ int main(int count, char **arguments) {
 
     size_t size = mannerly_size(length, 1);
     void *memory = malloc(size);
-    uint32_t flags = allow_private ? MANNERLY_DANGER_ALLOW_PRIVATE : 0;
-    mannerly_code code = mannerly_open(memory, size, now(), policy, length, 1, flags, &gate);
-    require(code != MANNERLY_ERROR_VALIDATORS, "enforce revisit.conditional");
+    mannerly_gate *gate;
+    mannerly_code code = mannerly_open(memory, size, now(NULL), policy, length, 1, flags, &gate);
     require(code == MANNERLY_OK, "use the policy: give the file that `mannerly policy export` writes");
     require(!curl_global_init(CURL_GLOBAL_DEFAULT), "start libcurl");
 
+    mannerly_io io = {.now = now, .sleep = sleep_ms, .load = load, .store = store, .resolve = resolve,
+                      .send = send_request};
+    const char *words[] = {[MANNERLY_USABLE] = "usable", [MANNERLY_UNCHANGED] = "unchanged", [MANNERLY_GONE] = "gone"};
     for (int at = 3; at < count; at++) {
-        char owner[MANNERLY_SITE_BYTES] = "", result[32] = "bad_url";
-        char *url = url_part(arguments[at], NULL, NULL, CURLUPART_URL);
-        if (url) fetch(url, 0, owner, result);
-        printf("%s\t%s\n", result, arguments[at]);
-        curl_free(url);
+        mannerly_fetched fetched;
+        code = mannerly_fetch(gate, &io, &(mannerly_request){.url = arguments[at], .has_validators = 1}, &fetched);
+        require(code == MANNERLY_OK, code == MANNERLY_ERROR_STORAGE ? "keep the state" : "fetch");
+        printf("%s\t%s\n", *fetched.reason ? fetched.reason : words[fetched.outcome], arguments[at]);
     }
-    mannerly_rest(gate, now());
-    save();
+    require(mannerly_end_runs(gate, &io) == MANNERLY_OK, "keep the state");
     curl_global_cleanup();
     free(memory);
     return 0;

@@ -1,13 +1,16 @@
 // mannerly: asks before each request whether and when it may be sent.
 //
-// For each URL, call mannerly_ask and do what the decision says, until the request is done or denied.
+// The short way is to fill in a mannerly_io, call mannerly_fetch for each URL, and then mannerly_end_runs.
+//
+// To have many requests under way at once, decide each by itself: call mannerly_ask and
+// do what the decision says, until the request is done or denied.
 // After MANNERLY_GO or MANNERLY_ROBOTS: send the request, call mannerly_head, then mannerly_wire and
 // mannerly_body for each piece, then mannerly_finish, and save what mannerly_poll_save gives.
 //
 // You must: send GET or HEAD with mannerly_user_agent and no cookies, logins or proxy; dial the address
 // that you asked with; turn off automatic redirects and retries; and keep the permit's deadlines.
 //
-// The library allocates nothing, reads no clock and does no I/O. Calls on one gate must not overlap.
+// The library allocates nothing, reads no clock and does no I/O itself. Calls on one gate must not overlap.
 // A null pointer is an error unless it is said to be allowed; any other must be valid for its type and
 // length, and not point into the gate's memory. Strings end with a zero. No pointer is kept after a
 // call, but for the memory given to mannerly_open.
@@ -31,6 +34,7 @@
 #define MANNERLY_DANGER_WITHOUT_SAVING 2
 
 // For mannerly_open: you keep each URL's ETag and Last-Modified, as some policies require.
+// mannerly_fetch does so for you.
 #define MANNERLY_KEEPS_VALIDATORS 4
 
 // A kind of request: an HTML page.
@@ -57,11 +61,20 @@
 // For mannerly_finish: the response was read to its end, or until MANNERLY_STOP.
 #define MANNERLY_END_COMPLETE 0
 
-// No connection, a timeout, or a broken head, body or encoding.
+// A timeout, or a broken head or body, after the request may have left.
 #define MANNERLY_END_BROKEN 1
 
 // You gave up for reasons of your own, which are not held against the site.
 #define MANNERLY_END_CANCELLED 2
+
+// Connecting or the TLS handshake failed, so no byte of the request was written. The site is not blamed.
+#define MANNERLY_END_NO_CONNECTION 3
+
+// The body has a Content-Encoding that you cannot decode.
+#define MANNERLY_END_UNDECODABLE 4
+
+// What the `load` callback returns for a key under which nothing was ever stored.
+#define MANNERLY_NOT_STORED -1
 
 // For mannerly_command: the pass over the site is done.
 #define MANNERLY_COMMAND_END_RUN 0
@@ -81,8 +94,8 @@
 // Room for a site's name and its zero.
 #define MANNERLY_SITE_BYTES 256
 
-// What a function returns. Errors are negative, and leave the gate as it was. Later releases may
-// add errors.
+// What a function returns. Errors are negative, and leave the gate as it was, unless a fetch was under
+// way. Later releases may add errors.
 typedef enum mannerly_code {
   // Done.
   MANNERLY_OK = 0,
@@ -111,7 +124,26 @@ typedef enum mannerly_code {
   MANNERLY_ERROR_UNKNOWN_SITE = -9,
   // A fault in the library. The gate gives this answer from now on.
   MANNERLY_ERROR_INTERNAL = -10,
+  // The `load` or `store` callback failed. Nothing that depended on it was sent.
+  MANNERLY_ERROR_STORAGE = -11,
 } mannerly_code;
+
+// What the gate made of a response. After MANNERLY_ROBOTS, follow a redirect, and otherwise ask
+// about the first request again. The list is closed.
+typedef enum mannerly_outcome {
+  // Do not use the body.
+  MANNERLY_FAILED = 0,
+  // The body is complete and may be used.
+  MANNERLY_USABLE = 1,
+  // 304: your copy is current.
+  MANNERLY_UNCHANGED = 2,
+  // 404 or 410.
+  MANNERLY_GONE = 3,
+  // Ask about the Location with `hop`, or call mannerly_abandon.
+  MANNERLY_REDIRECT = 4,
+  // The site is paused. The same request may be asked about again.
+  MANNERLY_LATER = 5,
+} mannerly_outcome;
 
 // What to do about a request. The list is closed.
 typedef enum mannerly_action {
@@ -131,22 +163,8 @@ typedef enum mannerly_action {
   MANNERLY_WAIT = 6,
 } mannerly_action;
 
-// What the gate made of a response. After MANNERLY_ROBOTS, follow a redirect, and otherwise ask
-// about the first request again. The list is closed.
-typedef enum mannerly_outcome {
-  // Do not use the body.
-  MANNERLY_FAILED = 0,
-  // The body is complete and may be used.
-  MANNERLY_USABLE = 1,
-  // 304: your copy is current.
-  MANNERLY_UNCHANGED = 2,
-  // 404 or 410.
-  MANNERLY_GONE = 3,
-  // Ask about the Location with `hop`, or call mannerly_abandon.
-  MANNERLY_REDIRECT = 4,
-  // The site is paused. The same request may be asked about again.
-  MANNERLY_LATER = 5,
-} mannerly_outcome;
+// The answer to one request, while the `send` callback reads it.
+typedef struct mannerly_exchange mannerly_exchange;
 
 // Decides whether and when each request may be sent. It holds 64 sites with 128 origins at a time,
 // and drops resting sites to make room.
@@ -159,6 +177,49 @@ typedef struct mannerly_now {
   // Milliseconds since 1970, or 0 if you do not trust the clock. Windows then stay shut.
   uint64_t unix_ms;
 } mannerly_now;
+
+// A request to send now. It lasts until `send` returns, and later releases may add fields at its end.
+typedef struct mannerly_outgoing {
+  // The URL, exactly as it is to be sent.
+  const char *url;
+  // The IP address that was charged. Dial this one and no other.
+  const char *address;
+  // The User-Agent header.
+  const char *user_agent;
+  // The If-None-Match header, or null.
+  const char *if_none_match;
+  // The If-Modified-Since header, or null.
+  const char *if_modified_since;
+  // The request must be written by this time, or not at all.
+  uint64_t send_by_ms;
+  // The connection must be closed by this time.
+  uint64_t deadline_ms;
+  // Whether this is for robots.txt, ahead of the URL that you asked for.
+  bool is_robots;
+} mannerly_outgoing;
+
+// What mannerly_fetch needs done. Start from all zeros; every callback is required, and gets `context`.
+// No callback may call the library, except that `send` calls the `mannerly_on_` functions.
+typedef struct mannerly_io {
+  // Yours.
+  void *context;
+  // Reads your clocks.
+  struct mannerly_now (*now)(void *context);
+  // Sleeps. It may return early.
+  void (*sleep)(void *context, uint64_t ms);
+  // Reads what was stored under a site's name or a URL, and returns its length, MANNERLY_NOT_STORED, or
+  // another negative number after an error.
+  ptrdiff_t (*load)(void *context, const char *key, uint8_t *buffer, size_t size);
+  // Replaces what is stored under a key, and returns true once that would survive a power cut.
+  bool (*store)(void *context, const char *key, const uint8_t *bytes, size_t length);
+  // Writes all IP addresses of a host as a string, with spaces between them. Leaves it empty if there are none.
+  void (*resolve)(void *context, const char *host, char *addresses, size_t size);
+  // Sends one GET request without following a redirect or retrying, shows the answer to the `mannerly_on_`
+  // functions, closes the connection, and returns a `MANNERLY_END_` value.
+  uint32_t (*send)(void *context, const struct mannerly_outgoing *request, struct mannerly_exchange *exchange);
+  // Room for later releases. It must be zero.
+  uint64_t reserved[8];
+} mannerly_io;
 
 // A request that you would like to send. Start from all zeros; only `url` is required.
 typedef struct mannerly_request {
@@ -184,6 +245,21 @@ typedef struct mannerly_request {
   // Room for later releases. It must be zero.
   uint64_t reserved[8];
 } mannerly_request;
+
+// How a whole fetch ended.
+typedef struct mannerly_fetched {
+  // After MANNERLY_USABLE, the body of the last request may be used. MANNERLY_FAILED includes denials.
+  // It is never MANNERLY_REDIRECT.
+  enum mannerly_outcome outcome;
+  // For MANNERLY_LATER: how long until another try is worth making.
+  uint64_t wait_ms;
+  // The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
+  char reason[32];
+  // That cause in words.
+  char detail[256];
+  // Room for later releases.
+  uint64_t reserved[8];
+} mannerly_fetched;
 
 // The gate's answer. Fields that do not concern its action are zero.
 typedef struct mannerly_decision {
@@ -261,6 +337,29 @@ enum mannerly_code mannerly_open(void *memory,
 
 // The User-Agent header of every request; null if `gate` is. It lasts as long as the gate.
 const char *mannerly_user_agent(const struct mannerly_gate *gate);
+
+// Fetches one URL through `io`: reads robots.txt, sleeps through waits of up to five minutes, follows
+// redirects, tries again after a pause or on another address, and saves. The first fetch from a site begins
+// its run. Of `request` it reads `url`, `site`, `owner`, `kind` and `depth`; a page's kind becomes a feed's
+// if the policy permits no pages and the path ends like a feed's. With `has_validators`, it makes requests
+// conditional even if the policy does not demand that.
+enum mannerly_code mannerly_fetch(struct mannerly_gate *gate,
+                                  const struct mannerly_io *io,
+                                  const struct mannerly_request *request,
+                                  struct mannerly_fetched *fetched);
+
+// Ends the run of every site and saves, so that the next start waits until a run is due. Call it when all
+// URLs are fetched, and leave it out if the runs are to be resumed.
+enum mannerly_code mannerly_end_runs(struct mannerly_gate *gate, const struct mannerly_io *io);
+
+// Takes one line of the response's head, from the status line to the empty one. May give MANNERLY_STOP.
+enum mannerly_code mannerly_on_header(struct mannerly_exchange *exchange, const char *line, size_t length);
+
+// Takes how many bytes of body have come off the wire so far, before any decoding. May give MANNERLY_STOP.
+enum mannerly_code mannerly_on_wire(struct mannerly_exchange *exchange, uint64_t total);
+
+// Takes a piece of the decoded body. May give MANNERLY_STOP.
+enum mannerly_code mannerly_on_body(struct mannerly_exchange *exchange, const void *piece, size_t length);
 
 // Decides about one request. A permit is charged to the site, its address block and its budget;
 // any other answer charges nothing.

@@ -6,6 +6,7 @@
 //! outside the gate's memory. Strings end with a zero. The memory given to [`mannerly_open`] is
 //! neither moved nor touched while the gate is in use.
 
+mod fetch;
 mod memory;
 mod session;
 mod types;
@@ -17,6 +18,7 @@ use std::slice;
 
 use mannerly_core::{Command, Flow};
 
+pub use fetch::Exchange;
 use memory::{Memory, room};
 use session::{Asked, Session};
 pub use types::*;
@@ -73,6 +75,72 @@ pub unsafe extern "C" fn mannerly_user_agent(gate: *const Gate) -> *const c_char
     unsafe { gate.as_ref() }.map_or(std::ptr::null(), |gate| gate.session.user_agent.as_ptr())
 }
 
+/// Fetches one URL through `io`: reads robots.txt, sleeps through waits of up to five minutes, follows
+/// redirects, tries again after a pause or on another address, and saves. The first fetch from a site begins
+/// its run. Of `request` it reads `url`, `site`, `owner`, `kind` and `depth`; a page's kind becomes a feed's
+/// if the policy permits no pages and the path ends like a feed's. With `has_validators`, it makes requests
+/// conditional even if the policy does not demand that.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mannerly_fetch(
+    gate: *mut Gate,
+    io: *const Io,
+    request: *const Request,
+    fetched: *mut Fetched,
+) -> Code {
+    // SAFETY: the crate's contract.
+    unsafe {
+        with(gate, |session| {
+            let io = io.as_ref().ok_or(Code::MannerlyErrorNull)?.checked()?;
+            present(fetched)?.write(session.fetch(io, &asked(request)?)?);
+            Ok(Code::MannerlyOk)
+        })
+    }
+}
+
+/// Ends the run of every site and saves, so that the next start waits until a run is due. Call it when all
+/// URLs are fetched, and leave it out if the runs are to be resumed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mannerly_end_runs(gate: *mut Gate, io: *const Io) -> Code {
+    // SAFETY: the crate's contract.
+    unsafe {
+        with(gate, |session| {
+            let io = io.as_ref().ok_or(Code::MannerlyErrorNull)?.checked()?;
+            session.gate.end_runs(io.now());
+            session.gate.rest(io.now());
+            session.save(io).map(|()| Code::MannerlyOk)
+        })
+    }
+}
+
+/// Takes one line of the response's head, from the status line to the empty one. May give MANNERLY_STOP.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mannerly_on_header(
+    exchange: *mut Exchange<'_>,
+    line: *const c_char,
+    length: usize,
+) -> Code {
+    // SAFETY: the crate's contract.
+    guarded(|| unsafe { present(exchange)?.as_mut().header(bytes(line.cast(), length)?).map(flow) })
+}
+
+/// Takes how many bytes of body have come off the wire so far, before any decoding. May give MANNERLY_STOP.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mannerly_on_wire(exchange: *mut Exchange<'_>, total: u64) -> Code {
+    // SAFETY: the crate's contract.
+    guarded(|| unsafe { Ok(flow(present(exchange)?.as_mut().wire(total))) })
+}
+
+/// Takes a piece of the decoded body. May give MANNERLY_STOP.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mannerly_on_body(
+    exchange: *mut Exchange<'_>,
+    piece: *const c_void,
+    length: usize,
+) -> Code {
+    // SAFETY: the crate's contract.
+    guarded(|| unsafe { present(exchange)?.as_mut().body(bytes(piece.cast(), length)?).map(flow) })
+}
+
 /// Decides about one request. A permit is charged to the site, its address block and its budget;
 /// any other answer charges nothing.
 #[unsafe(no_mangle)]
@@ -85,14 +153,7 @@ pub unsafe extern "C" fn mannerly_ask(
     // SAFETY: the crate's contract. The request's strings may lie in `decision`, which is written last.
     unsafe {
         with(gate, |session| {
-            let (facts, out) = (request.as_ref().ok_or(Code::MannerlyErrorNull)?, present(decision)?);
-            let asked = Asked {
-                url: text(facts.url)?,
-                site: optional_text(facts.site)?,
-                owner: optional_text(facts.owner)?,
-                address: optional_text(facts.address)?,
-                facts,
-            };
+            let (out, asked) = (present(decision)?, asked(request)?);
             out.write(session.ask(now.into(), &asked)?);
             Ok(Code::MannerlyOk)
         })
@@ -156,8 +217,8 @@ pub unsafe extern "C" fn mannerly_body(
     unsafe {
         with(gate, |session| {
             let piece = bytes(piece.cast(), length)?;
-            let (permit, workbench) = session.reading(permit)?;
-            workbench.push(piece);
+            let (permit, rules) = session.reading(permit)?;
+            rules.push(piece);
             Ok(flow(permit.body(piece)))
         })
     }
@@ -299,6 +360,20 @@ unsafe fn with(gate: *mut Gate, call: impl FnOnce(&mut Session) -> Result<Code, 
     let code = if gate.poisoned { Code::MannerlyErrorInternal } else { guarded(|| call(&mut gate.session)) };
     gate.poisoned = code == Code::MannerlyErrorInternal;
     code
+}
+
+unsafe fn asked<'a>(request: *const Request) -> Result<Asked<'a>, Code> {
+    // SAFETY: the crate's contract.
+    unsafe {
+        let facts = request.as_ref().ok_or(Code::MannerlyErrorNull)?;
+        Ok(Asked {
+            url: text(facts.url)?,
+            site: optional_text(facts.site)?,
+            owner: optional_text(facts.owner)?,
+            address: optional_text(facts.address)?,
+            facts,
+        })
+    }
 }
 
 fn flow(flow: Flow) -> Code {

@@ -61,21 +61,21 @@ impl Memory {
         }
     }
 
-    pub fn workbench(&mut self) -> Result<Workbench, Code> {
+    pub fn rules_buffer(&mut self) -> Result<RulesBuffer, Code> {
         let buffer = self.take::<u8>(RULES_BYTES)?;
         buffer.fill(MaybeUninit::new(0));
         // SAFETY: every byte was just written.
-        Ok(Workbench { buffer: NonNull::from(unsafe { buffer.assume_init_mut() }), compiler: None })
+        Ok(RulesBuffer { buffer: NonNull::from(unsafe { buffer.assume_init_mut() }), compiler: None })
     }
 }
 
 /// A robots.txt compiler together with the buffer that it borrows.
-pub(crate) struct Workbench {
+pub(crate) struct RulesBuffer {
     buffer: NonNull<[u8]>,
     compiler: Option<Compiler<'static>>,
 }
 
-impl Workbench {
+impl RulesBuffer {
     /// Starts a file for `agent`, or with `None` ignores what is pushed.
     pub fn start(&mut self, agent: Option<Agent<'static>>) {
         self.compiler = None;

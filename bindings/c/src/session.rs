@@ -2,9 +2,9 @@
 //! cannot use it twice.
 
 use mannerly_core::policy::{Conditional, Export, Terms};
-use mannerly_core::{Denial, Ending, Flow, Head, Hop, Now, Permit, Policy, Refusal, Ticket, Url};
+use mannerly_core::{Denial, Flow, Head, Hop, Kind, Now, Permit, Policy, Refusal, Ticket, Url};
 
-use crate::memory::{Memory, RULES_BYTES, Tables, Workbench, room};
+use crate::memory::{Memory, RULES_BYTES, RulesBuffer, Tables, room};
 use crate::types::*;
 
 const HOPS: usize = 1024;
@@ -15,20 +15,20 @@ pub(crate) struct Session {
     pub gate: mannerly_core::Gate<&'static mut Tables>,
     pub user_agent: [std::ffi::c_char; USER_AGENT_BYTES],
     /// A second copy, which compilers can borrow while the gate changes.
-    policy: &'static Policy,
-    export: Export<'static>,
-    slots: &'static mut [Slot],
+    pub policy: &'static Policy,
+    pub export: Export<'static>,
+    pub slots: &'static mut [Slot],
     hops: Latest<Hop>,
     tickets: Latest<Ticket>,
     permits: u64,
 }
 
 /// Room for one request under way.
-struct Slot {
+pub(crate) struct Slot {
     number: u64,
-    permit: Option<Permit>,
+    pub permit: Option<Permit>,
     has_head: bool,
-    workbench: Workbench,
+    pub rules: RulesBuffer,
 }
 
 /// The latest values that were given out, by their numbers.
@@ -70,6 +70,14 @@ pub(crate) struct Asked<'a> {
     pub owner: Option<&'a str>,
     pub address: Option<&'a str>,
     pub facts: &'a Request,
+}
+
+impl Asked<'_> {
+    /// Also checks the reserved room.
+    pub fn kind(&self) -> Result<Kind, Code> {
+        let kind = Kind::ALL.get(self.facts.kind as usize).filter(|_| self.facts.reserved == [0; 8]);
+        kind.copied().ok_or(Code::MannerlyErrorArgument)
+    }
 }
 
 impl Session {
@@ -115,25 +123,19 @@ impl Session {
             gate.danger_without_saving();
         }
         let slots = memory.fill(parallel, |memory| {
-            Ok(Slot { number: 0, permit: None, has_head: false, workbench: memory.workbench()? })
+            Ok(Slot { number: 0, permit: None, has_head: false, rules: memory.rules_buffer()? })
         })?;
         let (hops, tickets) = (Latest::new(memory, HOPS)?, Latest::new(memory, TICKETS)?);
         let user_agent = c_text(policy.user_agent());
         Ok(Self { gate, user_agent, policy, export, slots, hops, tickets, permits: 0 })
     }
 
-    fn terms(&self, site: &str) -> Terms<'static> {
+    pub fn terms(&self, site: &str) -> Terms<'static> {
         self.export.sites().find(|exported| exported.name == site).unwrap_or_default().terms
     }
 
     pub fn admit(&mut self, now: Now, site: &str, record: Option<&[u8]>) -> Result<(), Code> {
-        let terms = self.terms(site);
-        let mut admitted = self.gate.admit(now, site, record, &terms);
-        if admitted == Err(Denial::StoreFull) {
-            self.gate.tidy(now);
-            admitted = self.gate.admit(now, site, record, &terms);
-        }
-        admitted.map_err(|denial| match denial {
+        self.gate.load(now, site, record, &self.terms(site)).map_err(|denial| match denial {
             Denial::StoreFull => Code::MannerlyErrorFull,
             _ => Code::MannerlyErrorArgument,
         })
@@ -187,11 +189,7 @@ impl Session {
     }
 
     fn decide(&mut self, now: Now, asked: &Asked<'_>) -> Result<Decision, Code> {
-        let facts = asked.facts;
-        if facts.reserved != [0; 8] {
-            return Err(Code::MannerlyErrorArgument);
-        }
-        let kind = *mannerly_core::Kind::ALL.get(facts.kind as usize).ok_or(Code::MannerlyErrorArgument)?;
+        let (facts, kind) = (asked.facts, asked.kind()?);
         let address = asked.address.map(str::parse).transpose().map_err(|_| Code::MannerlyErrorArgument)?;
         let hop = (facts.hop != 0).then(|| self.hops.get(facts.hop)).transpose()?;
         let Some(url) = Url::parse(asked.url) else {
@@ -210,11 +208,7 @@ impl Session {
         let request = address.map_or(request, |address| request.address(address));
         let request = hop.map_or(request, |hop| request.after(hop));
 
-        // The slot of a permit that was lost is free once the permit has expired.
-        let is_free =
-            |slot: &Slot| slot.permit.as_ref().is_none_or(|old| old.deadline_ms() < now.monotonic_ms());
-        let empty = self.slots.iter().position(|slot| slot.permit.is_none());
-        let slot = empty.or_else(|| self.slots.iter().position(is_free)).ok_or(Code::MannerlyErrorFull)?;
+        let slot = self.free_slot(now)?;
         let mut decision = self.gate.ask(now, &request);
         if let mannerly_core::Decision::Deny(Denial::StoreFull) = decision {
             self.gate.tidy(now);
@@ -242,6 +236,14 @@ impl Session {
         })
     }
 
+    /// The slot of a permit that was lost is free once the permit has expired.
+    pub fn free_slot(&self, now: Now) -> Result<usize, Code> {
+        let is_free =
+            |slot: &Slot| slot.permit.as_ref().is_none_or(|old| old.deadline_ms() < now.monotonic_ms());
+        let empty = self.slots.iter().position(|slot| slot.permit.is_none());
+        empty.or_else(|| self.slots.iter().position(is_free)).ok_or(Code::MannerlyErrorFull)
+    }
+
     fn grant(&mut self, slot: usize, permit: Permit, decision: Decision) -> Decision {
         self.permits += 1;
         let decision = Decision {
@@ -253,7 +255,7 @@ impl Session {
             ..decision
         };
         let slot = &mut self.slots[slot];
-        slot.workbench.start((decision.action == Action::MannerlyRobots).then(|| self.policy.agent()));
+        slot.rules.start((decision.action == Action::MannerlyRobots).then(|| self.policy.agent()));
         (slot.number, slot.permit, slot.has_head) = (self.permits, Some(permit), false);
         decision
     }
@@ -275,21 +277,16 @@ impl Session {
     }
 
     /// The permit of a response whose body is being read.
-    pub fn reading(&mut self, number: u64) -> Result<(&mut Permit, &mut Workbench), Code> {
+    pub fn reading(&mut self, number: u64) -> Result<(&mut Permit, &mut RulesBuffer), Code> {
         match find(self.slots, number)? {
-            Slot { permit: Some(permit), has_head: true, workbench, .. } => Ok((permit, workbench)),
+            Slot { permit: Some(permit), has_head: true, rules, .. } => Ok((permit, rules)),
             _ => Err(Code::MannerlyErrorOrder),
         }
     }
 
     pub fn finish(&mut self, now: Now, number: u64, ending: u32) -> Result<Report, Code> {
         let slot = find(self.slots, number)?;
-        let ending = match ending {
-            MANNERLY_END_COMPLETE => slot.workbench.finish().map_or(Ending::Complete, Ending::Robots),
-            MANNERLY_END_BROKEN => Ending::Broken,
-            MANNERLY_END_CANCELLED => Ending::Cancelled,
-            _ => return Err(Code::MannerlyErrorArgument),
-        };
+        let ending = crate::fetch::ending(ending, &mut slot.rules).ok_or(Code::MannerlyErrorArgument)?;
         let permit = slot.permit.take().ok_or(Code::MannerlyErrorSpent)?;
         let (outcome, hop, reason) = match self.gate.finish(now, permit, ending) {
             mannerly_core::Outcome::Usable => (Outcome::MannerlyUsable, 0, ""),

@@ -1,14 +1,17 @@
 //! The values that cross the boundary. What C fills in holds only plain integers, so no bit pattern
 //! is invalid. C allocates these structs, so their layouts are fixed, and new fields take reserved room.
 
-use core::ffi::c_char;
+use core::ffi::{c_char, c_void};
 use core::fmt::{self, Write};
+
+use crate::Exchange;
 
 /// For mannerly_open: permit loopback, private and link-local addresses.
 pub const MANNERLY_DANGER_ALLOW_PRIVATE: u32 = 1;
 /// For mannerly_open: keep state in memory only, so that stops and budgets end with the process.
 pub const MANNERLY_DANGER_WITHOUT_SAVING: u32 = 2;
 /// For mannerly_open: you keep each URL's ETag and Last-Modified, as some policies require.
+/// mannerly_fetch does so for you.
 pub const MANNERLY_KEEPS_VALIDATORS: u32 = 4;
 
 /// A kind of request: an HTML page.
@@ -28,10 +31,17 @@ pub const MANNERLY_KIND_IMAGE: u32 = 6;
 
 /// For mannerly_finish: the response was read to its end, or until MANNERLY_STOP.
 pub const MANNERLY_END_COMPLETE: u32 = 0;
-/// No connection, a timeout, or a broken head, body or encoding.
+/// A timeout, or a broken head or body, after the request may have left.
 pub const MANNERLY_END_BROKEN: u32 = 1;
 /// You gave up for reasons of your own, which are not held against the site.
 pub const MANNERLY_END_CANCELLED: u32 = 2;
+/// Connecting or the TLS handshake failed, so no byte of the request was written. The site is not blamed.
+pub const MANNERLY_END_NO_CONNECTION: u32 = 3;
+/// The body has a Content-Encoding that you cannot decode.
+pub const MANNERLY_END_UNDECODABLE: u32 = 4;
+
+/// What the `load` callback returns for a key under which nothing was ever stored.
+pub const MANNERLY_NOT_STORED: isize = -1;
 
 /// For mannerly_command: the pass over the site is done.
 pub const MANNERLY_COMMAND_END_RUN: u32 = 0;
@@ -47,8 +57,8 @@ pub const MANNERLY_RECORD_BYTES: usize = 384;
 /// Room for a site's name and its zero.
 pub const MANNERLY_SITE_BYTES: usize = 256;
 
-/// What a function returns. Errors are negative, and leave the gate as it was. Later releases may
-/// add errors.
+/// What a function returns. Errors are negative, and leave the gate as it was, unless a fetch was under
+/// way. Later releases may add errors.
 #[repr(C)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(clippy::enum_variant_names, reason = "C has no namespaces")]
@@ -80,6 +90,8 @@ pub enum Code {
     MannerlyErrorUnknownSite = -9,
     /// A fault in the library. The gate gives this answer from now on.
     MannerlyErrorInternal = -10,
+    /// The `load` or `store` callback failed. Nothing that depended on it was sent.
+    MannerlyErrorStorage = -11,
 }
 
 /// A reading of your clocks. Every other instant is on the monotonic one.
@@ -245,6 +257,87 @@ pub struct Record {
     pub site: [c_char; MANNERLY_SITE_BYTES],
     /// Room for later releases.
     pub reserved: [u64; 4],
+}
+
+/// What mannerly_fetch needs done. Start from all zeros; every callback is required, and gets `context`.
+/// No callback may call the library, except that `send` calls the `mannerly_on_` functions.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Io {
+    /// Yours.
+    pub context: *mut c_void,
+    /// Reads your clocks.
+    pub now: Option<unsafe extern "C" fn(context: *mut c_void) -> Now>,
+    /// Sleeps. It may return early.
+    pub sleep: Option<unsafe extern "C" fn(context: *mut c_void, ms: u64)>,
+    /// Reads what was stored under a site's name or a URL, and returns its length, MANNERLY_NOT_STORED, or
+    /// another negative number after an error.
+    pub load: Option<
+        unsafe extern "C" fn(context: *mut c_void, key: *const c_char, buffer: *mut u8, size: usize) -> isize,
+    >,
+    /// Replaces what is stored under a key, and returns true once that would survive a power cut.
+    pub store: Option<
+        unsafe extern "C" fn(
+            context: *mut c_void,
+            key: *const c_char,
+            bytes: *const u8,
+            length: usize,
+        ) -> bool,
+    >,
+    /// Writes all IP addresses of a host as a string, with spaces between them. Leaves it empty if there are none.
+    pub resolve: Option<
+        unsafe extern "C" fn(context: *mut c_void, host: *const c_char, addresses: *mut c_char, size: usize),
+    >,
+    /// Sends one GET request without following a redirect or retrying, shows the answer to the `mannerly_on_`
+    /// functions, closes the connection, and returns a `MANNERLY_END_` value.
+    pub send: Option<
+        unsafe extern "C" fn(
+            context: *mut c_void,
+            request: *const Outgoing,
+            exchange: *mut Exchange<'_>,
+        ) -> u32,
+    >,
+    /// Room for later releases. It must be zero.
+    pub reserved: [u64; 8],
+}
+
+/// A request to send now. It lasts until `send` returns, and later releases may add fields at its end.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Outgoing {
+    /// The URL, exactly as it is to be sent.
+    pub url: *const c_char,
+    /// The IP address that was charged. Dial this one and no other.
+    pub address: *const c_char,
+    /// The User-Agent header.
+    pub user_agent: *const c_char,
+    /// The If-None-Match header, or null.
+    pub if_none_match: *const c_char,
+    /// The If-Modified-Since header, or null.
+    pub if_modified_since: *const c_char,
+    /// The request must be written by this time, or not at all.
+    pub send_by_ms: u64,
+    /// The connection must be closed by this time.
+    pub deadline_ms: u64,
+    /// Whether this is for robots.txt, ahead of the URL that you asked for.
+    pub is_robots: bool,
+}
+
+/// How a whole fetch ended.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Fetched {
+    /// After MANNERLY_USABLE, the body of the last request may be used. MANNERLY_FAILED includes denials.
+    /// It is never MANNERLY_REDIRECT.
+    pub outcome: Outcome,
+    /// For MANNERLY_LATER: how long until another try is worth making.
+    pub wait_ms: u64,
+    /// The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
+    pub reason: [c_char; 32],
+    /// That cause in words.
+    pub detail: [c_char; 256],
+    /// Room for later releases.
+    pub reserved: [u64; 8],
 }
 
 /// A C string, cut to fit.

@@ -56,7 +56,12 @@ static void null_pointers_and_bad_values(void) {
     mannerly_request request = {0};
     mannerly_decision decision;
     mannerly_record record;
+    mannerly_fetched fetched;
     assert(!mannerly_user_agent(NULL));
+    assert(mannerly_fetch(gate, NULL, &request, &fetched) == MANNERLY_ERROR_NULL);
+    assert(mannerly_fetch(gate, &(mannerly_io){0}, &request, &fetched) == MANNERLY_ERROR_NULL);
+    assert(mannerly_end_runs(gate, &(mannerly_io){0}) == MANNERLY_ERROR_NULL);
+    assert(mannerly_on_header(NULL, "", 0) == MANNERLY_ERROR_NULL);
     assert(mannerly_ask(gate, now, &request, &decision) == MANNERLY_ERROR_NULL);
     request.url = "http://shop.example/";
     assert(mannerly_ask(NULL, now, &request, &decision) == MANNERLY_ERROR_NULL);

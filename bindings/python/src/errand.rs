@@ -127,7 +127,13 @@ impl Exchange {
     }
 
     #[pyo3(signature = (*, error = None, cancelled = false, connected = true))]
-    fn finish(&mut self, py: Python<'_>, error: Option<String>, cancelled: bool, connected: bool) -> PyResult<&'static str> {
+    fn finish(
+        &mut self,
+        py: Python<'_>,
+        error: Option<String>,
+        cancelled: bool,
+        connected: bool,
+    ) -> PyResult<&'static str> {
         let (errand, inner) = (self.errand.get(), self.inner.take().ok_or_else(finished)?);
         let end = match error {
             _ if !connected => End::NoConnection(error.unwrap_or_default()),

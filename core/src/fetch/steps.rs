@@ -8,7 +8,7 @@ use crate::answer::names_feed;
 use crate::policy::Terms;
 use crate::store::Store;
 use crate::{Cause, Decision, Delay, Denial, Ending, Gate, History, Kind, Now, Outcome, Permit, Policy};
-use crate::{Request, Wait};
+use crate::{Request, Wait, planning};
 
 /// A request concerns at most four records: its target, its owner and their chains. When each has been
 /// loaded twice, making room for one must be dropping another.
@@ -141,6 +141,7 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
                     }
                 }
                 Decision::Save => Ok(Step::Save),
+                Decision::Wait(wait) if self.is_a_little_early(now, fetch, wait) => Ok(Step::Sleep(wait)),
                 Decision::Wait(wait) => fetch.sleep(now, wait),
                 Decision::Deny(Denial::StoreFull) if !has_tidied => {
                     self.tidy(now);
@@ -155,6 +156,14 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
                 Decision::Deny(denial) => Err(denial.into()),
             };
         }
+    }
+
+    /// Whether the fetch would begin a run that is nearly due, as when cron starts a program early.
+    fn is_a_little_early<L: Link>(&self, now: Now, fetch: &Fetch<L>, wait: Wait) -> bool {
+        let wait_ms = wait.until_ms.saturating_sub(now.monotonic);
+        wait.why == Delay::NotDue
+            && wait_ms <= fetch.patience_ms
+            && planning::waits_for_run(wait_ms, &self.policy().limits)
     }
 
     /// Asks for the next record that is missing.

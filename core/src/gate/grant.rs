@@ -80,7 +80,7 @@ impl<S: Store> Context<'_, S> {
             redirects: purpose.redirects,
             kind: request.kind,
             conditional: purpose.conditional,
-            history: request.history.and(payer.run.current().number, self.history_time()),
+            history: self.history_after(request.history, payer.run.current().number, limits),
             address,
             granted_at: now,
             deadline,

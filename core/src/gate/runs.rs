@@ -97,8 +97,10 @@ impl<S: Store> Context<'_, S> {
     /// A run that could not reach its site stays open, so that it can still be made in the same window.
     pub(super) fn end_run(&mut self, id: u32) {
         let stays_open = self.store.site(id).run.start_is_provisional() && self.retry_at(id).is_some();
+        let mut own = None;
+        let limits = self.limits(id, &mut own);
         let site = self.store.site_mut(id);
-        let has_ended = !stays_open && site.run.end();
+        let has_ended = !stays_open && site.run.end(self.now, limits);
         let had_reserve = site.budget.unreserve();
         self.changed_if(has_ended || had_reserve, id);
     }

@@ -34,7 +34,7 @@ pub use syntax::sitemaps;
 pub use verdict::{Rule, Verdict};
 
 /// Without an OS, flash and stack are scarcer than time, so shortcuts that change no result are left out.
-pub(crate) const BARE_METAL: bool = cfg!(target_os = "none");
+pub(crate) const BARE_METAL: bool = cfg!(any(target_os = "none", feature = "small-code"));
 
 /// How much of a file is read. RFC 9309 §2.5 asks for at least 500 KiB.
 ///

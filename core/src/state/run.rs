@@ -183,15 +183,26 @@ impl RunState {
         applies
     }
 
+    /// Says whether the record changed.
+    pub fn delay_next(&mut self, until: Instant) -> bool {
+        let is_later = until > self.due_at;
+        self.due_at = self.due_at.max(until);
+        is_later
+    }
+
     #[inline]
     pub fn is_put_off_round(&self) -> bool {
         self.is_full_round() && self.full_week.is_none()
     }
 
     /// Says whether there was a run to end.
-    pub fn end(&mut self) -> bool {
+    pub fn end(&mut self, now: Instant, limits: &Limits) -> bool {
         let was_open = self.phase == Phase::Open;
         if was_open {
+            // One that was put off counts after all, because a URL's age may be told from whole runs.
+            if self.start_is_provisional && self.opening.is_none() && self.due_at <= now {
+                self.assume_start(now, limits);
+            }
             self.phase = Phase::Ended;
         }
         was_open

@@ -3,6 +3,7 @@
 mod budgets;
 mod challenges;
 mod crawler;
+mod fetches;
 mod formats;
 mod pace;
 mod policies;

@@ -10,6 +10,8 @@ pub enum Event<'a> {
     Head { resource: usize },
     /// The connection ended, after `bytes` of the body.
     Closed { resource: usize, reply: &'a Reply, bytes: u64, close: Close },
+    /// The crawler shows its operator that a shop is stopped, paused or held.
+    Stopped { site: usize, cause: mannerly_core::Cause },
     /// The operator lifted the hold of a site or chain.
     Reviewed(usize),
     /// The operator registered a site's opt-out.

@@ -4,7 +4,9 @@
 //! keeps it polite. All times are true Unix milliseconds, unless they are the crawler's readings.
 
 mod checker;
+mod computer;
 mod crawler;
+mod driver;
 mod event;
 mod shops;
 mod world;
@@ -28,6 +30,10 @@ pub const SHOPS: usize = 200;
 /// A preset under a made-up identity, with `settings` as further `(key, TOML value)` pairs. Of two
 /// values for a key, the later counts.
 pub fn policy(preset: &str, settings: &[(&str, &str)]) -> PolicyFile {
+    PolicyFile::parse(&policy_text(preset, settings)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn policy_text(preset: &str, settings: &[(&str, &str)]) -> String {
     let identity = [
         ("bot.name", r#""ShopBot""#),
         ("bot.url", r#""https://bot.example/""#),
@@ -36,7 +42,7 @@ pub fn policy(preset: &str, settings: &[(&str, &str)]) -> PolicyFile {
     ];
     let settings: std::collections::BTreeMap<_, _> = identity.iter().chain(settings).copied().collect();
     let lines: String = settings.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
-    PolicyFile::parse(&format!("preset = {preset:?}\n{lines}")).unwrap_or_else(|error| panic!("{error}"))
+    format!("preset = {preset:?}\n{lines}")
 }
 
 /// How long to simulate a policy: nine weeks, or longer where that would be only a few runs.
@@ -52,8 +58,22 @@ pub fn simulate(
     followed: &PolicyFile,
     promised: &PolicyFile,
 ) -> (Result<Report, Breach>, Mishaps) {
+    judge(world, Crawler::new(world, followed.policy()), promised)
+}
+
+/// The same for a preset, with every fetch made through `Keeper`.
+pub fn simulate_keeper(world: &World, preset: &str) -> (Result<Report, Breach>, Mishaps) {
+    let promised = policy(preset, &[]);
+    judge(world, Crawler::with_keeper(world, promised.policy(), &policy_text(preset, &[])), &promised)
+}
+
+/// Runs a crawler, and holds it to a policy.
+pub fn judge(
+    world: &World,
+    mut crawler: Crawler<'_>,
+    promised: &PolicyFile,
+) -> (Result<Report, Breach>, Mishaps) {
     let mut checker = Checker::new(world, promised);
-    let mut crawler = Crawler::new(world, followed.policy());
     let mut verdict = Ok(());
     crawler.run(&mut |at, event| {
         verdict = verdict.clone().and_then(|()| checker.watch(at, event));

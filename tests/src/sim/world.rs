@@ -48,6 +48,8 @@ pub struct World {
 pub(super) struct Site {
     pub name: String,
     pub address: Ipv4Addr,
+    /// An address that its name gives first, and at which nobody listens.
+    pub dead_address: Option<Ipv4Addr>,
     /// Of 1,000 requests, how many start a fault; 0 for a healthy shop.
     pub faults: u32,
     pub chain: Option<usize>,
@@ -158,6 +160,12 @@ impl World {
         self.sites.push(Site {
             name,
             address,
+            dead_address: (self.sites.len() % 7 == 3).then_some(Ipv4Addr::new(
+                203,
+                2,
+                address.octets()[2],
+                1,
+            )),
             faults,
             chain: None,
             tightened,

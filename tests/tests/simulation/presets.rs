@@ -15,7 +15,8 @@ fn keeps_its_promises(preset: &str, seeds: &[u64], least_requests: u64) {
         println!("seed {seed}: {report:?} {mishaps:?}");
         assert!(report.least_progress >= 0.95, "seed {seed}: {report:?}");
         let counts = [mishaps.crashes, mishaps.torn_saves, mishaps.clock_jumps, mishaps.lost_permits];
-        assert!(!counts.contains(&0), "seed {seed} was too easy: {mishaps:?}");
+        let outside = [mishaps.offline, mishaps.slow_writes, mishaps.dead_addresses, mishaps.dropped_fetches];
+        assert!(!counts.contains(&0) && !outside.contains(&0), "seed {seed} was too easy: {mishaps:?}");
         requests += report.requests;
     }
     assert!(requests >= least_requests, "only {requests} requests");
@@ -44,6 +45,29 @@ fn menus_keeps_its_promises() {
 #[test]
 fn weekly_keeps_its_promises() {
     keeps_its_promises("weekly", &[4], 160_000);
+}
+
+#[test]
+fn the_keeper_keeps_every_presets_promises() {
+    for (seed, preset) in (0..).zip(PolicyFile::PRESETS) {
+        let policy = sim::policy(preset, &[]);
+        let world = World::new(seed, 40, sim::days_for(&policy) / 2, policy.policy());
+        let (verdict, mishaps) = sim::simulate_keeper(&world, preset);
+        let report = verdict.unwrap_or_else(|breach| panic!("{preset}: {breach}"));
+        println!("{preset}: {report:?} {mishaps:?}");
+        assert!(report.least_progress >= 0.95 && report.requests > 3000, "{preset}: {report:?}");
+        assert!(mishaps.crashes > 0 && mishaps.dead_addresses > 0, "{preset} was too easy: {mishaps:?}");
+    }
+}
+
+#[test]
+fn the_checker_finds_a_shop_that_is_blamed_for_our_outage() {
+    let policy = sim::policy("weekly", &[]);
+    let world = World::new(0, 20, 21, policy.policy());
+    let mut crawler = Crawler::new(&world, policy.policy());
+    crawler.blame_shops_for_outages();
+    let breach = sim::judge(&world, crawler, &policy).0.unwrap_err();
+    assert_eq!(breach.what, "blamed for a request that it never saw");
 }
 
 #[test]

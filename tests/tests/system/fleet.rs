@@ -254,3 +254,18 @@ fn postgres_every_command_gives_what_it_gives_on_the_folder_that_was_copied() {
         assert_eq!(shown(fleet.json(&["offers"])), shown(fleet.workdir.json(&["offers"])), "{order:?}");
     }
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_a_worker_whose_site_does_not_resolve_holds_up_no_other() {
+    let shop = Shop::serving(&[("/", Reply::product("Tea", "9.90"))]);
+    let fleet = Fleet::new("unresolved", "weekly", "schedule.every = '1d'");
+    // A label of more than 63 letters fails in the resolver, before any query is sent.
+    let mut stuck = fleet.command(&["-vv", "run", &format!("http://{}.example/", "a".repeat(64))]);
+    let mut stuck = Worker(stuck.stderr(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(stuck.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains("unresolved")));
+    std::thread::spawn(|| lines.count());
+    fleet.worker("crawl", std::slice::from_ref(&shop)).ends_well();
+    assert_eq!(shop.paths(), ["/robots.txt", "/"]);
+}

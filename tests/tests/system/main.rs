@@ -2,6 +2,7 @@
 
 mod audit;
 mod bench;
+mod blame;
 mod client;
 mod crashes;
 mod crawling;

@@ -17,6 +17,9 @@ struct Disk {
     /// Orders are read under this lock, so holding it stalls the journal.
     busy: Mutex<()>,
     is_stalled: AtomicBool,
+    /// How long the next receipt of a page takes to write.
+    delay: Mutex<Duration>,
+    outcomes: Mutex<Vec<String>>,
 }
 
 struct OnDisk(Arc<Disk>);
@@ -56,11 +59,15 @@ impl Journal for OnDisk {
         Ok(History::NONE)
     }
 
-    fn sending(&mut self, _: &Sending<'_>) -> io::Result<Option<u64>> {
+    fn sending(&mut self, request: &Sending<'_>) -> io::Result<Option<u64>> {
+        if request.kind == "page" {
+            std::thread::sleep(std::mem::take(&mut self.0.delay.lock().unwrap()));
+        }
         Ok(Some(1))
     }
 
-    fn answered(&mut self, _: u64, _: &Answered<'_>) -> io::Result<()> {
+    fn answered(&mut self, _: u64, answer: &Answered<'_>) -> io::Result<()> {
+        self.0.outcomes.lock().unwrap().push(answer.outcome.to_owned());
         Ok(())
     }
 }
@@ -111,4 +118,14 @@ fn a_stalled_journal_does_not_make_another_sites_answer_late() {
         drop(busy);
         assert_eq!(page.join().unwrap().unwrap().status(), 200);
     });
+}
+
+#[test]
+fn a_receipt_that_outlasts_its_permit_only_delays_the_request() {
+    let disk = Arc::new(Disk { delay: Mutex::new(Duration::from_millis(4200)), ..Disk::default() });
+    let shop = Shop::with_products(0, |_| None);
+    let client = client(&disk, "response.page_deadline = '4s'\nrefusals.any_error_holds = true");
+    assert_eq!(client.get(&shop.url("/p/0")).unwrap().status(), 200);
+    assert_eq!(shop.paths(), ["/robots.txt", "/p/0"]);
+    assert!(disk.outcomes.lock().unwrap().ends_with(&["not_sent".into(), "ok".into()]));
 }

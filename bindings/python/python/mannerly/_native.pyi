@@ -141,6 +141,6 @@ class Exchange:
         """Ends the exchange once its connection is done with, or raises Failed.
 
         After `redirect` or `again`, ask the errand again. Give `error` for a timeout or a broken response,
-        and `cancelled` if you gave up for reasons of your own. Give `connected=False` if connecting or the TLS
-        handshake failed, so that nothing was sent: the site is then not blamed, and the errand tries again.
+        and `cancelled` if you gave up for reasons of your own. Give `connected=False` if connecting or
+        the TLS handshake failed, so that nothing was sent. The site is not blamed, and the errand goes on.
         """

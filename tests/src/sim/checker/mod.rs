@@ -129,6 +129,10 @@ impl<'a> Checker<'a> {
                 self.free_block(hit(resource));
                 return Ok(());
             }
+            Event::Stopped { site, cause } => {
+                let request = || format!("{} {}", self.schedule.local(at), world.sites[site].name);
+                return self.check_blame(site, cause).map_err(|what| Breach { what, request: request() });
+            }
             Event::Reviewed(site) | Event::OptedOut(site) | Event::OptedIn(site) => {
                 self.stops[site].take_note(at, event);
                 return Ok(());

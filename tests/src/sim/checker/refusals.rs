@@ -1,5 +1,6 @@
 //! What the crawler owes a site that refused it, failed or opted out.
 
+use mannerly_core::Cause;
 use mannerly_core::policy::Reaction;
 
 use super::schedule::Opening;
@@ -13,6 +14,8 @@ pub(super) struct Stops {
     opted_out_at: Option<u64>,
     quiet_until: u64,
     errors: u8,
+    /// A request to it, or for it, has arrived and had no whole answer.
+    has_failed: bool,
     throttles: u32,
     /// The other host that refused this shop, in which of its runs, and until when.
     shut_out: Option<(usize, u32, u64)>,
@@ -64,7 +67,25 @@ impl Checker<'_> {
         ensure(!self.stops[owner].shut_out.is_some_and(refused), "to a host that refused this shop")
     }
 
+    /// A healthy shop answers every request that it sees, so whatever stops it was not its doing.
+    pub(super) fn check_blame(&self, site: usize, cause: Cause) -> Verdict {
+        let is_earned = match cause {
+            _ if self.world.sites[site].faults == 0 => false,
+            Cause::NoConnection | Cause::NotSent => false,
+            // A shop also answers for the hosts that it links to, whose robots.txt is read on its behalf.
+            Cause::NoAnswer => self.world.sites[site]
+                .links
+                .iter()
+                .any(|link| self.stops[self.world.site_of(*link)].has_failed),
+            _ => true,
+        };
+        ensure(is_earned, "blamed for a request that it never saw")
+    }
+
     pub(super) fn note_refusal(&mut self, hit: Hit<'_>, answer: Answer<'_>) {
+        for site in [hit.site].into_iter().chain(hit.resource.owner) {
+            self.stops[site].has_failed |= matches!(answer.close, Close::Failed | Close::Reset);
+        }
         let (limits, reply, meaning) = (&self.policy.limits, answer.reply, self.meaning(answer));
         let stops = &mut self.stops[hit.site];
         if answer.close == Close::Reset {

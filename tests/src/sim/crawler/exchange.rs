@@ -3,18 +3,18 @@
 use std::fmt::Display;
 use std::io::{Cursor, Write};
 
-use mannerly_core::robots::Compiler;
-use mannerly_core::{Ending, Flow, Head, Outcome, Permit};
+use mannerly_core::Flow;
 
 use super::{Crawler, Tell};
 use crate::sim::MINUTE;
+use crate::sim::computer::now;
+use crate::sim::driver::{End, Request};
 use crate::sim::event::{Challenge, Close, Event, Reply, RetryAfter};
 use crate::sim::world::ROBOTS;
 
 #[derive(Debug)]
 pub(super) struct Exchange {
-    permit: Permit,
-    resource: usize,
+    request: Request,
     stage: Stage,
     reply: Reply,
     bytes: u64,
@@ -23,6 +23,7 @@ pub(super) struct Exchange {
 /// What happens next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Stage {
+    NoConnection,
     Arrival,
     Head,
     Body,
@@ -30,144 +31,136 @@ enum Stage {
 }
 
 impl Crawler<'_> {
-    /// Gives the time at which the request arrives.
-    pub(super) fn connect(&mut self, shop: usize, permit: Permit, resource: usize) -> u64 {
-        if let Some(history) = permit.history() {
-            self.disk.histories[resource] = history;
-        }
-        let at_last_moment = self.world.sites[shop].faults > 0 && self.rng.u8(..100) == 0;
-        let arrival =
-            if at_last_moment { self.booted_at + permit.send_by_ms() } else { self.now + self.rng.u64(..30) };
-        let exchange =
-            Exchange { permit, resource, stage: Stage::Arrival, reply: Reply::default(), bytes: 0 };
-        self.visits[shop].exchange = Some(exchange);
-        arrival
+    pub(super) fn resolve(&mut self, shop: usize, target: usize) {
+        let site = &self.world.sites[target];
+        let addresses = [site.dead_address.unwrap_or(site.address).into(), site.address.into()];
+        let found = match site.dead_address {
+            // Half of the names are still in a cache.
+            _ if self.is_offline() && self.rng.bool() => &[][..],
+            Some(_) => &addresses,
+            None => &addresses[1..],
+        };
+        self.driver.resolved(shop, found);
+    }
+
+    /// Gives the time at which the request arrives, or connecting fails.
+    pub(super) fn connect(&mut self, shop: usize, request: Request) -> u64 {
+        let is_dead = request.address != self.world.sites[self.world.site_of(request.resource)].address;
+        self.mishaps.dead_addresses += u32::from(is_dead);
+        let stage = if is_dead || self.is_offline() { Stage::NoConnection } else { Stage::Arrival };
+        let at_last_moment = match stage {
+            Stage::NoConnection => self.rng.u8(..4) == 0,
+            _ => self.world.sites[shop].faults > 0 && self.rng.u8(..100) == 0,
+        };
+        self.visits[shop].exchange = Some(Exchange { request, stage, reply: Reply::default(), bytes: 0 });
+        if at_last_moment { request.send_by } else { now() + self.rng.u64(..30) }
     }
 
     /// Takes the exchange one stage on, and gives the time of the next unless that is now.
     pub(super) fn advance(&mut self, shop: usize, tell: &mut Tell<'_>) -> Option<u64> {
         let mut exchange = self.visits[shop].exchange.take()?;
-        let resource = exchange.resource;
+        let Request { resource, is_conditional: conditional, deadline, .. } = exchange.request;
         let (stage, takes) = match exchange.stage {
-            Stage::Arrival => {
-                let conditional = exchange.permit.is_conditional();
-                tell(
-                    self.now,
-                    Event::Request { resource, conditional, user_agent: self.gate.policy().user_agent() },
+            Stage::NoConnection => {
+                self.driver.finish(
+                    shop,
+                    if self.blames_shops { End::Broken } else { End::NoConnection },
+                    None,
                 );
-                exchange.reply = self.shops.reply(self.now, resource, conditional);
+                return None;
+            }
+            Stage::Arrival => {
+                self.visits[shop].has_asked_shop |= self.world.site_of(resource) == shop;
+                tell(Event::Request { resource, conditional, user_agent: self.policy.user_agent() });
+                exchange.reply = self.shops.reply(now(), resource, conditional);
                 if self.world.sites[shop].faults > 0 && self.rng.u32(..2000) == 0 {
                     self.mishaps.lost_permits += 1;
-                    tell(
-                        self.now,
-                        Event::Closed { resource, reply: &exchange.reply, bytes: 0, close: Close::Reset },
-                    );
-                    return Some(self.now + self.rng.u64(..MINUTE));
+                    self.driver.drop_fetch(shop, true);
+                    tell(Event::Closed { resource, reply: &exchange.reply, bytes: 0, close: Close::Reset });
+                    return Some(now() + self.rng.u64(..MINUTE));
                 }
                 (Stage::Head, exchange.reply.head_after)
             }
             Stage::Head => {
-                tell(self.now, Event::Head { resource });
-                match self.gate.head(self.clocks(), &mut exchange.permit, &head_of(&exchange.reply)) {
+                tell(Event::Head { resource });
+                match self.read_head(shop, &exchange.reply) {
                     Flow::Continue => (Stage::Body, exchange.reply.body_takes),
                     Flow::Stop => (Stage::End(Close::Cut), 0),
                 }
             }
-            Stage::Body => (Stage::End(exchange.read_body(self.clocks().monotonic_ms())), 0),
+            Stage::Body => (Stage::End(self.read_body(shop, &mut exchange)), 0),
             Stage::End(close) => {
-                self.finish(shop, exchange, close, tell);
+                let end = if close == Close::Failed { End::Broken } else { End::Complete };
+                self.driver.finish(shop, end, exchange.reply.location);
+                // An answer is in flight until what follows from it is on disk.
+                let close = if self.has_died() { Close::Reset } else { close };
+                tell(Event::Closed { resource, reply: &exchange.reply, bytes: exchange.bytes, close });
                 return None;
             }
         };
-        let (at, deadline) = (self.now + takes, self.booted_at + exchange.permit.deadline_ms());
+        let at = now() + takes;
         exchange.stage = if at > deadline { Stage::End(Close::Failed) } else { stage };
         self.visits[shop].exchange = Some(exchange);
-        Some(at.min(deadline)).filter(|at| *at > self.now)
-    }
-
-    fn finish(&mut self, shop: usize, exchange: Exchange, close: Close, tell: &mut Tell<'_>) {
-        let Exchange { permit, resource, reply, bytes, .. } = exchange;
-        let now = self.clocks();
-        let outcome = match (close, reply.robots) {
-            (Close::Failed, _) => self.gate.finish(now, permit, Ending::Broken),
-            (_, None) => self.gate.finish(now, permit, Ending::Complete),
-            (_, Some(file)) => {
-                let (policy, mut buffer) = (self.gate.policy().clone(), [0; 256]);
-                let mut compiler = Compiler::new(policy.agent(), &mut buffer);
-                compiler.push(ROBOTS[file].as_bytes());
-                self.gate.finish(now, permit, Ending::Robots(compiler.finish()))
-            }
-        };
-        // An answer is in flight until what follows from it is on disk.
-        let close = if self.save() { close } else { Close::Reset };
-        tell(self.now, Event::Closed { resource, reply: &reply, bytes, close });
-
-        let redirect = match outcome {
-            Outcome::Redirect(hop) => reply.location.map(|location| (location, hop)),
-            _ => None,
-        };
-        if self.world.resources[resource].is_robots() {
-            self.visits[shop].robots_redirect = redirect;
-        } else if redirect.is_some() {
-            self.visits[shop].redirect = redirect;
-        } else if self.life > 0 && !matches!(outcome, Outcome::Later(_)) {
-            self.disk.validators[resource] |= outcome == Outcome::Usable;
-            self.next_link(shop);
-        }
+        Some(at.min(deadline)).filter(|at| *at > now())
     }
 
     pub(super) fn reset_connection(&mut self, shop: usize, tell: &mut Tell<'_>) {
-        let exchange = self.visits[shop].exchange.take().filter(|exchange| exchange.stage != Stage::Arrival);
-        if let Some(Exchange { resource, reply, stage, permit, .. }) = exchange {
-            let bytes = if stage == Stage::Body { reply.size.min(permit.byte_allowance()) } else { 0 };
-            tell(self.now, Event::Closed { resource, reply: &reply, bytes, close: Close::Reset });
+        let has_arrived =
+            |exchange: &Exchange| !matches!(exchange.stage, Stage::NoConnection | Stage::Arrival);
+        if let Some(Exchange { request, reply, stage, .. }) =
+            self.visits[shop].exchange.take().filter(has_arrived)
+        {
+            let bytes = if stage == Stage::Body { reply.size.min(request.byte_allowance) } else { 0 };
+            tell(Event::Closed { resource: request.resource, reply: &reply, bytes, close: Close::Reset });
         }
     }
-}
 
-impl Exchange {
+    fn read_head(&mut self, shop: usize, reply: &Reply) -> Flow {
+        let mut texts = [[0; 80]; 3];
+        let [retry_after, length, location] = &mut texts;
+        let retry_after = reply.retry_after.map(|after| match after {
+            RetryAfter::Seconds(seconds) => written(retry_after, &seconds),
+            RetryAfter::Date(date) => {
+                let date = jiff::Timestamp::from_millisecond(date as i64).expect("a near date");
+                written(retry_after, &date.strftime("%a, %d %b %Y %T GMT"))
+            }
+        });
+        let location = reply.location.map(|id| &self.world.resources[id]).map(|to| {
+            written(location, &format_args!("https://{}{}", self.world.origins[to.origin].host, to.path))
+        });
+        let optional = [
+            ("Retry-After", retry_after),
+            ("Content-Length", reply.announces_size.then(|| written(length, &reply.size))),
+            ("Location", location),
+            ("cf-mitigated", (reply.challenge == Some(Challenge::Header)).then_some(b"challenge".as_slice())),
+        ];
+        let (mut headers, mut count) = ([("Content-Type", reply.content_type.as_bytes()); 5], 1);
+        for header in optional.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            (headers[count], count) = (header, count + 1);
+        }
+        self.driver.head(shop, reply.status, &headers[..count])
+    }
+
     /// A few bytes stand for the body; only its size on the wire is told in full.
-    fn read_body(&mut self, now: u64) -> Close {
-        let body = match self.reply {
+    fn read_body(&mut self, shop: usize, exchange: &mut Exchange) -> Close {
+        let body = match exchange.reply {
             Reply { challenge: Some(Challenge::Body), .. } => "<title>Just a moment...</title>",
             Reply { robots: Some(file), .. } => ROBOTS[file],
             Reply { size: 0, .. } => "",
             _ => "Kettle",
         };
-        self.bytes = self.reply.size.min(self.permit.byte_allowance() + 1);
-        if self.permit.wire(now, self.bytes as usize) == Flow::Stop
-            || self.permit.body(body.as_bytes()) == Flow::Stop
-        {
-            Close::Cut
-        } else if self.reply.breaks_off {
-            Close::Failed
-        } else {
-            Close::Complete
+        exchange.bytes = exchange.reply.size.min(exchange.request.byte_allowance + 1);
+        match self.driver.body(shop, exchange.bytes, body) {
+            Flow::Stop => Close::Cut,
+            Flow::Continue if exchange.reply.breaks_off => Close::Failed,
+            Flow::Continue => Close::Complete,
         }
     }
 }
 
-fn head_of(reply: &Reply) -> Head {
-    let mut head = Head::new(reply.status);
-    head.header("Content-Type", reply.content_type.as_bytes());
-    let mut header = |name, value: &dyn Display| {
-        let mut text = Cursor::new([0; 32]);
-        write!(text, "{value}").expect("a short value");
-        head.header(name, &text.get_ref()[..text.position() as usize]);
-    };
-    match reply.retry_after {
-        Some(RetryAfter::Seconds(seconds)) => header("Retry-After", &seconds),
-        Some(RetryAfter::Date(date)) => {
-            let date = jiff::Timestamp::from_millisecond(date as i64).expect("a near date");
-            header("Retry-After", &date.strftime("%a, %d %b %Y %T GMT"));
-        }
-        None => {}
-    }
-    if reply.announces_size {
-        header("Content-Length", &reply.size);
-    }
-    if reply.challenge == Some(Challenge::Header) {
-        header("cf-mitigated", &"challenge");
-    }
-    head
+fn written<'a>(buffer: &'a mut [u8], value: &dyn Display) -> &'a [u8] {
+    let mut text = Cursor::new(buffer);
+    write!(text, "{value}").expect("a short value");
+    let length = text.position() as usize;
+    &text.into_inner()[..length]
 }

@@ -1,23 +1,20 @@
 //! One worker's pass over one shop.
 
-use mannerly_core::{Command, Decision, Denial, Hop, Refusal, Request, Url, Wait};
+use mannerly_core::fetch::Failure;
+use mannerly_core::{Cause, Command, Denial};
 
 use super::exchange::Exchange;
 use super::{Crawler, Tell, Wake};
 use crate::sim::MINUTE;
-
-/// A worker does not sit through a longer wait.
-const PATIENCE: u64 = 10 * MINUTE;
+use crate::sim::computer::now;
+use crate::sim::driver::Action;
+use crate::sim::event::Event;
 
 #[derive(Debug, Default)]
 pub(super) struct Visit {
     stage: Stage,
     /// Links to other hosts are known only from the shop's own answers.
-    has_asked_shop: bool,
-    /// Where the current link has redirected to.
-    pub redirect: Option<(usize, Hop)>,
-    /// Where a robots.txt ahead of that has redirected to.
-    pub robots_redirect: Option<(usize, Hop)>,
+    pub has_asked_shop: bool,
     pub exchange: Option<Exchange>,
 }
 
@@ -53,159 +50,121 @@ impl Crawler<'_> {
             };
             (self.idle_workers, self.visits[shop].stage) = (idle, Stage::Beginning);
         }
-        while self.life > 0 {
+        while !self.has_died() {
             let next = match self.visits[shop] {
                 Visit { exchange: Some(_), .. } => self.advance(shop, tell).map_or(Next::AtOnce, Next::At),
-                Visit { stage: Stage::Fetching, .. } => self.ask(shop, tell),
+                Visit { stage: Stage::Fetching, .. } => self.fetch(shop, tell),
                 _ => self.begin(shop, tell).map_or_else(Next::Leave, |()| Next::AtOnce),
             };
             match next {
                 Next::AtOnce => {}
                 Next::At(at) => return self.wake(at, Wake::Shop(shop)),
-                Next::Leave(until) => return self.leave(shop, until),
+                Next::Leave(until) => return self.leave(shop, until, tell),
             }
         }
     }
 
     /// Begins or resumes a run, or gives the time to try again.
     fn begin(&mut self, shop: usize, tell: &mut Tell<'_>) -> Result<(), u64> {
-        let name = &self.world.sites[shop].name;
-        match self.admit(shop).map_err(Refusal::Deny).and_then(|()| self.gate.begin_run(self.clocks(), name))
-        {
+        match self.driver.begin_run(shop) {
             Ok(run) => {
                 self.visits[shop].stage = Stage::Fetching;
-                if self.disk.cursors[shop].0 != run.number {
-                    self.disk.cursors[shop] = (run.number, 0);
-                    self.drop_redirects(shop);
+                if self.cursors[shop].0 != run.number {
+                    self.cursors[shop] = (run.number, 0);
+                    self.driver.drop_fetch(shop, false);
                     self.visits[shop].has_asked_shop = false;
                 }
                 Ok(())
             }
-            Err(Refusal::Wait(wait)) => Err(self.end_of(wait)),
-            Err(Refusal::Deny(Denial::OptedOut | Denial::Held(_) | Denial::ChainHeld(_))) => {
+            Err(Failure::NotYet { wait_ms, .. }) => Err(later(now().saturating_add(wait_ms))),
+            Err(Failure::Denied(Denial::OptedOut | Denial::Held(_) | Denial::ChainHeld(_))) => {
                 Err(self.attend_to(shop, tell))
             }
-            Err(Refusal::Deny(_)) => Err(self.now + MINUTE),
+            Err(_) => Err(now() + MINUTE),
         }
     }
 
-    /// The link that is being fetched, and the redirect to follow for it if there is one.
-    fn wanted(&self, shop: usize) -> Option<(usize, Option<(usize, Hop)>)> {
-        let link = *self.world.sites[shop].links.get(self.disk.cursors[shop].1)?;
-        Some((link, self.visits[shop].robots_redirect.or(self.visits[shop].redirect)))
-    }
-
-    fn ask(&mut self, shop: usize, tell: &mut Tell<'_>) -> Next {
-        let world = self.world;
-        let Some(wanted @ (link, redirect)) = self.wanted(shop) else { return self.end_run(shop) };
-        let id = redirect.map_or(link, |(id, _)| id);
-        let (resource, target) = (&world.resources[id], world.site_of(id));
+    fn fetch(&mut self, shop: usize, tell: &mut Tell<'_>) -> Next {
+        self.drop_fetch_by_chance(shop);
+        let Some(target) = self.driver.target(shop) else {
+            let Some(link) = self.world.sites[shop].links.get(self.cursors[shop].1) else {
+                self.driver.command(shop, Command::EndRun);
+                return Next::Leave(now());
+            };
+            self.driver.start(shop, *link);
+            return Next::AtOnce;
+        };
         if target != shop {
             // Runs begin at the shop, so that the shop can tell them apart.
             match self.begin(shop, tell) {
                 Err(until) => return Next::Leave(until),
-                Ok(()) if self.wanted(shop) != Some(wanted) => return Next::AtOnce,
-                Ok(()) if !self.visits[shop].has_asked_shop => return self.skip(shop),
+                Ok(()) if self.driver.target(shop).is_none() => return Next::AtOnce,
+                Ok(()) if !self.visits[shop].has_asked_shop => return self.next_link(shop),
                 Ok(()) => {}
             }
         }
-        let url = Url::new(true, &world.origins[resource.origin].host, 443, &resource.path);
-        let request = Request::new(&world.sites[target].name, url)
-            .owner(&world.sites[shop].name)
-            .kind(world.resources[link].kind)
-            .depth(world.resources[link].depth)
-            .history(self.disk.histories[id])
-            .has_validators(self.disk.validators[id])
-            .address(world.sites[target].address.into());
-        match self.gate.ask(self.clocks(), &redirect.map_or(request, |(_, hop)| request.after(hop))) {
-            Decision::Go(permit) | Decision::Robots(permit) => {
-                // The gate begins a run by itself when the last has lapsed.
-                self.disk.cursors[shop].0 = permit.run();
-                self.visits[shop].has_asked_shop |= target == shop;
-                let is_asked = permit.path(&url) == resource.path;
-                Next::At(self.connect(
-                    shop,
-                    permit,
-                    if is_asked { id } else { world.origins[resource.origin].robots },
-                ))
-            }
-            Decision::Admit => match self.admit(target).and_then(|()| self.admit(shop)) {
-                Ok(()) => Next::At(self.now + 1),
-                Err(_) => Next::Leave(self.now + MINUTE),
-            },
-            Decision::Save => {
-                self.save();
+        match self.step_on_slow_disk(shop) {
+            Action::Resolve => {
+                self.resolve(shop, target);
                 Next::AtOnce
             }
-            Decision::Resolve => unreachable!("the address was given"),
-            Decision::Wait(wait) if self.end_of(wait) <= self.now + PATIENCE => Next::At(self.end_of(wait)),
-            Decision::Wait(_) if target != shop => self.skip(shop),
-            Decision::Wait(wait) => Next::Leave(self.end_of(wait)),
-            Decision::Deny(denial) => self.on_denial(shop, target, denial, tell),
+            Action::Sleep { until } => Next::At(later(until)),
+            Action::Send(request) => {
+                // The gate begins a run by itself when the last has lapsed.
+                let run = self.disk().last_run;
+                self.cursors[shop].0 = run;
+                Next::At(self.connect(shop, request))
+            }
+            Action::Done(Ok(())) => self.next_link(shop),
+            Action::Done(Err(failure)) => self.on_failure(shop, target, failure, tell),
         }
     }
 
-    fn on_denial(&mut self, shop: usize, target: usize, denial: Denial, tell: &mut Tell<'_>) -> Next {
-        match denial {
-            Denial::StoreFull => {
-                self.gate.tidy(self.clocks());
-                Next::At(self.now + MINUTE / 10)
-            }
-            Denial::Held(_) if target != shop && self.rng.u8(..20) == 0 => {
+    fn on_failure(&mut self, shop: usize, target: usize, failure: Failure, tell: &mut Tell<'_>) -> Next {
+        match failure {
+            Failure::Denied(Denial::StoreFull) => Next::Leave(now() + MINUTE / 10),
+            Failure::Denied(Denial::NoClock) => Next::Leave(now() + MINUTE),
+            Failure::Denied(Denial::Held(_)) if target != shop && self.rng.u8(..20) == 0 => {
                 self.review(target, tell);
-                self.skip(shop)
+                self.next_link(shop)
             }
-            Denial::NoClock => Next::Leave(self.now + MINUTE),
-            Denial::OptedOut | Denial::Held(_) | Denial::ChainHeld(_) if target == shop => {
-                Next::Leave(self.now)
+            _ if target != shop => self.next_link(shop),
+            Failure::NotYet { wait_ms, .. } => Next::Leave(later(now().saturating_add(wait_ms))),
+            Failure::Unresolved | Failure::Failed(Cause::NoConnection | Cause::NotSent) => {
+                let wait = self.driver.standing(shop).and_then(|standing| standing.retry_in_ms);
+                Next::Leave(now() + wait.unwrap_or(MINUTE))
             }
+            Failure::Denied(Denial::OptedOut | Denial::Held(_) | Denial::ChainHeld(_)) => Next::Leave(now()),
             // Whatever the reason, the other links are still tried.
-            _ => self.skip(shop),
+            _ => self.next_link(shop),
         }
     }
 
-    fn skip(&mut self, shop: usize) -> Next {
-        self.next_link(shop);
+    fn next_link(&mut self, shop: usize) -> Next {
+        self.driver.drop_fetch(shop, false);
+        self.cursors[shop].1 += 1;
         Next::AtOnce
     }
 
-    pub(super) fn next_link(&mut self, shop: usize) {
-        self.drop_redirects(shop);
-        self.disk.cursors[shop].1 += 1;
-    }
-
-    fn drop_redirects(&mut self, shop: usize) {
-        self.visits[shop].redirect = None;
-        if let Some((_, hop)) = self.visits[shop].robots_redirect.take() {
-            self.gate.abandon(self.clocks(), hop);
+    fn leave(&mut self, shop: usize, until: u64, tell: &mut Tell<'_>) {
+        self.driver.drop_fetch(shop, false);
+        if let Some(stop) = self.driver.standing(shop).and_then(|standing| standing.stop) {
+            tell(Event::Stopped { site: shop, cause: stop.cause });
         }
-    }
-
-    fn end_run(&mut self, shop: usize) -> Next {
-        self.command(shop, Command::EndRun);
-        Next::Leave(self.now)
-    }
-
-    fn leave(&mut self, shop: usize, until: u64) {
-        self.drop_redirects(shop);
         self.visits[shop] = Visit::default();
-        // Some sites stay in memory between runs.
-        if self.save() && (self.clock_error.is_none() || self.rng.u8(..8) > 0) {
-            self.gate.unload(self.clocks(), &self.world.sites[shop].name);
-        }
+        self.driver.leave(shop);
         self.wake(until, Wake::Shop(shop));
         match self.queue.pop_front() {
             Some(next) => {
                 self.visits[next].stage = Stage::Beginning;
-                self.wake(self.now, Wake::Shop(next));
+                self.wake(now(), Wake::Shop(next));
             }
             None => self.idle_workers += 1,
         }
     }
+}
 
-    fn end_of(&self, wait: Wait) -> u64 {
-        let end = self.booted_at.saturating_add(wait.until_ms);
-        assert!(end > self.now, "{wait:?} is over already");
-        end
-    }
+fn later(end: u64) -> u64 {
+    assert!(end > now(), "a wait is over already");
+    end
 }

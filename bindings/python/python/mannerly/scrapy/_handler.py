@@ -111,7 +111,10 @@ class Handler(BaseDownloadHandler):
         finally:
             try:
                 outcome = await asyncio.to_thread(
-                    exchange.finish, error=answer.error, cancelled=answer.cancelled, connected=answer.connected
+                    exchange.finish,
+                    error=answer.error,
+                    cancelled=answer.cancelled,
+                    connected=answer.connected,
                 )
                 failure = None
             except Failed as error:
