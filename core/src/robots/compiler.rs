@@ -20,6 +20,7 @@ pub struct Compiler<'a> {
     has_colon: bool,
     bytes_read: usize,
     is_binary: bool,
+    starts_like_bom: bool,
 }
 
 /// Compressed data and UTF-16 show a control character well within this many bytes. Of 4,044 real files,
@@ -54,6 +55,7 @@ impl<'a> Compiler<'a> {
             has_colon: false,
             bytes_read: 0,
             is_binary: false,
+            starts_like_bom: false,
         }
     }
 
@@ -93,6 +95,10 @@ impl<'a> Compiler<'a> {
         // No UTF-8 text starts with these, and brotli often does.
         self.is_binary |= self.bytes_read == 0 && matches!(chunk, [0x80..0xc0 | 0xf8..=0xff, ..]);
         let start = chunk.get(..SNIFFED_BYTES.saturating_sub(self.bytes_read)).unwrap_or(chunk);
+        // A damaged byte order mark spoils only its line.
+        self.starts_like_bom |= self.bytes_read == 0 && chunk.first() == BOM.first();
+        let mark = if self.starts_like_bom { BOM.len().saturating_sub(self.bytes_read) } else { 0 };
+        let start = start.get(mark..).unwrap_or_default();
         // Without an early exit, the loop is vectorised.
         self.is_binary |=
             start.iter().fold(false, |found, byte| found | (*byte < 9) | (14..32).contains(byte));
