@@ -19,6 +19,10 @@ pub struct Context {
     pub currency: Option<String>,
     /// The time of the fetch in Unix seconds, for sale periods and dates without a year.
     pub fetched_at: Option<i64>,
+    /// The body ended only because the connection closed.
+    pub may_be_cut: bool,
+    /// The operator's rules for a feed: an offer's field, and the column or element that holds it.
+    pub columns: Vec<(String, String)>,
 }
 
 /// One thing for sale at one price. The field names are the command's output and the stored form.
@@ -158,6 +162,13 @@ pub enum Source {
     MetaCatalog,
     Heureka,
     Zbozi,
+    Ceneo,
+    Yml,
+    Skroutz,
+    Idealo,
+    Awin,
+    /// A shop's own feed.
+    Feed,
     Shopify,
     Woocommerce,
     MenuMarkup,

@@ -44,6 +44,15 @@ fn second(text: &str, is_end: bool) -> Option<i64> {
     if text.is_empty() {
         return Some(if is_end { i64::MAX } else { i64::MIN });
     }
+    // Meta's template has this where the time goes, and shops leave it in to mean the whole day.
+    let text = text.strip_suffix("T0:00-23:59").or(text.strip_suffix("T00:00-23:59")).unwrap_or(text);
+    let text = &match text.split_once('T') {
+        Some((day, time)) if time.find(':') == Some(1) => format!("{day}T0{time}"),
+        _ => Date::strptime("%d.%m.%Y", text)
+            .ok()
+            .filter(|day| day.year() > 99)
+            .map_or(text.to_owned(), |day| day.to_string()),
+    };
     if let Ok(time) = text.parse::<Timestamp>() {
         return Some(time.as_second());
     }

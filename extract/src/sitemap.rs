@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use url::Url;
 
-use crate::format::{Allowance, Text, read_error, web_url};
+use crate::format::{Allowance, Text, read_error, unproved_end, web_url};
 use crate::words::excerpt;
 use crate::xml::{Document, Element};
 use crate::{Context, Error};
@@ -40,7 +40,7 @@ pub fn read(reader: impl Read, context: &Context, mut each: impl FnMut(Entry)) -
     };
     match text.first_character() {
         Some('<') => read_xml(Document::open(text.body)?, context, &mut give),
-        _ => read_lines(text.body, &mut give),
+        _ => read_lines(text, &mut give),
     }
 }
 
@@ -84,12 +84,15 @@ fn address(record: &Element, context: &Context) -> Option<Url> {
     web_url(&record.field("guid").or_else(bare)?, None)
 }
 
-fn read_lines(text: impl Read, give: &mut impl FnMut(Entry) -> Result<(), Error>) -> Result<(), Error> {
+fn read_lines(text: Text, give: &mut impl FnMut(Entry) -> Result<(), Error>) -> Result<(), Error> {
     let allowance = Allowance::per_item();
     let mut found = false;
-    for lines in BufReader::new(allowance.guard(text)).lines() {
+    let (mut input, mut lines) = (BufReader::new(allowance.guard(text.body)), String::new());
+    while input.read_line(&mut lines).map_err(read_error)? > 0 {
         allowance.renew();
-        for line in lines.map_err(read_error)?.split('\r') {
+        // Half an address would be another page's.
+        let is_whole = |line: &&str| !text.may_be_cut || line.ends_with(['\r', '\n']);
+        for line in std::mem::take(&mut lines).split_inclusive('\r').filter(is_whole) {
             if let Some(url) = web_url(line, None) {
                 found = true;
                 give(Entry { url, is_sitemap: false })?;
@@ -101,5 +104,5 @@ fn read_lines(text: impl Read, give: &mut impl FnMut(Entry) -> Result<(), Error>
     if !found {
         return Err(Error::Malformed("not a sitemap: no line is an http or https address".into()));
     }
-    Ok(())
+    if text.may_be_cut { Err(unproved_end()) } else { Ok(()) }
 }

@@ -1,5 +1,6 @@
 //! XML as a stream of small trees, one per record, forgiving what shops' templates get wrong.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 
 use quick_xml::escape::resolve_xml_entity;
@@ -10,7 +11,7 @@ use crate::words::excerpt;
 use crate::{Error, html};
 
 /// Unclosed HTML tags in a description count towards this.
-const MAX_DEPTH: usize = 256;
+pub(crate) const MAX_DEPTH: usize = 256;
 /// An OpenStreetMap relation may have 32,000 members.
 const MAX_RECORD_PARTS: usize = 200_000;
 
@@ -29,7 +30,7 @@ enum Node {
 }
 
 impl Element {
-    fn new(tag: &BytesStart) -> Self {
+    pub fn new(tag: &BytesStart) -> Self {
         let (name, prefix) = tag.name().decompose();
         let mut attributes = tag.html_attributes();
         // The check for duplicates is quadratic.
@@ -67,13 +68,24 @@ impl Element {
 
     /// All the text inside, trimmed, unless there is none.
     pub fn text(&self) -> Option<String> {
-        let trimmed = |text: &str| Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned);
-        if let [Node::Text(only)] = &self.content[..] {
-            return trimmed(only);
-        }
-        let mut text = String::new();
-        self.collect_text(&mut text);
-        trimmed(&text)
+        self.trimmed().map(Cow::into_owned)
+    }
+
+    /// As [`Self::text`], without a copy where there is no markup inside.
+    pub fn trimmed(&self) -> Option<Cow<'_, str>> {
+        let text: Cow<str> = if let [Node::Text(only)] = &self.content[..] {
+            only.trim().into()
+        } else {
+            let mut text = String::new();
+            self.collect_text(&mut text);
+            text.trim().to_owned().into()
+        };
+        Some(text).filter(|text| !text.is_empty())
+    }
+
+    /// Whether any text stands outside its children.
+    pub fn has_own_text(&self) -> bool {
+        self.content.iter().any(|node| matches!(node, Node::Text(text) if !text.trim().is_empty()))
     }
 
     /// The page that an RSS item or Atom entry stands for.
@@ -106,6 +118,8 @@ pub(crate) type Record = Result<Element, String>;
 pub(crate) struct Document<R> {
     /// The root's name and attributes, without its content.
     pub root: Element,
+    /// The name of the element that was opened last outside the records.
+    pub wrapper: String,
     input: BufReader<Guarded<R>>,
     allowance: Allowance,
     buffer: Vec<u8>,
@@ -133,7 +147,7 @@ impl<R: Read> Document<R> {
                 _ => {}
             }
         };
-        Ok(Self { root, input, allowance, buffer, depth, started: None })
+        Ok(Self { root, wrapper: String::new(), input, allowance, buffer, depth, started: None })
     }
 
     /// The next element with one of these names, or `None` at the end of a complete document.
@@ -159,6 +173,7 @@ impl<R: Read> Document<R> {
                         self.depth += 1;
                     }
                     check_depth(self.depth)?;
+                    self.wrapper = element.name;
                 }
                 Event::Empty(tag) => {
                     let element = Element::new(&tag);
@@ -213,6 +228,8 @@ impl<R: Read> Document<R> {
                         return Ok(Err(never_closed(&tree.record)));
                     }
                 }
+                // The indentation between an item's fields.
+                Event::Text(text) if tree.open.is_empty() && text.trim_ascii().is_empty() => {}
                 Event::Text(text) => tree.innermost().push_text(&text),
                 Event::CData(text) => tree.innermost().push_text(&text),
                 Event::GeneralRef(name) => match resolve_xml_entity(&name) {
@@ -259,7 +276,7 @@ impl Tree {
 }
 
 /// A parser remembers every unclosed tag, so each record gets a new one.
-fn parser<R: BufRead>(input: R) -> quick_xml::Reader<R> {
+pub(crate) fn parser<R: BufRead>(input: R) -> quick_xml::Reader<R> {
     let mut parser = quick_xml::Reader::from_reader(input);
     let config = parser.config_mut();
     config.allow_dangling_amp = true;

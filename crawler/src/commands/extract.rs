@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Reader { job: policy.job_of(entry), entry, facts: &facts }
     });
     let currency = args.currency.or_else(|| reader.as_ref()?.entry.currency.clone());
-    let context = Context { url: args.url, currency, fetched_at, content_type: None };
+    let context = Context { url: args.url, currency, fetched_at, ..Context::default() };
     let mut printer = Printer::new(args.format.format);
     let (mut printing, mut problems) = (Ok(()), 0);
     let mut notes = Vec::new();
@@ -135,8 +135,9 @@ fn offers(
             (Ok(summary), Format::Sitemap) if count == 0 && summary.items > 0 => {
                 bail!(IS_SITEMAP)
             }
-            (Ok(_), _) => {
+            (Ok(summary), _) => {
                 early_faults.into_iter().map(Err).for_each(each);
+                notes.extend(summary.notes);
                 return Ok(());
             }
             (Err(error), _) if count > 0 => return Err(error.into()),

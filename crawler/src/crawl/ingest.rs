@@ -90,7 +90,7 @@ impl Ingest<'_, '_> {
         let kinds = self.crawl.policy().policy().limits.kinds;
         match (page.role, format) {
             (Role::Probe, Format::Sitemap) | (Role::Stores, _) => self.sitemap(page, url, context),
-            (Role::Probe, Format::Feed | Format::Json) => self.feed(page, context),
+            (Role::Probe, Format::Feed | Format::Xml | Format::Json) => self.feed(page, context),
             (Role::Probe, _) => Ok(Taken::Dropped),
             (Role::Feed, Format::Sitemap) if kinds.contains(Kind::Page) => {
                 self.sitemap(&Page { role: Role::Sitemap, ..page.clone() }, url, context)
@@ -171,6 +171,7 @@ impl Ingest<'_, '_> {
         }
         match read {
             Ok(summary) => {
+                summary.notes.iter().for_each(|note| self.progress.problem(&page.url, note));
                 reading.whole = skipped == 0;
                 if !self.awaits_currency {
                     reading.validators = self.response.validators();

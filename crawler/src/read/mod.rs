@@ -107,6 +107,7 @@ impl Reader<'_> {
             content_type: content_type.map(str::to_owned),
             currency: self.entry.currency.clone().or_else(|| self.facts.currency.clone()),
             fetched_at: i64::try_from(unix_ms / 1000).ok(),
+            ..Context::default()
         }
     }
 

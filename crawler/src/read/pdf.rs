@@ -98,7 +98,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut body = Vec::new();
     io::stdin().read_to_end(&mut body)?;
     let Args { kind, url, currency, fetched_at } = args;
-    let context = Context { url, currency, fetched_at, content_type: None };
+    let context = Context { url, currency, fetched_at, ..Context::default() };
     let answer: Answer = pdf::Document::read(&body).map_err(|error| error.to_string()).map(|document| {
         let reading = match kind {
             Kind::Menu => document.menu(&context),

@@ -1,10 +1,18 @@
 //! Product feeds and shop APIs, read as a stream.
+//!
+//! `table` and `elements` turn rows and XML into records, by the names in `dialect`, and `record` makes an
+//! offer of each. The shop APIs have types and nesting of their own, and begin in `json`.
 
-mod heureka;
+mod dialect;
+mod elements;
 mod json;
-mod merchant;
-mod rss;
+mod names;
+mod outline;
+mod pricing;
+mod record;
+mod shipping;
 mod shopify;
+mod short_rows;
 mod table;
 mod woocommerce;
 
@@ -13,13 +21,14 @@ use std::io::Read;
 use rust_decimal::Decimal;
 use url::Url;
 
-pub(crate) use rss::has_products;
+pub(crate) use elements::has_products;
 pub use shopify::shopify_currency;
 pub(crate) use table::is_table;
 
+use self::dialect::Dialect;
+use self::record::Record;
 use crate::format::{Text, web_url};
 use crate::words::{excerpt, one_line};
-use crate::xml::Document;
 use crate::{Context, Error, Offer, Source, html, price};
 
 const MAX_BYTES: u64 = 2 << 30;
@@ -27,13 +36,15 @@ const MAX_BYTES: u64 = 2 << 30;
 const MAX_FIELD_BYTES: usize = 8192;
 
 /// What a completely read feed, or one page of an API, held.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Summary {
     pub source: Source,
-    /// Products or rows, broken ones too, before variants are counted: a short page is the last.
+    /// Products or rows, broken ones too, before variants are counted.
     pub items: usize,
     /// WooCommerce listed variable products, whose variants' prices need `?type=variation`.
     pub has_variations: bool,
+    /// What was left out of items that were kept, with one line for each kind of field.
+    pub notes: Vec<String>,
 }
 
 /// Gives `each` every offer, or the reason why an item was skipped. The content tells the format.
@@ -45,22 +56,19 @@ pub fn read(
     mut each: impl FnMut(Result<Offer, Error>),
 ) -> Result<Summary, Error> {
     let text = Text::open(reader, MAX_BYTES, context)?;
-    let summary = Summary { source: Source::Merchant, items: 0, has_variations: false };
-    let mut output = Output { each: &mut each, summary };
+    let summary = Summary { source: Source::Merchant, items: 0, has_variations: false, notes: Vec::new() };
+    let mut output =
+        Output { each: &mut each, summary, faults: Faults::default(), offers: 0, ambiguity: None };
     match text.first_character() {
-        Some('<') => {
-            let document = Document::open(text.body)?;
-            match document.root.name.as_str() {
-                "rss" | "feed" | "rdf" => rss::read(document, context, &mut output),
-                "shop" => heureka::read(document, context, &mut output),
-                "html" => Err(not_a_feed("it is an HTML page")),
-                other => Err(not_a_feed(&format!("it starts with the element {}", excerpt(other)))),
-            }
-        }
+        Some('<') => elements::read(text, context, &mut output),
         Some('{' | '[') => json::read(text.body, context, &mut output),
         Some(_) => table::read(text, context, &mut output),
         None => Err(not_a_feed("it is empty")),
     }?;
+    if let Some(why) = output.ambiguity.filter(|_| output.offers == 0) {
+        return Err(Error::Malformed(why));
+    }
+    output.summary.notes.extend(output.faults.notes());
     Ok(output.summary)
 }
 
@@ -70,14 +78,39 @@ type Outcome = Result<Offer, String>;
 struct Output<'a> {
     each: &'a mut dyn FnMut(Result<Offer, Error>),
     summary: Summary,
+    faults: Faults,
+    offers: usize,
+    /// The first item whose price could not be chosen.
+    ambiguity: Option<String>,
 }
 
 impl Output<'_> {
+    /// Counts one item and passes on the offers of its visible records.
+    fn records<'r>(
+        &mut self,
+        records: impl IntoIterator<Item = &'r Record<'r>>,
+        dialect: &Dialect,
+        context: &Context,
+    ) {
+        let (mut faults, source) = (std::mem::take(&mut self.faults), self.summary.source);
+        faults.item = self.summary.items + 1;
+        let visible = records.into_iter().filter(|record| !record.is_hidden());
+        self.item(visible.map(|record| record.offer(dialect, source, context, &mut faults)));
+        self.faults = faults;
+    }
+
     /// Counts one item and passes on its offers, one per variant.
     fn item(&mut self, offers: impl IntoIterator<Item = Outcome>) {
         self.summary.items += 1;
         let Summary { source, items, .. } = self.summary;
         for offer in offers {
+            match &offer {
+                Ok(_) => self.offers += 1,
+                Err(why) if why.starts_with(pricing::AMBIGUOUS) => {
+                    _ = self.ambiguity.get_or_insert_with(|| why.clone())
+                }
+                Err(_) => {}
+            }
             let offer = offer.map_err(|why| Error::Malformed(format!("item {items}: {why}")));
             let offer = offer.and_then(|offer| tidy(Offer { source: Some(source), ..offer }, items));
             // Every further variant could copy the same huge field.
@@ -90,10 +123,41 @@ impl Output<'_> {
     }
 }
 
+/// Optional fields that could not be read. Each costs its item only that field.
+#[derive(Default)]
+struct Faults {
+    /// The number of the item that is being read.
+    item: usize,
+    /// For each kind of field, how many were left out and why the first was.
+    kinds: Vec<(&'static str, usize, String)>,
+}
+
+impl Faults {
+    fn add(&mut self, what: &'static str, why: impl FnOnce() -> String) {
+        match self.kinds.iter_mut().find(|(kind, ..)| *kind == what) {
+            Some((_, count, _)) => *count += 1,
+            None => self.kinds.push((what, 1, format!("item {}: {}", self.item, why()))),
+        }
+    }
+
+    fn unless<T>(&mut self, what: &'static str, read: Result<T, String>) -> Option<T> {
+        read.map_err(|why| self.add(what, || why)).ok()
+    }
+
+    fn notes(self) -> impl Iterator<Item = String> {
+        self.kinds.into_iter().map(|(what, count, first)| match count {
+            1 => format!("the {what} is left out of {first}"),
+            _ => format!("the {what} is left out {count} times, first of {first}"),
+        })
+    }
+}
+
 /// The rules that hold for an offer in any format.
 fn tidy(mut offer: Offer, item: usize) -> Result<Offer, Error> {
-    let Offer { name, brand, url, image_url, sku, item_id, model, .. } = &offer;
-    for field in [name, brand, url, image_url, sku, item_id, model].into_iter().flatten() {
+    let Offer { name, brand, url, image_url, sku, item_id, model, size, colour, parent, .. } = &offer;
+    for field in
+        [name, brand, url, image_url, sku, item_id, model, size, colour, parent].into_iter().flatten()
+    {
         if field.len() > MAX_FIELD_BYTES {
             return Err(Error::Limit(format!(
                 "item {item} has a field of more than {MAX_FIELD_BYTES} bytes"
@@ -104,7 +168,8 @@ fn tidy(mut offer: Offer, item: usize) -> Result<Offer, Error> {
             return Err(Error::Malformed(format!("item {item}: {} {why}", excerpt(field))));
         }
     }
-    for text in [&mut offer.name, &mut offer.brand].into_iter().flatten() {
+    for text in [&mut offer.name, &mut offer.brand, &mut offer.size, &mut offer.colour].into_iter().flatten()
+    {
         *text = one_line(&html::unescape(text));
     }
     // Shops write zero for "price on request".

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
+use super::dialect::Field;
 use super::json::text;
+use super::names::common_field;
 use super::{Outcome, amount, link};
 use crate::{Availability, Context, Offer, gtin, price};
 
@@ -19,14 +21,21 @@ pub(super) fn offers(product: &Value, context: &Context) -> impl Iterator<Item =
 fn offer(product: &Value, variant: &Value, context: &Context) -> Outcome {
     let id = text(&variant["id"]).ok_or("a variant has no id")?;
     let option = text(&variant["title"]).filter(|title| title != "Default Title");
+    let is_variant = option.is_some();
     let image = text(&variant["featured_image"]["src"]).or_else(|| text(&product["images"][0]["src"]));
+    let stated = variant["price_currency"].as_str().and_then(price::currency);
+    let chosen = |field| {
+        let mut names = product["options"].as_array()?.iter().map(|option| option["name"].as_str());
+        let position = names.position(|name| name.and_then(common_field) == Some(field))?;
+        text(&variant[format!("option{}", position + 1)])
+    };
     Ok(Offer {
         name: text(&product["title"]).map(|title| match option {
             Some(option) => format!("{title} - {option}"),
             None => title,
         }),
         price: Some(amount(&text(&variant["price"]).ok_or("a variant has no price")?)?),
-        currency: context.currency.clone(),
+        currency: stated.or(context.currency.as_deref()).map(str::to_owned),
         was_price: text(&variant["compare_at_price"]).and_then(|was| price::machine(&was)),
         sku: text(&variant["sku"]),
         gtin: text(&variant["barcode"]).and_then(|code| gtin::parse(&code)),
@@ -37,6 +46,9 @@ fn offer(product: &Value, variant: &Value, context: &Context) -> Outcome {
         url: text(&product["handle"]).and_then(|handle| variant_url(&handle, &id, context)),
         item_id: Some(id),
         image_url: image.and_then(|url| link(&url, context)),
+        size: chosen(Field::Size),
+        colour: chosen(Field::Colour),
+        parent: text(&product["id"]).filter(|_| is_variant),
         ..Offer::default()
     })
 }

@@ -1,14 +1,17 @@
-//! Google Merchant TSV and Meta catalog CSV.
+//! Feeds as delimited text: each row, as a record.
 
 use std::io::{self, Read};
+use std::rc::Rc;
 
 use csv::StringRecord;
 
-use super::merchant::Item;
-use super::{Outcome, Output, not_a_feed};
+use super::dialect::{DIALECTS, Dialect, Field, MERCHANT, PLAIN};
+use super::names::{Meaning, Names, key, sounds_like_price};
+use super::record::{Record, Value};
+use super::short_rows::ShortRows;
+use super::{Output, not_a_feed};
 use crate::format::table::{self, Header};
-use crate::format::{Allowance, Text, read_error};
-use crate::words::keyword;
+use crate::format::{Allowance, Text, read_error, unproved_end};
 use crate::{Context, Error, Source};
 
 /// Appended to the text, because the parser hides how a file ends. The last cell keeps all of this
@@ -16,82 +19,143 @@ use crate::{Context, Error, Source};
 const END_MARK: &str = "\0\n";
 
 pub(crate) fn is_table(head: &str) -> bool {
-    header(head).is_some()
+    header(head, &[]).is_some()
 }
 
-fn header(head: &str) -> Option<Header> {
+fn header(head: &str, columns: &[(String, String)]) -> Option<Header> {
+    let mut names = Names::new(&PLAIN, columns);
     table::find_header(head, |cells| {
-        let has = |name: &str| cells.iter().any(|cell| column_name(cell) == name);
-        has("price") && (has("title") || has("id") && has("link"))
+        let mut has = |field| cells.iter().any(|cell| names.field(cell) == Some(field));
+        let names_items = has(Field::Name) || (has(Field::Id) || has(Field::Sku)) && has(Field::Url);
+        names_items && cells.iter().any(|cell| names.may_be_price(cell))
     })
 }
 
-fn column_name(cell: &str) -> String {
-    let name = keyword(cell.trim_matches('"'));
-    name.strip_prefix("g:").unwrap_or(&name).to_owned()
+fn dialect(header: &Header) -> (&'static Dialect, Source) {
+    let keys: Vec<String> = header.cells.iter().map(|cell| key(cell)).collect();
+    let has = |name: &&str| keys.iter().any(|key| key == name);
+    match DIALECTS.iter().find(|dialect| dialect.marks.iter().any(has)) {
+        Some(dialect) => (dialect, dialect.source),
+        None if has(&"price") && (has(&"title") || has(&"id") && has(&"link")) => {
+            (&MERCHANT, if header.delimiter == b'\t' { Source::Merchant } else { Source::MetaCatalog })
+        }
+        None => (&PLAIN, PLAIN.source),
+    }
 }
 
 pub(super) fn read(mut text: Text, context: &Context, output: &mut Output) -> Result<(), Error> {
-    let header = header(&text.head).ok_or_else(|| {
-        not_a_feed("it is not XML or JSON, and no header row has the columns title and price")
+    let header = header(&text.head, &context.columns).ok_or_else(|| {
+        not_a_feed(
+            "it is not XML or JSON, and no header row has columns for a name and a price; \
+             [site.fields] can name them",
+        )
     })?;
-    output.summary.source = if header.delimiter == b'\t' { Source::Merchant } else { Source::MetaCatalog };
-    let names: Vec<String> = header.cells.iter().map(|cell| column_name(cell)).collect();
+    let (dialect, source) = dialect(&header);
+    output.summary.source = source;
+    let mut names = Names::new(dialect, &context.columns);
     io::copy(&mut text.body.by_ref().take(header.offset as u64), &mut io::sink()).map_err(read_error)?;
+    let mut columns = Columns::new(header, &mut names)?;
+    output.summary.notes.extend(names.missing_columns());
     let allowance = Allowance::per_item();
-    let mut rows = table::rows(allowance.guard(text.body.chain(END_MARK.as_bytes())), header.delimiter);
+    let body = allowance.guard(text.body.chain(END_MARK.as_bytes()));
+    let mut rows = table::rows(body, columns.header.delimiter);
     let mut row = StringRecord::new();
     while rows.read_record(&mut row).map_err(table::error)? {
         allowance.renew();
+        let (item, is_unended) = (output.summary.items + 1, row.as_slice().ends_with('\0'));
         if row.as_slice().ends_with(END_MARK) {
-            let item = output.summary.items + 1;
             return Err(Error::Malformed(format!("item {item} opens a quote that is never closed")));
+        } else if is_unended && text.may_be_cut {
+            break;
         }
         let cells: Vec<&str> = row.iter().map(|cell| cell.trim_end_matches('\0').trim()).collect();
-        let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-        let is_comment = cells.first().is_some_and(|cell| cell.starts_with('#')) && filled == 1;
-        let is_header = cells.iter().zip(&names).all(|(cell, name)| column_name(cell) == *name);
-        if filled == 0 || is_comment || is_header {
+        if columns.is_no_item(&cells) {
             continue;
         }
-        if cells.len() < names.len() && row.as_slice().ends_with('\0') {
-            let (item, found, wanted) = (output.summary.items + 1, cells.len(), names.len());
+        let (found, wanted) = (cells.len(), columns.meanings.len());
+        if found < wanted && is_unended {
             return Err(Error::Malformed(format!(
                 "the file is cut short: item {item} has {found} of {wanted} cells"
             )));
         }
-        output.item([offer(&names, &cells, header.delimiter, context)]);
+        match columns.record(&cells) {
+            Ok(record) => output.records([&record], dialect, context),
+            Err(why) => output.item([Err(why)]),
+        }
     }
-    Ok(())
+    if text.may_be_cut { Err(unproved_end()) } else { Ok(()) }
 }
 
-fn offer(names: &[String], cells: &[&str], delimiter: u8, context: &Context) -> Outcome {
-    if cells.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
-        return Err(format!(
-            "it has {} cells under {} headings; quote cells that hold the delimiter",
-            cells.len(),
-            names.len()
-        ));
+struct Columns {
+    header: Header,
+    meanings: Vec<Rc<[Rc<Meaning>]>>,
+    short_rows: ShortRows,
+}
+
+impl Columns {
+    fn new(header: Header, names: &mut Names) -> Result<Self, Error> {
+        let meanings: Vec<_> = header.cells.iter().map(|cell| names.meanings(cell)).collect();
+        if !meanings.iter().flat_map(|all| all.iter()).any(|meaning| meaning.field.is_price()) {
+            return Err(Error::Malformed(names.why_no_price().unwrap_or_default()));
+        }
+        let short_rows =
+            ShortRows::new(header.cells.iter().map(|cell| (names.field(cell), sounds_like_price(cell))));
+        Ok(Self { header, meanings, short_rows })
     }
-    let is_split_price = |at: usize| {
-        let cents = cells.get(at + 1).and_then(|next| next.split(' ').next()).unwrap_or_default();
-        names[at].ends_with("price") && [cells[at], cents].iter().all(|part| part.parse::<u32>().is_ok())
-    };
-    if delimiter == b',' && cells.len() > names.len() && (0..names.len()).any(is_split_price) {
-        return Err("a decimal comma splits its price; quote cells that hold the delimiter".into());
+
+    /// An empty row, a comment, or the header.
+    fn is_no_item(&self, cells: &[&str]) -> bool {
+        let rest_is_empty = cells.iter().skip(1).all(|cell| cell.is_empty());
+        rest_is_empty && cells.first().is_none_or(|cell| cell.is_empty() || cell.starts_with('#'))
+            || cells.iter().zip(&self.header.cells).all(|(cell, name)| cell.eq_ignore_ascii_case(name))
     }
-    let fields =
-        names.iter().map(String::as_str).zip(cells.iter().copied()).filter(|(_, cell)| !cell.is_empty());
-    let item = Item(fields.collect());
-    // Two stray quotes join rows, and would give one item's name another's price.
-    let holds_a_row =
-        |cell: &str| cell.contains('\n') && cell.matches(char::from(delimiter)).count() + 1 >= names.len();
-    if item.0.iter().any(|(name, cell)| (delimiter == b'\t' || *name == "title") && holds_a_row(cell)) {
-        return Err("a stray quote joins it to the rows below".into());
+
+    fn record<'a>(&mut self, cells: &[&'a str]) -> Result<Record<'a>, String> {
+        let (found, wanted, delimiter) = (cells.len(), self.meanings.len(), self.header.delimiter);
+        let holds = |at: usize, is_it: fn(Field) -> bool| {
+            self.meanings[at].iter().any(|meaning| is_it(meaning.field))
+        };
+        if cells.iter().skip(wanted).any(|cell| !cell.is_empty()) {
+            return Err(format!(
+                "it has {found} cells under {wanted} headings; quote cells that hold the delimiter"
+            ));
+        }
+        let is_split_price = |at: usize| {
+            let cents = cells.get(at + 1).and_then(|next| next.split(' ').next()).unwrap_or_default();
+            holds(at, Field::is_price) && [cells[at], cents].iter().all(|part| part.parse::<u32>().is_ok())
+        };
+        if delimiter == b',' && found > wanted && (0..wanted).any(is_split_price) {
+            return Err("a decimal comma splits its price; quote cells that hold the delimiter".into());
+        }
+        // Two stray quotes join rows, and would give one item's name another's price.
+        let holds_a_row = |at: usize| {
+            (delimiter == b'\t' || holds(at, |field| field == Field::Name))
+                && cells[at].contains('\n')
+                && cells[at].matches(char::from(delimiter)).count() + 1 >= wanted
+        };
+        if (0..found.min(wanted)).any(holds_a_row) {
+            return Err("a stray quote joins it to the rows below".into());
+        }
+        if found >= wanted {
+            self.short_rows.saw_whole(cells);
+        } else if !self.short_rows.is_in_place(cells) {
+            return Err(format!(
+                "it has {found} cells under {wanted} headings, so its values may have shifted"
+            ));
+        }
+        let mut values = Vec::with_capacity(wanted);
+        for (meanings, &cell) in self.meanings.iter().zip(cells).filter(|(_, cell)| !cell.is_empty()) {
+            values.extend(meanings.iter().map(|meaning| Value {
+                meaning: meaning.clone(),
+                order: 0,
+                text: cell.into(),
+            }));
+        }
+        let record = Record::new(values, None);
+        // Such as a spreadsheet's row of totals.
+        if record.get(Field::Name).or(record.get(Field::Url)).is_none() {
+            return Err("it has neither title nor link".into());
+        }
+        Ok(record)
     }
-    // Such as a spreadsheet's row of totals.
-    if !item.0.iter().any(|(name, _)| matches!(*name, "title" | "link")) {
-        return Err("it has neither title nor link".into());
-    }
-    item.offer(context)
 }

@@ -11,6 +11,11 @@ pub(crate) use text::Text;
 
 use crate::{Context, feed, gzip, xml};
 
+/// A page saved without `<html>` begins with one of these.
+const HTML_ELEMENTS: &str = "a address article aside b base blockquote body br button center details dl div em figure font \
+    footer form h1 h2 h3 h4 h5 h6 head header hr i iframe img input label li link main meta nav noscript ol p picture \
+    pre script section small span strong style svg table tbody td template title tr ul";
+
 /// Which reader a document is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -22,6 +27,8 @@ pub enum Format {
     Sitemap,
     /// A product feed in XML or delimited text.
     Feed,
+    /// XML that is not known to be a sitemap or a feed. It is never a page.
+    Xml,
     /// Any JSON; [`feed::read`] knows the shop APIs.
     Json,
     Unknown,
@@ -43,6 +50,7 @@ pub fn sniff(start: &[u8]) -> Format {
         // A server's warnings may precede either.
         _ if opening.contains("%pdf-") => Format::Pdf,
         _ if opening.contains("<html") || opening.contains("<!doctype html") => Format::Html,
+        _ if opening.contains("<?xml") => Format::Xml,
         _ if head.split(['\n', '\r']).next().is_some_and(|line| web_url(line, None).is_some()) => {
             Format::Sitemap
         }
@@ -52,23 +60,24 @@ pub fn sniff(start: &[u8]) -> Format {
 
 fn markup(head: &str, opening: &str) -> Format {
     let declared = opening.starts_with("<?xml");
-    let Ok(mut document) = xml::Document::open(head.as_bytes()) else {
-        return if declared { Format::Unknown } else { Format::Html };
+    let Ok(xml::Document { root, .. }) = xml::Document::open(head.as_bytes()) else {
+        return if declared { Format::Xml } else { Format::Html };
     };
-    match document.root.name.as_str() {
+    match root.name.as_str() {
         "urlset" | "sitemapindex" => Format::Sitemap,
-        "shop" => Format::Feed,
-        "rss" | "feed" | "rdf" => {
-            if feed::has_products(&mut document) {
-                Format::Feed
-            } else {
-                Format::Sitemap
-            }
-        }
         "html" => Format::Html,
-        "osm" => Format::Unknown,
-        _ if declared => Format::Unknown,
-        _ => Format::Html,
+        _ if opening.starts_with("<!doctype html") => Format::Html,
+        // A server's warnings, in HTML, may precede XML. A picture in a page may have a declaration too.
+        name if !declared && HTML_ELEMENTS.split(' ').any(|known| known == name) => {
+            if opening.contains("<?xml") && !opening.contains("<svg") { Format::Xml } else { Format::Html }
+        }
+        _ if feed::has_products(&root, head) => Format::Feed,
+        "rss" | "feed" | "rdf" => Format::Sitemap,
+        // A page's custom element.
+        name if !declared && name.contains('-') => Format::Html,
+        // Whatever a template has left in front of the page.
+        _ if !declared && (opening.contains("<html") || opening.contains("<body")) => Format::Html,
+        _ => Format::Xml,
     }
 }
 
@@ -80,6 +89,12 @@ pub(crate) fn web_url(text: &str, base: Option<&Url>) -> Option<Url> {
 
 pub(crate) fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
+}
+
+pub(crate) fn unproved_end() -> crate::Error {
+    let why = "the server gave no length, so the file may be cut short and nothing is delisted; \
+        Content-Length, chunked transfer or gzip would prove its end";
+    crate::Error::Malformed(why.into())
 }
 
 pub(crate) fn json_error(error: serde_json::Error) -> crate::Error {

@@ -14,7 +14,7 @@ pub(crate) struct Header {
 }
 
 /// The first of the widest rows near the top that `is_header` accepts, under any delimiter.
-pub(crate) fn find_header(text: &str, is_header: impl Fn(&[String]) -> bool) -> Option<Header> {
+pub(crate) fn find_header(text: &str, mut is_header: impl FnMut(&[String]) -> bool) -> Option<Header> {
     let lines = text.split_inclusive(['\n', '\r']).scan(0, |end, line| {
         *end += line.len();
         Some((*end - line.len(), line))

@@ -16,11 +16,16 @@ pub(crate) struct Text<'a> {
     pub head: String,
     /// The whole text as UTF-8, without a BOM.
     pub body: Box<dyn Read + 'a>,
+    /// Neither the transfer nor a gzip trailer shows that the text is whole. Formats that have no closing
+    /// mark of their own must heed this.
+    pub may_be_cut: bool,
 }
 
 impl<'a> Text<'a> {
     /// Unpacks and decodes, in the character set that the BOM, XML declaration or header states, else UTF-8.
     pub fn open(reader: impl Read + 'a, limit: u64, context: &Context) -> Result<Self, Error> {
+        let (magic, reader) = peek(reader, gzip::MAGIC.len() as u64)?;
+        let may_be_cut = context.may_be_cut && magic != gzip::MAGIC;
         let (start, bytes) = peek(gzip::unpack(reader, limit).map_err(read_error)?, DECLARATION_BYTES)?;
         let encoding = charset::in_xml(&start).or_else(|| charset::in_header(context)).unwrap_or(UTF_8);
         let text = DecodeReaderBytesBuilder::new()
@@ -29,7 +34,7 @@ impl<'a> Text<'a> {
             .strip_bom(true)
             .build(bytes);
         let (head, body) = peek(text, HEAD_BYTES)?;
-        Ok(Self { head: String::from_utf8_lossy(&head).into_owned(), body: Box::new(body) })
+        Ok(Self { head: String::from_utf8_lossy(&head).into_owned(), body: Box::new(body), may_be_cut })
     }
 
     pub fn first_character(&self) -> Option<char> {

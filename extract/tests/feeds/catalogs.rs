@@ -22,6 +22,7 @@ fn a_shipping_price_is_not_the_items_price() {
         model: Some("M1".into()),
         condition: Some(Condition::Used),
         shipping: "39".parse().ok(),
+        shipping_to: [("DK".into(), 39.into())].into(),
         image_url: Some("https://shop.example/p.jpg".into()),
         ..Offer::default()
     };

@@ -2,6 +2,8 @@
 
 mod apis;
 mod catalogs;
+mod damage;
+mod dialects;
 mod limits;
 mod samples;
 mod site_lists;
