@@ -28,13 +28,13 @@ pub fn wrapped_line(entry: &Value) -> Option<&str> {
 
 /// Whether this repeats a request that has a line of its own: Caddy's error and proxy logs, and the
 /// requests that Cloudflare makes on a visitor's behalf.
-pub fn is_repeat(entry: &Value) -> bool {
-    text(entry, "logger")
-        .is_some_and(|name| name.starts_with("http.") && !name.starts_with("http.log.access"))
+pub fn is_repeat(prefix: &str, entry: &Value) -> bool {
+    let logger = text(entry, "logger").or_else(|| prefix.split('\t').nth(2));
+    logger.is_some_and(|name| name.starts_with("http.") && !name.starts_with("http.log.access"))
         || text(entry, "ClientRequestSource").is_some_and(|source| source != "eyeball")
 }
 
-/// `prefix` stands before the JSON, and holds the time in Caddy's console format.
+/// `prefix` stands before the JSON, and holds the time and the logger in Caddy's console format.
 pub fn parse<'a>(prefix: &str, entry: &'a Value) -> Result<Line<'a>> {
     let mut request_line = text(entry, "request").unwrap_or_default().split(' ');
     let (method, target) = (request_line.next().filter(|method| !method.is_empty()), request_line.next());

@@ -85,7 +85,7 @@ fn read_line(
                 return receipts::from_json(&entry, place).map(Some);
             } else if let Some(inner) = json_log::wrapped_line(&entry) {
                 return read_line(inner.trim(), place, subject, auditor);
-            } else if json_log::is_repeat(&entry) {
+            } else if json_log::is_repeat(&text[..start], &entry) {
                 return Ok(None);
             }
             json_log::parse(&text[..start], &entry)?
