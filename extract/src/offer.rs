@@ -95,6 +95,9 @@ pub struct Offer {
     /// The `item_id` of the product that this is a variant of, where an API lists both.
     #[serde(skip)]
     pub variant_of: Option<String>,
+    /// WooCommerce says so of a variation whose product is unpublished, and of all in a shop without a cart.
+    #[serde(skip)]
+    pub cannot_be_bought: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

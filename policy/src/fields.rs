@@ -17,10 +17,11 @@ pub enum FieldRule {
     },
     /// At a path in the page's embedded JSON.
     Json(String),
+    /// In a feed's column, or in its XML element or attribute.
+    Column(String),
 }
 
-const EXAMPLES: &str =
-    r#"{ css = ".price" }, { css = ".price", attribute = "data-amount" } or { json = "$.product.price" }"#;
+const EXAMPLES: &str = r#"{ css = ".price" }, { css = ".price", attribute = "data-amount" }, { json = "$.product.price" } or { column = "Price" }"#;
 
 impl FieldRule {
     pub(crate) fn read(value: &DeValue<'_>) -> Result<Self, String> {
@@ -36,6 +37,7 @@ impl FieldRule {
                 Ok(Self::Css { selector: selector.clone(), attribute: Some(name.clone()) })
             }
             [("json", path)] => Ok(Self::Json(path.clone())),
+            [("column", name)] => Ok(Self::Column(name.clone())),
             _ => Err(wrong()),
         }
     }

@@ -58,7 +58,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Reader { job: policy.job_of(entry), entry, facts: &facts }
     });
     let currency = args.currency.or_else(|| reader.as_ref()?.entry.currency.clone());
-    let context = Context { url: args.url, currency, fetched_at, ..Context::default() };
+    let columns = reader.as_ref().map(|reader| read::columns(reader.entry)).unwrap_or_default();
+    let context = Context { url: args.url, currency, fetched_at, columns, ..Context::default() };
     let mut printer = Printer::new(args.format.format);
     let (mut printing, mut problems) = (Ok(()), 0);
     let mut notes = Vec::new();

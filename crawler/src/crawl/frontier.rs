@@ -13,6 +13,8 @@ use crate::clock::now;
 /// The order of a run: lower ranks come first.
 pub mod rank {
     pub const FEED: u32 = 0;
+    /// WooCommerce's variations come after the products that they belong to.
+    pub const VARIATIONS: u32 = 1;
     /// Probes add their place in the order of trying.
     pub const PROBE: u32 = 10;
     /// Sitemaps add their depth below the first index.

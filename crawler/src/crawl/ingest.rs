@@ -14,12 +14,12 @@ use url::Url;
 
 use super::context::Crawl;
 use super::copies::Copies;
-use super::feeds;
 use super::frontier::rank;
 use super::link_filter::LinkFilter;
+use super::listings::{Listings, Place, Turn};
 use super::plan::Plan;
 use super::progress::SiteProgress;
-use crate::read::{self, Contents, FeedIds, Reader, contained, thumbnail};
+use crate::read::{self, Contents, FeedIds, Reader, contained, ending, thumbnail};
 
 /// Offers or addresses in one transaction.
 const BATCH: usize = 1000;
@@ -40,10 +40,7 @@ pub struct Ingest<'a, 'b> {
     pub plan: &'a Plan<'a>,
     pub facts: &'a mut SiteFacts,
     pub copies: &'a mut Copies,
-    /// The checksum of the last API page.
-    pub last_api_page: &'a mut Option<String>,
-    /// The shop failed to give its currency, so a 304 must not keep these offers without one.
-    pub awaits_currency: bool,
+    pub listings: &'a mut Listings,
     pub progress: &'a mut SiteProgress<'b>,
     pub response: &'a Response,
     pub now: u64,
@@ -56,6 +53,7 @@ impl Ingest<'_, '_> {
         let url = Url::parse(self.response.url())?;
         let context =
             self.reader().context(Some(url.clone()), self.response.header("content-type"), self.now);
+        let context = Context { may_be_cut: !ending::is_proved(self.response), ..context };
         match page.role {
             Role::Image => self.image(page),
             Role::Feed | Role::Probe | Role::Sitemap | Role::Stores => self.list(page, &url, &context),
@@ -147,12 +145,12 @@ impl Ingest<'_, '_> {
     fn feed(&mut self, page: &Page, context: &Context) -> Result<Taken> {
         let (mut reading, mut saving) = (Reading::default(), Ok(()));
         let (mut count, mut skipped, mut first_fault, mut ids) = (0, 0_u64, None, FeedIds::default());
-        let document = self.response.reader()?;
+        let (document, place) = (self.response.reader()?, Place::new(Url::parse(&page.url)?));
         let read = contained(|| {
             feed::read(document, context, |item| match item {
                 Ok(offer) if saving.is_ok() => {
                     count += 1;
-                    saving = self.feed_offer(page, offer, &mut ids, &mut reading);
+                    saving = self.feed_offer(page, &place, offer, &mut ids, &mut reading);
                 }
                 Ok(_) => {}
                 Err(error) => {
@@ -171,15 +169,11 @@ impl Ingest<'_, '_> {
         }
         match read {
             Ok(summary) => {
-                summary.notes.iter().for_each(|note| self.progress.problem(&page.url, note));
-                reading.whole = skipped == 0;
-                if !self.awaits_currency {
-                    reading.validators = self.response.validators();
-                }
-                reading.paged = true;
-                if feeds::is_api(&summary) {
-                    self.turn_page(page, &summary, &mut reading)?;
-                }
+                let Turn { next, fault } = self.listings.turn(&place, &summary, self.response);
+                summary.notes.iter().chain(&fault).for_each(|note| self.progress.problem(&page.url, note));
+                (reading.whole, reading.paged) = (skipped == 0 && fault.is_none(), true);
+                reading.validators = self.response.validators();
+                reading.found.extend(next);
             }
             Err(error) if count == 0 => return Ok(Taken::Unreadable(error)),
             Err(error) => self.progress.problem(&page.url, error),
@@ -192,7 +186,17 @@ impl Ingest<'_, '_> {
         Ok(Taken::Saved(Role::Feed, Some(rank::FEED)))
     }
 
-    fn feed_offer(&self, page: &Page, offer: Offer, ids: &mut FeedIds, reading: &mut Reading) -> Result<()> {
+    fn feed_offer(
+        &mut self,
+        page: &Page,
+        place: &Place,
+        offer: Offer,
+        ids: &mut FeedIds,
+        reading: &mut Reading,
+    ) -> Result<()> {
+        let Some(offer) = self.listings.admit(place, offer, &self.crawl.database, self.at.site)? else {
+            return Ok(());
+        };
         reading.found.extend(self.wanted_image(&offer)?);
         reading.offers.push(self.reader().feed_row(&page.url, offer, ids)?);
         if reading.offers.len() >= BATCH {
@@ -203,17 +207,6 @@ impl Ingest<'_, '_> {
             self.crawl.database.add_pages(self.at, &page.url, reading.found_before, &reading.found)?;
             reading.found_before += reading.found.drain(..).len() as u64;
         }
-        Ok(())
-    }
-
-    fn turn_page(&mut self, page: &Page, summary: &feed::Summary, reading: &mut Reading) -> Result<()> {
-        let this_page = Some(checksum(self.response.reader()?)?);
-        // A server that ignores the page number would send the same page until the budget is spent.
-        if this_page != *self.last_api_page {
-            let total = self.response.header("x-wp-totalpages");
-            reading.found.extend(feeds::further_pages(&Url::parse(&page.url)?, summary, total));
-        }
-        *self.last_api_page = this_page;
         Ok(())
     }
 

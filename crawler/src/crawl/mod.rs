@@ -7,6 +7,7 @@ mod feeds;
 mod frontier;
 mod ingest;
 mod link_filter;
+mod listings;
 mod pass;
 mod plan;
 mod progress;

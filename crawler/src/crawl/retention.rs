@@ -12,6 +12,7 @@ use mannerly_store::catalog::pruning::Room;
 use mannerly_store::catalog::responses::Packed;
 
 use crate::clock::{millis, now};
+use crate::read::ending;
 use crate::words;
 
 /// Pruning reads whole tables, so it is done only this often.
@@ -102,7 +103,7 @@ impl Retention {
 
     /// Compresses a response and claims room for it.
     pub fn pack(&self, database: &Database, response: &Response, checksum: String) -> Result<Packed> {
-        let packed = Packed::new(response.head_text(), checksum, response.reader()?)?;
+        let packed = Packed::new(ending::stored_head(response), checksum, response.reader()?)?;
         let room = database.room_for(&packed)?;
         ensure!(
             room == 0 || self.used.fetch_add(room, Relaxed).saturating_add(room) <= self.cap,

@@ -1,7 +1,7 @@
 //! Reading a stored response again, under today's settings.
 
 use anyhow::Result;
-use mannerly_extract::{Error, feed};
+use mannerly_extract::{Context, Error, feed};
 use mannerly_std::PolicyFile;
 use mannerly_std::policy::SiteEntry;
 use mannerly_store::Database;
@@ -12,6 +12,7 @@ use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
 
 use super::copies::Copies;
+use super::listings::{Listings, Place};
 use crate::clock::now;
 use crate::read::{Contents, FeedIds, Reader, contained, has_price};
 
@@ -54,6 +55,7 @@ impl<'a> Stored<'a> {
         let content_type = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
         let content_type = content_type.map(|(_, value)| value.trim());
         let context = reader.context(Some(Url::parse(&stored.final_url)?), content_type, page.fetched_at);
+        let context = Context { may_be_cut: !stored.head.contains("\ncontent-length:"), ..context };
         let mut body = Vec::new();
         self.database.unpack_body(&stored.checksum, &mut body)?;
         Ok(contained(|| {
@@ -83,8 +85,18 @@ impl<'a> Stored<'a> {
         }
         let rows = match page.role {
             Role::Feed => {
-                let mut ids = FeedIds::default();
-                contents.offers.into_iter().map(|offer| reader.feed_row(&page.url, offer, &mut ids)).collect()
+                let (mut ids, mut listings) = (FeedIds::default(), Listings::default());
+                let place = Place::new(Url::parse(&page.url)?);
+                let admitted = contents
+                    .offers
+                    .into_iter()
+                    .map(|offer| listings.admit(&place, offer, self.database, site));
+                let offers = admitted.collect::<Result<Vec<_>>>()?;
+                offers
+                    .into_iter()
+                    .flatten()
+                    .map(|offer| reader.feed_row(&page.url, offer, &mut ids))
+                    .collect()
             }
             _ => reader
                 .rows(&contents.address.map_or_else(|| Url::parse(&stored.final_url), Ok)?, contents.offers),

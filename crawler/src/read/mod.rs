@@ -1,5 +1,7 @@
 //! From a document's bytes to the offers that a policy keeps. Nothing here fetches or stores.
 
+pub mod currencies;
+pub mod ending;
 pub mod pdf;
 mod rows;
 pub mod thumbnail;
@@ -11,7 +13,7 @@ use mannerly_extract::format::{self, Format};
 use mannerly_extract::links::{self, product_address};
 use mannerly_extract::product::Rules;
 use mannerly_extract::selectors::{self, Selectors};
-use mannerly_extract::{Context, Error, Offer, Source, gzip, menu, product, weekly};
+use mannerly_extract::{Context, Error, Offer, Source, feed, gzip, menu, product, weekly};
 use mannerly_std::policy::{FieldRule, Goods, Job, Links, SiteEntry};
 use mannerly_std::site_of;
 use mannerly_store::catalog::frontier::{Page, Role};
@@ -49,10 +51,20 @@ pub fn field_rules(entry: &SiteEntry) -> Result<Rules, Error> {
         match rule {
             FieldRule::Css { selector, attribute } => rules.add_css(field, selector, attribute.as_deref())?,
             FieldRule::Json(path) => rules.add_json(field, path)?,
+            FieldRule::Column(_) => feed::check_rule_field(field)?,
             _ => {}
         }
     }
     Ok(rules)
+}
+
+/// The site's rules for its feed: each field, and the column that holds it.
+pub fn columns(entry: &SiteEntry) -> Vec<(String, String)> {
+    let column = |(field, rule): &(String, FieldRule)| match rule {
+        FieldRule::Column(name) => Some((field.clone(), name.clone())),
+        _ => None,
+    };
+    entry.fields.iter().filter_map(column).collect()
 }
 
 /// A checksum of the site's own settings that decide what its documents give; `None` if it has none.
@@ -102,12 +114,14 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn context(&self, url: Option<Url>, content_type: Option<&str>, unix_ms: u64) -> Context {
+        let stated = url.as_ref().and_then(|url| currencies::at(self.facts.currency.as_deref(), url));
         Context {
             url,
             content_type: content_type.map(str::to_owned),
-            currency: self.entry.currency.clone().or_else(|| self.facts.currency.clone()),
+            currency: self.entry.currency.clone().or_else(|| stated.map(str::to_owned)),
             fetched_at: i64::try_from(unix_ms / 1000).ok(),
-            ..Context::default()
+            columns: columns(self.entry),
+            may_be_cut: false,
         }
     }
 
@@ -120,6 +134,17 @@ impl Reader<'_> {
                 let url = page.parent.as_deref().and_then(|parent| Url::parse(parent).ok());
                 let offers = product::from_data(body, &Context { url, ..context.clone() })?;
                 Ok(self.without_listed(offers.into(), page.role, context))
+            }
+            // The readers of menus and leaflets would take any text with amounts for offers.
+            _ if self.job.what != Goods::Products && is_xml(body) => Ok(Contents::default()),
+            _ if context.may_be_cut
+                && let Some(start) = ending::of_cut_page(body) =>
+            {
+                let mut contents = self.without_listed(self.html(start, context)?, page.role, context);
+                // The cents, or the sale price, may have stood just after the cut.
+                contents.offers.retain(|offer| offer.source != Some(Source::Visible));
+                contents.problems.push("it has no length and no closing tag, so it may be cut short".into());
+                Ok(contents)
             }
             _ => Ok(self.without_listed(self.html(body, context)?, page.role, context)),
         }
@@ -203,6 +228,10 @@ impl From<Vec<Offer>> for Contents {
 pub fn picture_note(body: &[u8], context: &Context) -> Option<String> {
     let picture = menu::picture(body, context)?;
     Some(format!("the menu seems to be a picture ({picture}), and text in pictures is not read"))
+}
+
+fn is_xml(body: &[u8]) -> bool {
+    body.contains(&b'<') && matches!(format::sniff(body), Format::Xml | Format::Feed | Format::Sitemap)
 }
 
 pub fn has_price(offers: &[Offer]) -> bool {

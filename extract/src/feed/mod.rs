@@ -22,6 +22,7 @@ use rust_decimal::Decimal;
 use url::Url;
 
 pub(crate) use elements::has_products;
+pub use names::check_rule_field;
 pub use shopify::shopify_currency;
 pub(crate) use table::is_table;
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use super::dialect::{COMMON, Dialect, Field, PRICE_WORDS, Table};
-use crate::price;
 use crate::words::excerpt;
+use crate::{Error, price};
 
 /// A file chooses its own names, so what is remembered of them needs bounds.
 const MOST_REMEMBERED: usize = 4096;
@@ -36,6 +36,15 @@ const RULE_FIELDS: [(&str, Field); 17] = [
     ("colour", Field::Colour),
     ("parent", Field::Parent),
 ];
+
+/// Refuses a field that no column can fill.
+pub fn check_rule_field(field: &str) -> Result<(), Error> {
+    let fields = RULE_FIELDS.map(|(name, _)| name);
+    if fields.contains(&field) {
+        return Ok(());
+    }
+    Err(Error::Malformed(format!("{field} is no field of a feed; the fields are {}", fields.join(", "))))
+}
 
 /// What one name stands for.
 pub(super) struct Meaning {

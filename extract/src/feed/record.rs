@@ -9,8 +9,8 @@ use super::dialect::{Dialect, Field};
 use super::names::Meaning;
 use super::{Faults, Outcome, bounded, link, pricing, shipping};
 use crate::format::web_url;
-use crate::words::{excerpt, keyword};
-use crate::{Availability, Condition, Context, Offer, Source, gtin};
+use crate::words::excerpt;
+use crate::{Availability, Condition, Context, Offer, Source, gtin, stock};
 
 const HIDDEN: [&str; 10] =
     ["0", "false", "no", "archived", "staging", "hidden", "draft", "inactive", "disabled", "private"];
@@ -189,10 +189,7 @@ fn in_stock(text: &str) -> Option<Availability> {
         Ok(count) => count > 0.0,
         Err(_) if is_among(text, &YES) => true,
         Err(_) if is_among(text, &NO) => false,
-        Err(_) => match Availability::named(text) {
-            None if keyword(text) == "notinstock" => false,
-            named => return named,
-        },
+        Err(_) => return stock::read(text),
     };
     Some(if has_some { Availability::InStock } else { Availability::OutOfStock })
 }

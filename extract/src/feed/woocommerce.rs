@@ -53,6 +53,7 @@ pub(super) fn offer(product: &Value, context: &Context) -> Outcome {
         colour: chosen(Field::Colour),
         variant_of: parent.clone(),
         parent,
+        cannot_be_bought: product["is_purchasable"] == false,
         from_price: is_range.then_some(true),
         ..Offer::default()
     })

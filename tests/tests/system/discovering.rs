@@ -91,7 +91,7 @@ fn every_spelling_of_a_sitemap_gives_the_same_pages() {
 }
 
 #[test]
-fn an_api_that_ends_in_400_keeps_its_products_and_delists_nothing() {
+fn a_shopify_list_that_reaches_the_ceiling_says_so_and_delists_nothing() {
     let (shop, set_day) = changing(|day, hit| {
         let page = hit.path.strip_prefix("/products.json?limit=250&page=").map(|page| page.parse().unwrap());
         let ids = match (day, page) {
@@ -111,6 +111,7 @@ fn an_api_that_ends_in_400_keeps_its_products_and_delists_nothing() {
     set_day(1);
     let output = work.crawl(&[&shop.url("/")]);
     assert!(output.stderr.contains("25000 offers") && output.stderr.contains("incomplete"), "{output:?}");
+    assert!(output.stderr.contains("no more than 25,000 products"), "{output:?}");
     assert_eq!(work.run(&["offers", "--format", "csv"]).stdout.lines().count(), 1 + 25_001);
 }
 

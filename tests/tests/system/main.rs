@@ -13,6 +13,7 @@ mod menus;
 mod nginx;
 mod operator;
 mod oscar;
+mod platforms;
 mod presets;
 mod redirects;
 mod revisits;

@@ -1,5 +1,6 @@
 //! One run over one site: robots.txt, then feeds and sitemaps, then pages, then images.
 
+mod currency;
 mod refusals;
 mod requests;
 mod sources;
@@ -8,8 +9,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use mannerly_core::policy::Round;
-use mannerly_core::{Delay, Denial, Kind, Outcome, Run, Standing, planning};
-use mannerly_extract::feed;
+use mannerly_core::{Delay, Denial, Outcome, Run, Standing, planning};
 use mannerly_std::policy::{Job, Links, SiteEntry};
 use mannerly_std::{Error, Fetch, Keeper, Response};
 use mannerly_store::catalog::frontier::{Page, Role, RunId};
@@ -20,9 +20,9 @@ use url::Url;
 use crate::clock::now;
 use crate::crawl::context::Crawl;
 use crate::crawl::copies::Copies;
-use crate::crawl::feeds;
 use crate::crawl::frontier::{Frontier, Stage, rank};
 use crate::crawl::ingest::{Ingest, Taken};
+use crate::crawl::listings::Listings;
 use crate::crawl::plan::{Plan, Source};
 use crate::crawl::progress::SiteProgress;
 use crate::crawl::stored::Stored;
@@ -41,8 +41,8 @@ pub enum Move {
 enum Asked {
     Robots(Url),
     Page(Page),
-    /// The currency of a shop whose first page of products waits for it.
-    Currency(Page, Box<Response>),
+    /// A store's currency, with the page of products that waits for it, and its response if it has one.
+    Currency(Url, Page, Option<Box<Response>>),
 }
 
 pub struct SiteRun<'a> {
@@ -60,9 +60,10 @@ pub struct SiteRun<'a> {
     robots_failure: Option<Error>,
     frontier: Frontier<'a>,
     asked: Option<Asked>,
-    asked_for_currency: bool,
-    last_api_page: Option<String>,
-    awaits_currency: bool,
+    asked_stores: Vec<Url>,
+    /// A 304 would keep the old currency.
+    has_new_currency: bool,
+    listings: Listings,
     /// Where each origin has sent a probe on to, so that the next ones go straight there.
     moved_origins: HashMap<String, String>,
     before_sitemaps: Option<Standing>,
@@ -107,9 +108,9 @@ impl<'a> SiteRun<'a> {
             copies: Copies::default(),
             robots_failure: None,
             asked: None,
-            asked_for_currency: false,
-            last_api_page: None,
-            awaits_currency: false,
+            asked_stores: Vec::new(),
+            has_new_currency: false,
+            listings: Listings::default(),
             moved_origins: HashMap::new(),
             before_sitemaps: None,
             probe_failed: false,
@@ -140,15 +141,12 @@ impl<'a> SiteRun<'a> {
             Some((Asked::Currency(..), Err(error @ (Error::Stopped | Error::Storage(_))))) => {
                 Some(Move::Break(error))
             }
-            Some((Asked::Currency(page, products), answer)) => {
-                self.awaits_currency =
-                    matches!(answer, Err(Error::Failed { status: None | Some(500..), .. }));
-                if let Some(meta) = answer.ok().filter(|meta| meta.len() < 1 << 20) {
-                    self.facts.currency = feed::shopify_currency(&meta.bytes()?);
-                    self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
+            Some((Asked::Currency(store, page, products), answer)) => {
+                self.note_currency(&store, answer.ok())?;
+                match products {
+                    Some(products) => self.take(page, &products, progress).map(|()| None)?,
+                    None => Some(self.ask(page, progress)),
                 }
-                self.take(page, &products, progress)?;
-                None
             }
         };
         if let Some(interruption) = interruption {
@@ -264,6 +262,9 @@ impl<'a> SiteRun<'a> {
     }
 
     fn ask(&mut self, mut page: Page, progress: &mut SiteProgress<'_>) -> Move {
+        if let Some(store) = self.known_store(&page) {
+            return self.ask_currency(store, page, None);
+        }
         let fetch = self.request(&mut page);
         progress.asking(page.address());
         self.asked = Some(Asked::Page(page));
@@ -297,9 +298,8 @@ impl<'a> SiteRun<'a> {
             _ => {
                 progress.tally.fetched += 1;
                 progress.tally.bytes += response.len();
-                if let Some(fetch) = self.currency_request(&page, &response)? {
-                    self.asked = Some(Asked::Currency(page, Box::new(response)));
-                    return Ok(Some(Move::Fetch(fetch)));
+                if let Some(store) = self.new_store(&page, &response)? {
+                    return Ok(Some(self.ask_currency(store, page, Some(response))));
                 }
                 self.take(page, &response, progress)?;
             }
@@ -307,35 +307,11 @@ impl<'a> SiteRun<'a> {
         Ok(None)
     }
 
-    fn currency_request(&mut self, page: &Page, response: &Response) -> Result<Option<Fetch>> {
-        let is_known = self.entry.currency.is_some() || self.facts.currency.is_some();
-        if is_known || self.asked_for_currency || !matches!(page.role, Role::Feed | Role::Probe) {
-            return Ok(None);
-        }
-        let start = read::opening(response.reader()?).map(|(_, start)| start).unwrap_or_default();
-        let url = feeds::currency_document(&Url::parse(response.url())?, &start);
-        self.asked_for_currency = url.is_some();
-        let kind = if page.role == Role::Probe { Kind::Probe } else { Kind::Feed };
-        Ok(url.map(|url| Fetch::new(url.as_str()).owner(self.at.site).kind(kind)))
-    }
-
     fn take(&mut self, page: Page, response: &Response, progress: &mut SiteProgress<'_>) -> Result<()> {
-        let &mut Self { crawl, entry, at, awaits_currency, .. } = self;
-        let Self { plan, facts, copies, last_api_page, .. } = self;
+        let &mut Self { crawl, entry, at, .. } = self;
+        let Self { plan, facts, copies, listings, .. } = self;
         let now = now();
-        let mut ingest = Ingest {
-            crawl,
-            entry,
-            at,
-            plan,
-            facts,
-            copies,
-            last_api_page,
-            awaits_currency,
-            progress,
-            response,
-            now,
-        };
+        let mut ingest = Ingest { crawl, entry, at, plan, facts, copies, listings, progress, response, now };
         match ingest.take(&page)? {
             Taken::Saved(role, best) => {
                 match (page.role, role) {

@@ -53,6 +53,7 @@ impl SiteRun<'_> {
             (source, hop) => source.is_none() && hop.is_none() || source.is_some() && self.is_check,
         };
         match () {
+            () if self.has_new_currency && page.role == Role::Feed => Validators::default(),
             () if !self.is_check && self.crawl.retention.wants_fresh_copy(page.fetched_at) => {
                 Validators::default()
             }

@@ -18,7 +18,7 @@ fn an_inspection_is_the_start_of_the_days_run() {
     let report = inspect(&work, &shop.url("/"));
     for text in [
         "robots.txt",
-        "none at the 12 usual",
+        "none at the 15 usual",
         "Steel kettle, 61.50 EUR, in_stock",
         "from visible",
         "[[site]]",
