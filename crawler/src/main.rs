@@ -14,6 +14,7 @@ mod output;
 mod page;
 mod read;
 mod robots;
+mod sales;
 mod site_lists;
 mod usage;
 mod words;

@@ -11,6 +11,7 @@ mod error;
 mod folder;
 mod journal;
 mod migrations;
+mod sort;
 mod sql;
 
 pub use database::Database;

@@ -46,6 +46,9 @@ const HISTORY: &[&str] =
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let site = args.site.name()?;
     let admin = args.admin.open()?;
+    if args.history {
+        crate::sales::apply(&admin.database)?;
+    }
     let columns = match args.format.format {
         _ if args.history => HISTORY.to_vec(),
         Format::Table => [&["site", "id"], MAIN_FACTS].concat(),

@@ -100,6 +100,7 @@ pub async fn one(State(console): Shared, headers: HeaderMap, Path(id): Path<Stri
             let (admin, offer_filter) = (&console.admin, console.admin.offer_filter()?);
             let missing =
                 || Problem::new(StatusCode::NOT_FOUND, "There is no such offer, or its site opted out.");
+            crate::sales::apply(&admin.database)?;
             let entry = Entry::read(admin.database.offer_by_key(&id)?.ok_or_else(missing)?)?;
             let all = serde_json::to_value(&entry.offer)?;
             let shown = FACTS

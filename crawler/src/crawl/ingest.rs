@@ -7,7 +7,8 @@ use mannerly_extract::{Context, Error, Offer, feed, links, sitemap, terms};
 use mannerly_std::Response;
 use mannerly_std::policy::{Goods, Links, SiteEntry};
 use mannerly_store::catalog::frontier::{Found, Page, Role, RunId};
-use mannerly_store::catalog::offers::{Reading, Sighting};
+use mannerly_store::catalog::offers::{NewOffer, Reading, Sighting};
+use mannerly_store::catalog::page_list::PageList;
 use mannerly_store::catalog::responses::checksum;
 use mannerly_store::catalog::sites::SiteFacts;
 use url::Url;
@@ -19,10 +20,9 @@ use super::link_filter::LinkFilter;
 use super::listings::{Listings, Place, Turn};
 use super::plan::Plan;
 use super::progress::SiteProgress;
+use super::stopping::Stopping;
 use crate::read::{self, Contents, FeedIds, Reader, contained, ending, thumbnail};
-
-/// Offers or addresses in one transaction.
-const BATCH: usize = 1000;
+use crate::sales;
 
 /// What became of a response.
 pub enum Taken {
@@ -31,6 +31,8 @@ pub enum Taken {
     /// Nothing of it is kept, by the shop's wish or because it is not what was looked for.
     Dropped,
     Unreadable(Error),
+    /// The crawl was stopped before it was saved, and the page still waits.
+    Stopped,
 }
 
 pub struct Ingest<'a, 'b> {
@@ -46,7 +48,7 @@ pub struct Ingest<'a, 'b> {
     pub now: u64,
 }
 
-impl Ingest<'_, '_> {
+impl<'a> Ingest<'a, '_> {
     /// An error is the storage's, never the document's.
     pub fn take(&mut self, page: &Page) -> Result<Taken> {
         self.crawl.retention.make_room(&self.crawl.database)?;
@@ -54,18 +56,29 @@ impl Ingest<'_, '_> {
         let context =
             self.reader().context(Some(url.clone()), self.response.header("content-type"), self.now);
         let context = Context { may_be_cut: !ending::is_proved(self.response), ..context };
-        match page.role {
+        let taken = match page.role {
             Role::Image => self.image(page),
             Role::Feed | Role::Probe | Role::Sitemap | Role::Stores => self.list(page, &url, &context),
             _ => self.page(page, &url, &context),
+        };
+        match taken {
+            Err(error) if error.is::<std::io::Error>() && self.stopping().is_due() => Ok(Taken::Stopped),
+            taken => taken,
         }
+    }
+
+    fn stopping(&self) -> Stopping<'a> {
+        Stopping { crawl: self.crawl, response: self.response }
     }
 
     fn reader(&self) -> Reader<'_> {
         Reader { job: self.crawl.policy().job_of(self.entry), entry: self.entry, facts: self.facts }
     }
 
-    fn sighting<'s>(&'s self, page: &'s Page) -> Sighting<'s> {
+    fn sighting<'s>(&self, page: &'s Page) -> Sighting<'s>
+    where
+        'a: 's,
+    {
         Sighting { at: self.at, page, receipt: self.response.receipt(), now: self.now }
     }
 
@@ -102,8 +115,9 @@ impl Ingest<'_, '_> {
 
     fn sitemap(&mut self, page: &Page, url: &Url, context: &Context) -> Result<Taken> {
         let filter = LinkFilter::new(self.crawl.policy(), self.entry, page, url);
-        let (mut reading, mut saving, mut stranger) = (Reading::default(), Ok(()), None);
-        let document = self.response.reader()?;
+        let (mut list, mut saving, mut stranger) = (PageList::default(), Ok(()), None);
+        let stopping = self.stopping();
+        let document = stopping.body()?;
         let read = contained(|| {
             sitemap::read(document, context, |entry| {
                 if stranger.is_none()
@@ -113,24 +127,22 @@ impl Ingest<'_, '_> {
                 {
                     stranger = Some(entry.url.origin().ascii_serialization());
                 }
-                reading.found.extend(saving.is_ok().then(|| filter.in_sitemap(entry)).flatten());
-                if reading.found.len() >= BATCH {
-                    saving = self.crawl.database.add_pages(
-                        self.at,
-                        &page.url,
-                        reading.found_before,
-                        &reading.found,
-                    );
-                    reading.found_before += reading.found.drain(..).len() as u64;
+                if let Some(found) = filter.in_sitemap(entry).filter(|_| saving.is_ok()) {
+                    saving = list.push(found);
                 }
             })
         });
         saving?;
+        let best = self.crawl.database.add_pages(self.at, &page.url, list, &|| stopping.is_due())?;
+        if stopping.is_due() {
+            return Ok(Taken::Stopped);
+        }
         if let Some(origin) = stranger {
             let advice = "if the shop has moved, crawl that address";
             self.progress
                 .problem(&page.url, format_args!("its pages on {origin} are another site's; {advice}"));
         }
+        let mut reading = Reading::default();
         match read {
             Ok(()) if page.role != Role::Probe => {
                 (reading.whole, reading.validators) = (true, self.response.validators());
@@ -138,19 +150,27 @@ impl Ingest<'_, '_> {
             Err(error) if page.role != Role::Probe => self.progress.problem(&page.url, error),
             _ => {}
         }
-        let best = self.crawl.database.save_reading(self.sighting(page), &reading)?;
-        Ok(Taken::Saved(page.role, if reading.found_before > 0 { Some(0) } else { best }))
+        self.crawl.database.save_reading(self.sighting(page), &reading)?;
+        Ok(Taken::Saved(page.role, best))
     }
 
     fn feed(&mut self, page: &Page, context: &Context) -> Result<Taken> {
-        let (mut reading, mut saving) = (Reading::default(), Ok(()));
+        let (database, stopping) = (&self.crawl.database, self.stopping());
+        let (feed, stop) = (Page { role: Role::Feed, ..page.clone() }, || stopping.is_due());
+        sales::apply(database)?;
+        let mut update = database.update_feed(self.sighting(&feed), &stop)?;
+        let (mut reading, mut images, mut saving) = (Reading::default(), PageList::default(), Ok(()));
         let (mut count, mut skipped, mut first_fault, mut ids) = (0, 0_u64, None, FeedIds::default());
-        let (document, place) = (self.response.reader()?, Place::new(Url::parse(&page.url)?));
+        let (document, place) = (stopping.body()?, Place::new(Url::parse(&page.url)?));
         let read = contained(|| {
             feed::read(document, context, |item| match item {
                 Ok(offer) if saving.is_ok() => {
                     count += 1;
-                    saving = self.feed_offer(page, &place, offer, &mut ids, &mut reading);
+                    saving = self.feed_offer(page, &place, offer, &mut ids).and_then(|item| {
+                        let Some((offer, image)) = item else { return Ok(()) };
+                        update.push(&offer)?;
+                        Ok(image.map_or(Ok(()), |image| images.push(image))?)
+                    });
                 }
                 Ok(_) => {}
                 Err(error) => {
@@ -160,10 +180,13 @@ impl Ingest<'_, '_> {
             })
         });
         saving?;
+        drop(ids);
+        if stop() {
+            return Ok(Taken::Stopped);
+        }
         if count == 0 && page.role == Role::Probe {
             return Ok(Taken::Dropped);
         }
-        self.progress.tally.offers += count;
         if let Some(fault) = first_fault {
             self.progress.problem(&page.url, format_args!("{skipped} skipped, such as {fault}"));
         }
@@ -178,36 +201,32 @@ impl Ingest<'_, '_> {
             Err(error) if count == 0 => return Ok(Taken::Unreadable(error)),
             Err(error) => self.progress.problem(&page.url, error),
         }
+        database.add_pages(self.at, &page.url, images, &stop)?;
+        if !update.save()? {
+            return Ok(Taken::Stopped);
+        }
+        self.progress.tally.offers += count;
         if page.role == Role::Probe {
             (self.facts.found_feed, self.facts.probed_at) = (Some(page.url.clone()), None);
             self.crawl.database.save_site_facts(self.at.site, self.facts)?;
         }
-        self.save(&Page { role: Role::Feed, ..page.clone() }, reading)?;
+        self.save(&feed, reading)?;
         Ok(Taken::Saved(Role::Feed, Some(rank::FEED)))
     }
 
+    /// An item as it is stored, and the image that it lacks.
     fn feed_offer(
         &mut self,
         page: &Page,
         place: &Place,
         offer: Offer,
         ids: &mut FeedIds,
-        reading: &mut Reading,
-    ) -> Result<()> {
+    ) -> Result<Option<(NewOffer, Option<Found>)>> {
         let Some(offer) = self.listings.admit(place, offer, &self.crawl.database, self.at.site)? else {
-            return Ok(());
+            return Ok(None);
         };
-        reading.found.extend(self.wanted_image(&offer)?);
-        reading.offers.push(self.reader().feed_row(&page.url, offer, ids)?);
-        if reading.offers.len() >= BATCH {
-            self.crawl.database.save_offers(self.sighting(page), &reading.offers)?;
-            reading.offers.clear();
-        }
-        if reading.found.len() >= BATCH {
-            self.crawl.database.add_pages(self.at, &page.url, reading.found_before, &reading.found)?;
-            reading.found_before += reading.found.drain(..).len() as u64;
-        }
-        Ok(())
+        let image = self.wanted_image(&offer)?;
+        Ok(Some((self.reader().feed_row(&page.url, offer, self.now, ids)?, image)))
     }
 
     fn page(&mut self, page: &Page, url: &Url, context: &Context) -> Result<Taken> {
@@ -224,7 +243,7 @@ impl Ingest<'_, '_> {
         }
         let filter = LinkFilter::new(file, self.entry, page, url);
         if directives.noindex {
-            self.crawl.database.forget_page(self.at.site, &page.url)?;
+            self.crawl.database.forget_page(self.at.site, &page.url, self.now)?;
             self.crawl.retention.prune_soon();
             self.progress.skipped("marked noindex");
             let is_way_in = file.job().links == Links::Menu && page.depth == 0 && !read::pdf::is_pdf(&body);
@@ -324,9 +343,10 @@ impl Ingest<'_, '_> {
     fn save(&self, page: &Page, mut reading: Reading) -> Result<Option<u32>> {
         let Crawl { database, retention, .. } = self.crawl;
         if retention.keeps_responses() || self.crawl.policy().job().what == Goods::WeeklyOffers {
-            let checksum = checksum(self.response.reader()?)?;
+            let checksum = checksum(self.stopping().body()?)?;
             if retention.keeps_responses() {
-                reading.response = Some(retention.pack(database, self.response, checksum.clone())?);
+                let body = self.stopping().body()?;
+                reading.response = Some(retention.pack(database, self.response, checksum.clone(), body)?);
             }
             reading.checksum = Some(checksum);
         }

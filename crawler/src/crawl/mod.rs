@@ -15,6 +15,7 @@ mod retention;
 mod sampling;
 pub mod signals;
 mod site_run;
+mod stopping;
 pub mod stored;
 mod visit;
 mod worker;

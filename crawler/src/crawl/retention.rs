@@ -1,5 +1,6 @@
 //! How long responses and receipts are kept, and how much room they may take.
 
+use std::io::Read;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -58,6 +59,7 @@ impl Retention {
 
     /// Deletes what may no longer be kept.
     pub fn prune(&self, database: &Database) -> Result<()> {
+        crate::sales::apply(database)?;
         if is_due(&self.pruned_at, PRUNE_RESPONSES_EVERY) {
             self.prune_responses(database)?;
         }
@@ -102,8 +104,14 @@ impl Retention {
     }
 
     /// Compresses a response and claims room for it.
-    pub fn pack(&self, database: &Database, response: &Response, checksum: String) -> Result<Packed> {
-        let packed = Packed::new(ending::stored_head(response), checksum, response.reader()?)?;
+    pub fn pack(
+        &self,
+        database: &Database,
+        response: &Response,
+        checksum: String,
+        body: impl Read,
+    ) -> Result<Packed> {
+        let packed = Packed::new(ending::stored_head(response), checksum, body)?;
         let room = database.room_for(&packed)?;
         ensure!(
             room == 0 || self.used.fetch_add(room, Relaxed).saturating_add(room) <= self.cap,

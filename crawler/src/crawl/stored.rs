@@ -95,7 +95,7 @@ impl<'a> Stored<'a> {
                 offers
                     .into_iter()
                     .flatten()
-                    .map(|offer| reader.feed_row(&page.url, offer, &mut ids))
+                    .map(|offer| reader.feed_row(&page.url, offer, page.fetched_at, &mut ids))
                     .collect()
             }
             _ => reader
@@ -107,7 +107,7 @@ impl<'a> Stored<'a> {
             &rows,
         )?;
         if page.role == Role::Feed {
-            self.database.prefer_variants(site, now())?;
+            self.database.prefer_variants(at, now())?;
         }
         Ok(rows.len() as u64)
     }

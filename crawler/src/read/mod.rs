@@ -2,6 +2,7 @@
 
 pub mod currencies;
 pub mod ending;
+pub mod facts;
 pub mod pdf;
 mod rows;
 pub mod thumbnail;

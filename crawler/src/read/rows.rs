@@ -3,27 +3,32 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
-use mannerly_extract::{Offer, Sale, Source, links};
+use mannerly_extract::{Offer, Source, links};
 use mannerly_std::policy::Goods;
 use mannerly_store::catalog::offers::{NewOffer, short_key};
-use serde::Serialize;
 use url::Url;
 
-use super::Reader;
+use super::{Reader, facts};
 
 /// The item ids that one feed has used so far, as hashes so that a long feed costs little memory.
 #[derive(Default)]
 pub struct FeedIds {
     hasher: RandomState,
-    seen: HashSet<u64>,
+    /// Sorted, because a set takes up to three times the room.
+    earlier: Vec<u64>,
+    recent: HashSet<u64>,
 }
 
-#[derive(Serialize)]
-struct Facts<'a> {
-    #[serde(flatten)]
-    offer: &'a Offer,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    sale: Option<Sale>,
+impl FeedIds {
+    /// Says whether the id is new.
+    fn insert(&mut self, id: &str) -> bool {
+        if self.recent.len() >= (self.earlier.len() / 10).max(100_000) {
+            self.earlier.extend(self.recent.drain());
+            self.earlier.sort_unstable();
+        }
+        let hash = self.hasher.hash_one(id);
+        self.earlier.binary_search(&hash).is_err() && self.recent.insert(hash)
+    }
 }
 
 impl Reader<'_> {
@@ -44,13 +49,19 @@ impl Reader<'_> {
     }
 
     /// An item of a feed as it is stored. Its id alone names it, unless the feed has used that id before.
-    pub fn feed_row(&self, feed: &str, offer: Offer, ids: &mut FeedIds) -> serde_json::Result<NewOffer> {
+    pub fn feed_row(
+        &self,
+        feed: &str,
+        offer: Offer,
+        read_at: u64,
+        ids: &mut FeedIds,
+    ) -> serde_json::Result<NewOffer> {
         let is_api = matches!(offer.source, Some(Source::Shopify | Source::Woocommerce));
-        let id = offer.item_id.as_ref().filter(|id| is_api || ids.seen.insert(ids.hasher.hash_one(id)));
-        let Some(id) = id else { return self.row(self.key(&offer, None), offer) };
-        let (key, spare_key) =
-            (short_key(&[&self.entry.name, id]), (!is_api).then(|| short_key(&[feed, id])));
-        Ok(NewOffer { spare_key, ..self.row(key, offer)? })
+        let id = offer.item_id.as_ref().filter(|id| is_api || ids.insert(id));
+        let key = id.map_or_else(|| self.key(&offer, None), |id| short_key(&[&self.entry.name, id]));
+        let spare_key = id.filter(|_| !is_api).map(|id| short_key(&[feed, id]));
+        let reprice_at = facts::reprice_at(&offer, (read_at / 1000).cast_signed());
+        Ok(NewOffer { spare_key, reprice_at, ..self.row(key, offer)? })
     }
 
     /// An offer with what is known of its site.
@@ -66,13 +77,13 @@ impl Reader<'_> {
         Ok(NewOffer {
             key,
             spare_key: None,
-            facts: serde_json::to_string(&Facts { offer: &offer, sale: offer.sale })?,
+            facts: facts::to_json(&offer)?,
+            terms: facts::terms(&offer),
+            reprice_at: None,
             url: offer.url,
             variant_of: offer.variant_of.map(|id| short_key(&[&self.entry.name, &id])),
-            price: offer.price.map(|price| price.to_string()),
             name: offer.name,
             gtin: offer.gtin,
-            currency: offer.currency,
         })
     }
 

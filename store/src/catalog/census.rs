@@ -1,5 +1,7 @@
 //! Which of a site's sources give its offers.
 
+use super::delisting::{delist, keys};
+use super::feeds::WITH_FEED;
 use super::frontier::{Role, RunId};
 use crate::Database;
 use crate::sql::{Result, params};
@@ -68,7 +70,9 @@ impl Database {
 
     /// Whether a run has read or confirmed any offer.
     pub fn saw_offers(&self, at: RunId<'_>) -> Result<bool> {
-        let text = "SELECT 1 FROM offers WHERE site = $1 AND seen_run = $2 LIMIT 1";
+        let text = &format!(
+            "SELECT 1 FROM {WITH_FEED} WHERE o.site = $1 AND COALESCE(f.seen_run, o.seen_run) = $2 LIMIT 1"
+        );
         Ok(self.read(|sql| sql.query_one(text, params![at.site, at.run], |_| Ok(())))?.is_some())
     }
 
@@ -83,11 +87,13 @@ impl Database {
     pub fn replace_feed_with_pages(&self, at: RunId<'_>, now: u64) -> Result<()> {
         const FEEDS: &str = "SELECT url FROM pages WHERE site = $1 AND role = 'feed'";
         let text = format!(
-            "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL AND page IN ({FEEDS})
+            "o.delisted_at IS NULL AND o.page IN ({FEEDS})
              AND EXISTS (SELECT 1 FROM offers WHERE site = $1 AND seen_run = $2 AND page NOT IN ({FEEDS}))"
         );
         self.write(|sql| {
-            if sql.execute(&text, params![at.site, at.run, now])? > 0 {
+            let replaced = keys(sql, &text, params![at.site, at.run])?;
+            if !replaced.is_empty() {
+                delist(sql, at.site, &replaced, now)?;
                 // A 304 would vouch for offers that are delisted.
                 let forget =
                     "UPDATE pages SET etag = NULL, last_modified = NULL WHERE site = $1 AND role = 'feed'";

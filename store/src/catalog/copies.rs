@@ -1,5 +1,6 @@
 //! Which pages are other addresses of a page that is read already.
 
+use super::delisting::{delist, keys};
 use super::frontier::{Page, RunId};
 use crate::Database;
 use crate::sql::{Result, Sql, params};
@@ -67,12 +68,10 @@ impl Database {
     /// product under another id already, they are delisted.
     pub fn save_copy(&self, site: &str, copy: &str, original: &str, now: u64) -> Result<()> {
         self.write(|sql| {
-            sql.execute(
-                "UPDATE offers SET delisted_at = $4 WHERE site = $1 AND page = $2 AND delisted_at IS NULL
-                 AND EXISTS (SELECT 1 FROM offers own WHERE own.site = $1 AND own.page = $3
-                    AND own.delisted_at IS NULL AND own.receipt <> offers.receipt)",
-                params![site, copy, original, now],
-            )?;
+            let repeated = "o.page = $2 AND o.delisted_at IS NULL AND EXISTS (SELECT 1 FROM offers own
+                WHERE own.site = $1 AND own.page = $3 AND own.delisted_at IS NULL AND own.receipt <> o.receipt)";
+            let repeated = keys(sql, repeated, params![site, copy, original])?;
+            delist(sql, site, &repeated, now)?;
             for text in [
                 "UPDATE offers SET page = $3 WHERE site = $1 AND page = $2 AND delisted_at IS NULL",
                 "UPDATE pages SET copy_of = $3 WHERE site = $1 AND copy_of = $2",

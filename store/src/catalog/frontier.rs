@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use mannerly_std::Validators;
+use serde::{Deserialize, Serialize};
 
 use crate::sql::{Mode, Result, Row, Sql, params};
 use crate::{Database, Error};
@@ -14,7 +15,7 @@ pub(super) const FOUND_ANEW: &str = "('feed', 'sitemap', 'stores', 'store', 'dat
 const LONGEST_URL: usize = 2400;
 
 /// Why an address is in the frontier.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// A product feed, or one page of a shop's API.
     Feed,
@@ -73,7 +74,7 @@ pub struct RunId<'a> {
 }
 
 /// An address to add to the frontier.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Found {
     pub url: String,
     pub role: Role,
@@ -151,13 +152,8 @@ impl Database {
             )?;
             sql.execute(&wake, params![at.site, at.run])?;
             sql.execute(&rest, params![at.site, at.run])?;
-            add(sql, at, None, seeds).map(drop)
+            add(sql, at, None, (0..).zip(seeds)).map(drop)
         })
-    }
-
-    /// Adds a part of a long list, from this position in it.
-    pub fn add_pages(&self, at: RunId<'_>, parent: &str, position: u64, found: &[Found]) -> Result<()> {
-        self.write(|sql| add(sql, at, Some(Mention { parent, position, now: 0 }), found).map(drop))
     }
 
     /// The next pages of these ranks: within a rank, the one that has gone unread longest comes first.
@@ -209,17 +205,15 @@ impl Database {
 #[derive(Clone, Copy)]
 pub(super) struct Mention<'a> {
     pub parent: &'a str,
-    /// The place of the first in its document.
-    pub position: u64,
     pub now: u64,
 }
 
-/// Gives the best rank among the pages that this added or moved.
-pub(super) fn add(
+/// Takes each address with its place in its document. Gives the best rank among the pages that this added or moved.
+pub(super) fn add<'a>(
     sql: &mut Sql<'_>,
     at: RunId<'_>,
     mention: Option<Mention<'_>>,
-    found: &[Found],
+    found: impl Iterator<Item = (u64, &'a Found)>,
 ) -> Result<Option<u32>> {
     // A run's first mention of an address decides its role, except that a mere link yields to anything.
     const ADD: &str = "INSERT INTO pages (site, url, role, depth, rank, parent, listed_run, position, read_at)
@@ -234,10 +228,10 @@ pub(super) fn add(
     const SHARE: &str = "UPDATE pages SET shared = 1
         WHERE site = $1 AND url = $2 AND role = 'listed' AND parent <> $3 AND shared = 0";
     let parent = mention.map(|mention| mention.parent);
-    let (position, now) = mention.map_or((0, 0), |mention| (mention.position, mention.now));
+    let now = mention.map_or(0, |mention| mention.now);
     let mut best = None;
     for (position, Found { url, role, depth, rank }) in
-        (position..).zip(found.iter().filter(|found| found.url.len() <= LONGEST_URL))
+        found.filter(|(_, found)| found.url.len() <= LONGEST_URL)
     {
         if *role == Role::Listed {
             sql.execute(SHARE, params![at.site, url.as_str(), parent])?;

@@ -1,36 +1,57 @@
 //! Which stored offer a newly read one is, and which page holds it.
 
+use std::sync::LazyLock;
+
+use super::changes::Terms;
+use super::feeds::WITH_FEED;
 use super::frontier::Role;
 use super::offers::{NewOffer, Sighting};
-use crate::sql::{Result, Row, Sql, Value, params};
+use crate::sql::{Result, Row, Sql, params};
 
-const KNOWN: &str = "SELECT key, page, price, currency, receipt, delisted_at FROM offers WHERE site = $1";
+static KNOWN: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "SELECT o.key, o.page, o.facts, o.price, o.currency, COALESCE(f.receipt, o.receipt), o.delisted_at, o.gtin,
+            o.variant_of, o.last_change, o.replaced
+         FROM {WITH_FEED} WHERE o.site = $1"
+    )
+});
+static BY_KEY: LazyLock<String> = LazyLock::new(|| format!("{} AND o.key = $2", *KNOWN));
 
-/// What is stored of an offer that is seen again.
+/// What is stored of an offer.
 pub(super) struct Known {
-    key: String,
-    page: String,
-    price: Option<String>,
-    currency: Option<String>,
+    pub key: String,
+    pub page: String,
+    pub facts: String,
+    pub terms: Terms,
     pub receipt: u64,
     pub is_listed: bool,
+    pub gtin: Option<String>,
+    pub variant_of: Option<String>,
+    pub last_change: Option<u64>,
+    pub is_replaced: bool,
 }
 
 impl Known {
+    pub fn find(sql: &mut Sql<'_>, site: &str, key: &str) -> Result<Option<Self>> {
+        sql.query_one(&BY_KEY, params![site, key], Self::from_row)
+    }
+
     fn from_row(row: &Row<'_>) -> Result<Self> {
+        let facts: String = row.get(2)?;
+        // Damaged facts must not keep a new reading from replacing them.
+        let terms = serde_json::from_str(&facts).unwrap_or_default();
         Ok(Self {
             key: row.get(0)?,
             page: row.get(1)?,
-            price: row.get(2)?,
-            currency: row.get(3)?,
-            receipt: row.get(4)?,
-            is_listed: row.get::<Option<i64>>(5)?.is_none(),
+            facts,
+            terms: Terms { price: row.get(3)?, currency: row.get(4)?, ..terms },
+            receipt: row.get(5)?,
+            is_listed: row.get::<Option<i64>>(6)?.is_none(),
+            gtin: row.get(7)?,
+            variant_of: row.get(8)?,
+            last_change: row.get(9)?,
+            is_replaced: row.get(10)?,
         })
-    }
-
-    pub fn has_price_of(&self, offer: &NewOffer) -> bool {
-        self.price.as_deref().map(significant) == offer.price.as_deref().map(significant)
-            && self.currency == offer.currency
     }
 
     /// The page that holds the offer after `page` has shown it, and another address of that page. An offer
@@ -52,16 +73,14 @@ pub(super) fn identify(
     is_alone: bool,
 ) -> Result<(String, Option<Known>)> {
     let Sighting { at, page, .. } = seen;
-    let text = format!("{KNOWN} AND key = $2");
-    let by_key = |sql: &mut Sql<'_>, key: &str| sql.query_one(&text, params![at.site, key], Known::from_row);
-    let mut known = by_key(sql, &offer.key)?;
+    let mut known = Known::find(sql, at.site, &offer.key)?;
     match (&known, &offer.spare_key) {
         // Two feeds of one site may use one id for different offers, such as those of two countries.
         (Some(other), Some(spare)) if other.page != page.url => {
-            let own = by_key(sql, spare)?;
+            let own = Known::find(sql, at.site, spare)?;
             let in_use = "SELECT 1 FROM pages WHERE site = $1 AND url = $2 AND listed_run = $3";
             let is_rival = other.is_listed
-                && !other.has_price_of(offer)
+                && !other.terms.has_price_of(&offer.terms)
                 && sql.query_one(in_use, params![at.site, other.page, at.run], |_| Ok(()))?.is_some();
             if own.is_some() || is_rival {
                 return Ok((spare.clone(), own));
@@ -69,32 +88,14 @@ pub(super) fn identify(
         }
         // A page's only product keeps its history and corrections when it gains a SKU or a new address.
         (None, _) if is_alone && page.fetched_at > 0 && page.role != Role::Feed => {
-            let text = format!("{KNOWN} AND page = $2 AND name = $3 AND delisted_at IS NULL LIMIT 2");
+            let text =
+                format!("{} AND o.page = $2 AND o.name = $3 AND o.delisted_at IS NULL LIMIT 2", *KNOWN);
             let mut namesakes = sql.query(&text, params![at.site, page.url, offer.name], Known::from_row)?;
             known = namesakes.pop().filter(|_| namesakes.is_empty());
         }
         _ => {}
     }
     Ok((known.as_ref().map_or(&offer.key, |known| &known.key).clone(), known))
-}
-
-/// Delists the offers of the pages that `pages` selects, but for those that another address still serves.
-/// `params` are the site, the value of `$2` in `pages`, and the time.
-pub(super) fn delist(sql: &mut Sql<'_>, pages: &str, params: &[Value<'_>; 3]) -> Result<()> {
-    let held = format!("site = $1 AND delisted_at IS NULL AND page IN ({pages})");
-    // That address is fetched whole next time, to confirm them.
-    let confirm = format!(
-        "UPDATE pages SET etag = NULL, last_modified = NULL WHERE site = $1
-         AND url IN (SELECT twin FROM offers WHERE {held})"
-    );
-    if sql.execute(&confirm, &params[..2])? > 0 {
-        let hand_over = format!(
-            "UPDATE offers SET page = twin, twin = NULL WHERE {held} AND EXISTS
-             (SELECT 1 FROM pages WHERE site = $1 AND url = twin AND result IN ('read', 'unchanged'))"
-        );
-        sql.execute(&hand_over, &params[..2])?;
-    }
-    sql.execute(&format!("UPDATE offers SET delisted_at = $3 WHERE {held}"), params).map(drop)
 }
 
 /// Whether a page is the offer's own, on whichever host and whatever variant the offer's query picks.
@@ -106,9 +107,4 @@ fn is_home(page: &str, offer: &NewOffer) -> bool {
     rest.is_some_and(|rest| {
         matches!(rest.trim_start_matches('/').chars().next(), None | Some('?' | '&' | '#'))
     })
-}
-
-/// `19.90` and `19.9` are one price.
-fn significant(price: &str) -> &str {
-    if price.contains('.') { price.trim_end_matches('0').trim_end_matches('.') } else { price }
 }

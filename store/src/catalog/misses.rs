@@ -1,7 +1,8 @@
 //! Visits that gave no body.
 
+use super::delisting::delist_pages;
+use super::feeds::detach;
 use super::frontier::{FOUND_ANEW, Page, Role, RunId};
-use super::identity::delist;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
@@ -75,14 +76,17 @@ fn save_miss(sql: &mut Sql<'_>, at: RunId<'_>, now: u64, page: &Page, miss: Miss
         // One of its copies takes its place at once.
         let wake = "UPDATE pages SET visited_run = NULL WHERE site = $1 AND copy_of = $2 AND result = 'copy'";
         let woken = sql.execute(wake, params![site, url])?;
-        return delist(sql, WITH_DATA, params![site, url, now]).map(|()| changed + woken);
+        return delist_pages(sql, site, WITH_DATA, params![site, url], now).map(|()| changed + woken);
     }
     if miss == Miss::Unchanged {
         sql.execute(
             "UPDATE offers SET seen_at = $3, seen_run = $4
-             WHERE site = $1 AND page = $2 AND delisted_at IS NULL AND seen_at >= $5",
+             WHERE site = $1 AND page = $2 AND follows_feed = 0 AND (delisted_at IS NULL OR replaced = 1)
+                AND seen_at >= $5",
             params![site, url, now, run, page.fetched_at],
         )?;
+        let text = "UPDATE feeds SET seen_at = $3, seen_run = $4 WHERE site = $1 AND page = $2";
+        sql.execute(text, params![site, url, now, run])?;
     }
     // What its last body named still stands.
     let wake = format!(
@@ -96,6 +100,7 @@ fn save_miss(sql: &mut Sql<'_>, at: RunId<'_>, now: u64, page: &Page, miss: Miss
 fn hand_to_target(sql: &mut Sql<'_>, at: RunId<'_>, page: &Page) -> Result<u64> {
     let (url, target) = (page.url.as_str(), page.address());
     let came_from_there = page.source.as_deref() == Some(target);
+    detach(sql, "page = $2", params![at.site, url])?;
     sql.execute(
         "UPDATE offers SET page = $3 WHERE site = $1 AND page = $2 AND EXISTS (
              SELECT 1 FROM pages t WHERE t.site = $1 AND t.url = $3 AND (t.receipt = offers.receipt

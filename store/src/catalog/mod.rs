@@ -1,15 +1,21 @@
 //! The queries of the `mannerly` command, as methods on [`Database`](crate::Database). Not public API.
 
 pub mod census;
+pub mod changes;
 mod clock;
 pub mod copies;
+mod delisting;
+pub mod feeds;
 pub mod frontier;
 mod identity;
 pub mod misses;
 pub mod offers;
 pub mod operator;
+pub mod page_list;
 pub mod pruning;
+mod publishing;
 pub mod reports;
 pub mod responses;
+pub mod sales;
 mod settling;
 pub mod sites;

@@ -1,19 +1,21 @@
 //! Saving what a document held.
 
-use std::fmt::Write as _;
-
 use mannerly_std::Validators;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::changes::{Terms, logged};
+use super::delisting::{delist, keys};
 use super::frontier::{self, FOUND_ANEW, Found, Mention, Page, RunId};
 use super::identity::identify;
+use super::publishing::{Update, publish};
 use super::responses::{self, Packed};
 use super::sites::has_opted_out;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
 /// An offer as it is stored.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct NewOffer {
     /// From [`short_key`].
     pub key: String,
@@ -25,10 +27,17 @@ pub struct NewOffer {
     pub url: Option<String>,
     pub name: Option<String>,
     pub gtin: Option<String>,
-    pub price: Option<String>,
-    pub currency: Option<String>,
+    pub terms: Terms,
+    /// When a dated sale next changes its price.
+    pub reprice_at: Option<u64>,
     /// The key of the offer that this variant replaces.
     pub variant_of: Option<String>,
+}
+
+impl NewOffer {
+    pub(super) fn padded_gtin(&self) -> Option<String> {
+        self.gtin.as_ref().map(|gtin| format!("{gtin:0>14}"))
+    }
 }
 
 /// The response that offers were read from.
@@ -40,15 +49,13 @@ pub struct Sighting<'a> {
     pub now: u64,
 }
 
-/// What a document held, or the last part of that.
+/// What a document held. A feed's offers and a sitemap's addresses are saved before this.
 #[derive(Debug, Default)]
 pub struct Reading {
     pub offers: Vec<NewOffer>,
     pub found: Vec<Found>,
     /// Links that are known to lead to products, and so go before the other new ones.
     pub products: Vec<Found>,
-    /// How many addresses of this document were added earlier.
-    pub found_before: u64,
     /// Nothing in it was skipped, so what it does not hold is gone from it.
     pub whole: bool,
     /// It is one page of a longer list, so what it lacks may be on another.
@@ -69,18 +76,11 @@ pub fn short_key(parts: &[&str]) -> String {
 }
 
 pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 impl Database {
-    /// Saves a part of a long feed.
-    pub fn save_offers(&self, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()> {
-        self.write(|sql| if has_opted_out(sql, seen.at.site)? { Ok(()) } else { put(sql, seen, offers) })
-    }
-
     /// Saves a visit with all that it gave, unless the site has opted out meanwhile. Gives the best rank
     /// among the pages that it added.
     pub fn save_reading(&self, seen: Sighting<'_>, reading: &Reading) -> Result<Option<u32>> {
@@ -90,14 +90,6 @@ impl Database {
         self.write(|sql| {
             if has_opted_out(sql, site)? {
                 return Ok(None);
-            }
-            put(sql, seen, &reading.offers)?;
-            if *whole && !reading.paged && page.fetched_at > 0 {
-                sql.execute(
-                    "UPDATE offers SET delisted_at = $3
-                     WHERE site = $1 AND page = $2 AND receipt <> $4 AND delisted_at IS NULL",
-                    params![site, url, now, receipt],
-                )?;
             }
             if let Some(response) = &reading.response {
                 responses::put(sql, seen, response)?;
@@ -120,9 +112,9 @@ impl Database {
                     page.hop.as_ref().map(|hop| hop.url.as_str())
                 ],
             )?;
-            let mention = Mention { parent: url, position: reading.found_before, now };
-            let products = frontier::add(sql, seen.at, Some(Mention { now: 0, ..mention }), &reading.products)?;
-            let best = frontier::add(sql, seen.at, Some(mention), &reading.found)?.into_iter().chain(products).min();
+            let mention = |now| Some(Mention { parent: url, now });
+            let products = frontier::add(sql, seen.at, mention(0), (0..).zip(&reading.products))?;
+            let best = frontier::add(sql, seen.at, mention(now), (0..).zip(&reading.found))?;
             if *whole && page.fetched_at > 0 {
                 // A later 304 must not bring back what this body no longer names.
                 let text = format!(
@@ -131,7 +123,13 @@ impl Database {
                 );
                 sql.execute(&text, params![site, url, run])?;
             }
-            Ok(best)
+            put(sql, seen, &reading.offers)?;
+            if *whole && !reading.paged && page.fetched_at > 0 {
+                let missing = "o.page = $2 AND o.receipt <> $3 AND o.delisted_at IS NULL";
+                let missing = keys(sql, missing, params![site, url, receipt])?;
+                delist(sql, site, &missing, now)?;
+            }
+            Ok(best.into_iter().chain(products).min())
         })
     }
 
@@ -141,79 +139,32 @@ impl Database {
             if has_opted_out(sql, seen.at.site)? {
                 return Ok(());
             }
-            sql.execute(
-                "UPDATE offers SET delisted_at = $3
-                 WHERE site = $1 AND page = $2 AND delisted_at IS NULL AND receipt <= $4",
-                params![seen.at.site, seen.page.url.as_str(), seen.now, seen.receipt],
-            )?;
-            put(sql, seen, offers)
+            let site = seen.at.site;
+            let earlier = "o.page = $2 AND o.delisted_at IS NULL AND COALESCE(f.receipt, o.receipt) <= $3";
+            let mut missing = keys(sql, earlier, params![site, seen.page.url, seen.receipt])?;
+            let mut found = put(sql, seen, offers)?;
+            found.sort_unstable();
+            missing.retain(|key| found.binary_search(key).is_err());
+            delist(sql, site, &missing, seen.now)
         })
-    }
-
-    /// Deletes everything that was kept from a page, which has asked not to be indexed.
-    pub fn forget_page(&self, site: &str, url: &str) -> Result<()> {
-        self.write(|sql| {
-            for text in [
-                "DELETE FROM prices WHERE site = $1 AND key IN (SELECT key FROM offers WHERE site = $1 AND page = $2)",
-                "DELETE FROM offers WHERE site = $1 AND page = $2",
-                "DELETE FROM responses WHERE receipt IN (SELECT id FROM receipts WHERE owner = $1 AND url = $2
-                    UNION SELECT receipt FROM pages WHERE site = $1 AND url = $2)",
-            ] {
-                sql.execute(text, params![site, url])?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Delists the products whose variants are listed one by one.
-    pub fn prefer_variants(&self, site: &str, now: u64) -> Result<()> {
-        const TEXT: &str = "UPDATE offers SET delisted_at = $2 WHERE site = $1 AND delisted_at IS NULL AND key IN
-            (SELECT variant_of FROM offers WHERE site = $1 AND variant_of IS NOT NULL AND delisted_at IS NULL)";
-        self.write(|sql| sql.execute(TEXT, params![site, now]).map(drop))
     }
 }
 
-fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()> {
-    let Sighting { at: RunId { site, run }, page, receipt, now } = seen;
-    for offer in offers {
-        let (key, before) = identify(sql, seen, offer, offers.len() == 1)?;
-        if before.as_ref().is_some_and(|before| before.receipt > receipt && before.is_listed) {
-            continue;
-        }
-        let (holder, twin) =
-            before.as_ref().map_or((page.url.as_str(), None), |before| before.holders(&page.url, offer));
-        let (price, currency) = (offer.price.as_deref(), offer.currency.as_deref());
-        let gtin = offer.gtin.as_ref().map(|gtin| format!("{gtin:0>14}"));
-        sql.execute(
-            "INSERT INTO offers (site, key, page, facts, name, gtin, price, currency, seen_at, seen_run, receipt,
-                variant_of, twin) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-             ON CONFLICT (site, key) DO UPDATE SET page = excluded.page, facts = excluded.facts,
-                name = excluded.name, gtin = excluded.gtin, price = excluded.price, currency = excluded.currency,
-                seen_at = excluded.seen_at, seen_run = excluded.seen_run, receipt = excluded.receipt,
-                variant_of = excluded.variant_of, twin = COALESCE(excluded.twin, offers.twin), delisted_at = NULL",
-            params![
-                site,
-                key,
-                holder,
-                offer.facts.as_str(),
-                offer.name.as_deref(),
-                gtin.as_deref(),
-                price,
-                currency,
-                now,
-                run,
-                receipt,
-                offer.variant_of.as_deref(),
-                twin
-            ],
-        )?;
-        if !before.as_ref().is_some_and(|before| before.has_price_of(offer)) {
-            sql.execute(
-                "INSERT INTO prices (site, key, receipt, seen_at, price, currency) VALUES ($1, $2, $3, $4, $5, $6)
-                 ON CONFLICT (site, key, receipt) DO UPDATE SET price = excluded.price, currency = excluded.currency",
-                params![site, key, receipt, now, price, currency],
-            )?;
-        }
-    }
-    Ok(())
+/// Gives the keys that the offers have.
+fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<Vec<String>> {
+    logged(sql, |sql, log| {
+        let put_one = |offer| {
+            let (key, before) = identify(sql, seen, offer, offers.len() == 1)?;
+            if !before.as_ref().is_some_and(|before| before.receipt > seen.receipt && before.is_listed) {
+                publish(
+                    sql,
+                    log,
+                    seen,
+                    Update { key: &key, offer, before: before.as_ref(), is_of_feed: false },
+                )?;
+            }
+            Ok(key)
+        };
+        offers.iter().map(put_one).collect()
+    })
 }

@@ -27,7 +27,7 @@ impl Database {
     /// response or a failure points to, and each site's latest.
     pub fn delete_receipts(&self, before: u64) -> Result<()> {
         let text = "SELECT id FROM receipts WHERE sent_at < $1
-            EXCEPT SELECT receipt FROM offers EXCEPT SELECT receipt FROM prices
+            EXCEPT SELECT receipt FROM offers EXCEPT SELECT receipt FROM feeds EXCEPT SELECT receipt FROM changes
             EXCEPT SELECT receipt FROM responses EXCEPT SELECT receipt FROM failures
             EXCEPT SELECT MAX(id) FROM receipts GROUP BY owner ORDER BY 1 LIMIT $2";
         loop {
@@ -76,7 +76,8 @@ impl Database {
             tracing::info!(days, "the data folder is near its cap; deleting older receipts and responses");
             let before = now.saturating_sub(days * DAY_MS);
             let superseded = "DELETE FROM responses WHERE stored_at < $1 AND receipt NOT IN
-                (SELECT receipt FROM offers UNION SELECT receipt FROM pages WHERE receipt IS NOT NULL)";
+                (SELECT receipt FROM offers WHERE follows_feed = 0 UNION SELECT receipt FROM feeds
+                 UNION SELECT receipt FROM pages WHERE receipt IS NOT NULL)";
             if self.write(|sql| sql.execute(superseded, params![before]))? > 0 {
                 // This deletes the bodies that they leave behind.
                 self.delete_responses(0, false)?;

@@ -1,7 +1,7 @@
 //! Delisting by absence, which only a complete reading justifies.
 
+use super::delisting::{delist, delist_pages, keys};
 use super::frontier::RunId;
-use super::identity::delist;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
@@ -30,7 +30,13 @@ impl Database {
                 return Ok(());
             }
             let sure = if sql.execute(&ask_again, this_run)? > 0 { "AND shared = 0" } else { "" };
-            delist(sql, &format!("SELECT url {UNLISTED} {sure}"), params![at.site, at.run, now])?;
+            delist_pages(
+                sql,
+                at.site,
+                &format!("SELECT url {UNLISTED} {sure}"),
+                params![at.site, at.run],
+                now,
+            )?;
             sql.execute(&format!("DELETE {UNLISTED} {sure}"), this_run)?;
             // The validators of a sitemap that the index has dropped would vouch for pages that are gone.
             let text = "DELETE FROM pages WHERE site = $1 AND role = 'sitemap' AND visited_run <> $2";
@@ -44,10 +50,9 @@ impl Database {
         self.write(|sql| {
             let complete = is_complete(sql, at, "role NOT IN ('image', 'probe')", "'gone', 'moved'")?;
             if complete {
-                sql.execute(
-                    "UPDATE offers SET delisted_at = $3 WHERE site = $1 AND delisted_at IS NULL AND seen_run <> $2",
-                    params![at.site, at.run, now],
-                )?;
+                let unseen = "o.delisted_at IS NULL AND COALESCE(f.seen_run, o.seen_run) <> $2";
+                let unseen = keys(sql, unseen, params![at.site, at.run])?;
+                delist(sql, at.site, &unseen, now)?;
                 // Their validators would vouch for offers that are delisted.
                 sql.execute(
                     "DELETE FROM pages WHERE site = $1 AND visited_run <> $2 AND role <> 'image'",

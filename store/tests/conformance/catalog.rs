@@ -5,10 +5,12 @@ use std::fmt::Debug;
 use mannerly_std::Validators;
 use mannerly_std::journal::{Answered, RobotsFile};
 use mannerly_store::Database;
+use mannerly_store::catalog::changes::Terms;
 use mannerly_store::catalog::frontier::{Found, Hop, Page, Role, RunId};
 use mannerly_store::catalog::misses::Miss;
 use mannerly_store::catalog::offers::{NewOffer, Reading, Sighting};
 use mannerly_store::catalog::operator::{Correction, Exclusion, ExclusionKind, Message, MessageKind};
+use mannerly_store::catalog::page_list::PageList;
 use mannerly_store::catalog::responses::{Packed, checksum};
 use mannerly_store::catalog::sites::SiteFacts;
 
@@ -64,13 +66,10 @@ fn offer(page: &Page, price: &str) -> NewOffer {
     NewOffer {
         key: format!("k{number}"),
         facts: "{}".into(),
-        url: None,
-        spare_key: None,
         name: (number > 0).then(|| "Tea\0pot".into()),
         gtin: (number == 0).then(|| GTIN[1..].into()),
-        price: Some(price.into()),
-        currency: Some("EUR".into()),
-        variant_of: None,
+        terms: Terms { price: Some(price.into()), currency: Some("EUR".into()), ..Terms::default() },
+        ..NewOffer::default()
     }
 }
 
@@ -96,9 +95,14 @@ impl Story<'_> {
         let (at, now) = (RunId { site: SITE, run }, u64::from(run) * 1000);
         self.note(|db| db.open_frontier(at, &[Role::Listed], &[found(SITEMAP, Role::Sitemap)]));
         let listed: Vec<_> = listed.iter().map(|url| found(url, Role::Listed)).collect();
-        self.note(|db| db.add_pages(at, SITEMAP, 0, &listed));
         let endless: String = (1..999_u32).map(|n| format!("{:x}", n.wrapping_mul(2_654_435_761))).collect();
-        self.note(|db| db.add_pages(at, SITEMAP, 9, &[found(&endless, Role::Listed)]));
+        let mut list = PageList::default();
+        listed
+            .iter()
+            .cloned()
+            .chain([found(&endless, Role::Listed)])
+            .for_each(|found| list.push(found).unwrap());
+        self.note(|db| db.add_pages(at, SITEMAP, list, &|| false));
         self.note(|db| db.waiting_pages(at, 0..9, true));
         let mut pages = self.database.waiting_pages(at, 0..9, false).unwrap();
         pages.retain(|page| page.url == SITEMAP || listed.iter().any(|found| found.url == page.url));
@@ -111,7 +115,6 @@ impl Story<'_> {
             let validators = Validators { etag: Some("\"1\"".into()), last_modified: None };
             let reading =
                 Reading { offers, whole: true, validators, response: Some(packed), ..Reading::default() };
-            self.note(|db| db.save_offers(seen, &reading.offers));
             self.note(|db| db.save_reading(seen, &reading));
         }
         self.note(|db| db.save_hop(at, SITEMAP, &Hop { url: PAGES[0].into(), count: 1 }));
@@ -120,7 +123,7 @@ impl Story<'_> {
         self.note(|db| db.change_reading("other.example", Some("0a")));
         self.note(|db| db.settle_sitemaps(at, now));
         self.note(|db| db.settle_whole_site(at, now));
-        self.note(|db| db.prefer_variants(SITE, now));
+        self.note(|db| db.prefer_variants(at, now));
         let facts =
             SiteFacts { found_feed: Some("feed".into()), vat_included: Some(true), ..SiteFacts::default() };
         self.note(|db| db.save_site_facts(SITE, &facts));
@@ -142,7 +145,7 @@ impl Story<'_> {
         let alias =
             Page { url: "alias".into(), source: Some(hop.url.clone()), hop: Some(hop), ..page.clone() };
         self.note(|db| db.save_misses(at, 3000, &[(alias, Miss::Moved)]));
-        self.note(|db| db.forget_page(SITE, PAGES[2]));
+        self.note(|db| db.forget_page(SITE, PAGES[2], 3000));
         self.note(|db| db.delete_responses(1500, false));
         self.note(|db| db.save_thumbnail(SITE, "image", BODY));
         assert!(self.note(|db| db.has_thumbnail(SITE, "image")));
@@ -194,7 +197,7 @@ impl Story<'_> {
         assert_eq!(self.note(|db| db.erasable(SITE)).offers, 2);
         assert_eq!(self.report(), []);
         self.note(|db| db.delete_responses(0, true));
-        assert_eq!(self.note(|db| db.erase_site(SITE)).offers, 2);
+        assert_eq!(self.note(|db| db.erase_site(SITE, 6000)).offers, 2);
         assert_eq!(self.note(Database::stored_bytes), 0);
         assert!(self.note(|db| db.opt_in(SITE)));
         self.note(Database::reset_clock);
@@ -211,6 +214,7 @@ impl Story<'_> {
         self.note(|db| db.offer_by_key("k1"));
         self.note(|db| db.offers_by_gtin(GTIN));
         self.note(Database::shared_gtins);
+        self.note(|db| db.changes_after(0, 0, 99));
         self.note(Database::corrections);
         self.note(|db| db.latest_receipts(SITE, 2));
         self.note(|db| db.receipt_by_id(1));

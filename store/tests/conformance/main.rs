@@ -3,6 +3,7 @@
 //! `.ci/postgres` starts a server and runs the ignored tests.
 
 mod catalog;
+mod changes;
 mod fleet;
 mod folder;
 mod golden;

@@ -31,7 +31,7 @@ fn old_receipts_go_unless_needed_and_stay_counted(place: &Place) {
         fetch(&mut *journal, "https://shop.example/", time, if time == 8 { "error" } else { "ok" });
     }
     journal.answered(20, &Answered::new("ok")).unwrap();
-    place.rows("INSERT INTO prices (site, key, receipt, seen_at) VALUES ('s', 'k', 2, 0)");
+    place.rows("INSERT INTO changes (id, site, key, kind, receipt, at) VALUES (1, 's', 'k', 'new', 2, 0)");
     place.rows("INSERT INTO offers (site, key, page, facts, seen_at, seen_run, receipt) VALUES ('s', 'k', 'p', '{}', 0, 0, 4)");
     place.rows("INSERT INTO responses VALUES (6, 's', 0, '', '')");
 

@@ -144,7 +144,7 @@ impl<'a> SiteRun<'a> {
             Some((Asked::Currency(store, page, products), answer)) => {
                 self.note_currency(&store, answer.ok())?;
                 match products {
-                    Some(products) => self.take(page, &products, progress).map(|()| None)?,
+                    Some(products) => self.take(page, &products, progress)?,
                     None => Some(self.ask(page, progress)),
                 }
             }
@@ -301,13 +301,18 @@ impl<'a> SiteRun<'a> {
                 if let Some(store) = self.new_store(&page, &response)? {
                     return Ok(Some(self.ask_currency(store, page, Some(response))));
                 }
-                self.take(page, &response, progress)?;
+                return self.take(page, &response, progress);
             }
         }
         Ok(None)
     }
 
-    fn take(&mut self, page: Page, response: &Response, progress: &mut SiteProgress<'_>) -> Result<()> {
+    fn take(
+        &mut self,
+        page: Page,
+        response: &Response,
+        progress: &mut SiteProgress<'_>,
+    ) -> Result<Option<Move>> {
         let &mut Self { crawl, entry, at, .. } = self;
         let Self { plan, facts, copies, listings, .. } = self;
         let now = now();
@@ -320,14 +325,15 @@ impl<'a> SiteRun<'a> {
                     _ => {}
                 }
                 best.into_iter().for_each(|rank| self.frontier.grew(rank));
-                Ok(())
             }
-            Taken::Dropped => self.frontier.miss(page, Miss::Gone),
+            Taken::Stopped => return Ok(Some(Move::Break(Error::Stopped))),
+            Taken::Dropped => self.frontier.miss(page, Miss::Gone)?,
             Taken::Unreadable(error) => {
                 progress.problem(&page.url, error);
                 self.note_missing_feed(&page)?;
-                self.frontier.miss(page, Miss::Failed)
+                self.frontier.miss(page, Miss::Failed)?;
             }
         }
+        Ok(None)
     }
 }

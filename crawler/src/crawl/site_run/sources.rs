@@ -96,7 +96,7 @@ impl SiteRun<'_> {
                 .extend(spent.into_iter().chain(["the run is incomplete, so nothing is delisted".into()])),
         }
         if self.plan.source == Source::Feed {
-            database.prefer_variants(self.at.site, now())?;
+            database.prefer_variants(self.at, now())?;
         }
         if !self.is_check && !database.has_prices(self.at.site)? {
             let start = self.entry.urls.first().unwrap_or(&self.entry.name);

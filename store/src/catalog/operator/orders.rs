@@ -1,7 +1,8 @@
 //! Opt-outs and releases, which a running crawl reads before each request.
 
 use crate::Database;
-use crate::catalog::identity::delist;
+use crate::catalog::changes::{cause, logged};
+use crate::catalog::delisting::{delist_pages, keys};
 use crate::sql::{Result, Sql, params};
 
 /// What an erasure deleted.
@@ -65,17 +66,22 @@ impl Database {
         })
     }
 
-    /// Deletes what was read from a site. Its receipts, robots.txt and stops stay.
-    pub fn erase_site(&self, site: &str) -> Result<Erased> {
+    /// Deletes what was read from a site. Its receipts, robots.txt and stops stay, and the change log
+    /// keeps only the ids of the offers that were erased.
+    pub fn erase_site(&self, site: &str, now: u64) -> Result<Erased> {
         self.write_synced(|sql| {
             sql.execute(
                 "DELETE FROM bodies WHERE hash IN (SELECT hash FROM responses WHERE site = $1)
                  AND NOT EXISTS (SELECT 1 FROM responses r WHERE r.hash = bodies.hash AND r.site <> $1)",
                 params![site],
             )?;
+            let text = "DELETE FROM changes WHERE site = $1 AND COALESCE(cause, '') <> $2";
+            sql.execute(text, params![site, cause::ERASED])?;
+            let keys = keys(sql, "TRUE", params![site])?;
+            logged(sql, |sql, log| keys.iter().try_for_each(|key| log.append_erasure(sql, site, key, now)))?;
             let mut delete =
                 |table| sql.execute(&format!("DELETE FROM {table} WHERE site = $1"), params![site]);
-            for table in ["prices", "thumbnails", "pages", "failures"] {
+            for table in ["feeds", "gtins", "thumbnails", "pages", "failures"] {
                 delete(table)?;
             }
             Ok(Erased { offers: delete("offers")?, responses: delete("responses")? })
@@ -89,7 +95,7 @@ impl Database {
         self.write_synced(|sql| {
             sql.execute("UPDATE sites SET given_feed = NULL, remark = NULL WHERE site = $1", params![site])?;
             if was_last {
-                delist(sql, &format!("SELECT url {FEEDS}"), params![site, "feed", now])?;
+                delist_pages(sql, site, &format!("SELECT url {FEEDS}"), params![site, "feed"], now)?;
                 sql.execute(&format!("DELETE {FEEDS}"), params![site, "feed"])?;
             }
             Ok(())

@@ -2,14 +2,23 @@
 
 use super::PAGE;
 use crate::Database;
+use crate::catalog::changes::{OWN_CHANGES, Terms, cause};
+use crate::catalog::feeds::WITH_FEED;
 use crate::sql::{Result, Value, params};
 
-const OFFERS: &str = "SELECT o.site, o.key, o.page, o.facts, o.seen_at, o.receipt, o.delisted_at, c.facts,
-        c.since, s.hidden, (SELECT r.receipt FROM responses r WHERE r.receipt = o.receipt)
-    FROM offers o
-    LEFT JOIN corrections c ON c.site = o.site AND c.key = o.key
-    LEFT JOIN sites s ON s.site = o.site
-    WHERE NOT EXISTS (SELECT 1 FROM orders d WHERE d.site = o.site AND d.opted_out_at IS NOT NULL)";
+/// A statement that selects an [`OfferRow`] for each offer that meets a condition.
+fn select_offers(condition: &str) -> String {
+    format!(
+        "SELECT o.site, o.key, o.page, o.facts, COALESCE(f.seen_at, o.seen_at), COALESCE(f.receipt, o.receipt),
+            o.delisted_at, c.facts, c.since, s.hidden,
+            (SELECT r.receipt FROM responses r WHERE r.receipt = COALESCE(f.receipt, o.receipt))
+         FROM {WITH_FEED}
+         LEFT JOIN corrections c ON c.site = o.site AND c.key = o.key
+         LEFT JOIN sites s ON s.site = o.site
+         WHERE NOT EXISTS (SELECT 1 FROM orders d WHERE d.site = o.site AND d.opted_out_at IS NOT NULL)
+         AND {condition}"
+    )
+}
 
 /// A stored offer, with all that decides whether it is current.
 #[derive(Debug, Clone)]
@@ -64,14 +73,15 @@ impl Database {
     /// The offers to which the shop or the operator gave this 14-digit GTIN.
     pub fn offers_by_gtin(&self, gtin: &str) -> Result<Vec<OfferRow>> {
         // Two statements, because SQLite scans every offer for a union of the two.
-        let mut offers = self.offers_where("o.gtin = $1 AND c.gtin IS NULL", params![gtin])?;
+        let own = "(o.site, o.key) IN (SELECT site, key FROM gtins WHERE gtin = $1) AND o.gtin = $1 AND c.gtin IS NULL";
+        let mut offers = self.offers_where(own, params![gtin])?;
         offers.extend(self.offers_where("c.gtin = $1", params![gtin])?);
         Ok(offers)
     }
 
     fn offers_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<OfferRow>> {
         self.read(|sql| {
-            sql.query(&format!("{OFFERS} AND {condition}"), params, |row| {
+            sql.query(&select_offers(condition), params, |row| {
                 let correction: Option<String> = row.get(7)?;
                 Ok(OfferRow {
                     site: row.get(0)?,
@@ -99,21 +109,38 @@ impl Database {
         self.read(|sql| sql.query(text, params![], |row| row.get(0)))
     }
 
-    /// An offer's prices, oldest first.
+    /// An offer's prices, oldest first. Where a response was read again, its last reading counts.
     pub fn prices_of(&self, offer: &OfferRow) -> Result<Vec<PriceRow>> {
-        let text = "SELECT p.seen_at, p.price, p.currency, p.receipt, r.receipt
-            FROM prices p LEFT JOIN responses r ON r.receipt = p.receipt
-            WHERE p.site = $1 AND p.key = $2 ORDER BY p.receipt";
-        self.read(|sql| {
-            sql.query(text, params![offer.site, offer.key], |row| {
-                Ok(PriceRow {
+        let text = format!(
+            "{OWN_CHANGES} SELECT c.at, c.price, c.currency, c.receipt, r.receipt, c.cause
+             FROM own JOIN changes c ON c.id = own.id LEFT JOIN responses r ON r.receipt = c.receipt
+             WHERE c.kind IN ('new', 'price', 'back') AND c.receipt IS NOT NULL ORDER BY c.id"
+        );
+        let mut prices = self.read(|sql| {
+            sql.query(&text, params![offer.site, offer.key], |row| {
+                let price = PriceRow {
                     seen_at: row.get(0)?,
                     price: row.get(1)?,
                     currency: row.get(2)?,
                     receipt: row.get(3)?,
                     has_response: row.get::<Option<i64>>(4)?.is_some(),
-                })
+                };
+                Ok((price, row.get::<Option<String>>(5)?.as_deref() == Some(cause::SALE)))
             })
-        })
+        })?;
+        prices.dedup_by(|(later, is_sale), (earlier, _)| {
+            let is_read_again = !*is_sale && later.receipt == earlier.receipt;
+            if is_read_again {
+                *earlier = PriceRow { seen_at: earlier.seen_at, ..later.clone() };
+            }
+            is_read_again
+        });
+        let terms = |row: &PriceRow| Terms {
+            price: row.price.clone(),
+            currency: row.currency.clone(),
+            ..Terms::default()
+        };
+        prices.dedup_by(|(later, _), (earlier, _)| terms(later).has_price_of(&terms(earlier)));
+        Ok(prices.into_iter().map(|(price, _)| price).collect())
     }
 }
