@@ -31,6 +31,7 @@ def configure():
         "oscar.apps.checkout.context_processors.checkout",
         "oscar.core.context_processors.metadata",
     ]
+    search_index = {"ENGINE": "haystack.backends.whoosh_backend.WhooshEngine", "PATH": str(FOLDER / "index")}
     settings.configure(
         **{name: value for name, value in vars(oscar.defaults).items() if name.startswith("OSCAR_")},
         SECRET_KEY="for a test",
@@ -44,7 +45,7 @@ def configure():
         DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": FOLDER / "shop.sqlite"}},
         # Creating the tables at once is much faster than replaying their history.
         MIGRATION_MODULES=NoMigrations(),
-        HAYSTACK_CONNECTIONS={"default": {"ENGINE": "haystack.backends.simple_backend.SimpleEngine"}},
+        HAYSTACK_CONNECTIONS={"default": search_index},
         MIDDLEWARE=[
             "django.contrib.sessions.middleware.SessionMiddleware",
             "django.middleware.common.CommonMiddleware",
@@ -99,6 +100,7 @@ def stock_the_shop():
         availability = "in_stock" if count else "out_of_stock"
         products.append({"name": name, "sku": code, "price": f"{price:.2f}", "availability": availability})
         previous = product
+    call_command("update_index", verbosity=0)
     return products
 
 

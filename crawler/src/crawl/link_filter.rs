@@ -108,29 +108,27 @@ impl<'a> LinkFilter<'a> {
                 let next = named
                     .filter(|url| links::has_page_number(url) && links::are_pages_of_one_list(url, self.url));
                 links.extend(next.map(plain_link));
-                // Some lists page only in their default order, which their links then name.
-                let turns_page = |url| links::has_page_number(url) && !links::is_filter_variant(self.url);
-                let is_view = |url| links::is_view_of(url, self.url) && !turns_page(url);
-                leads.extend(
-                    links.iter().filter(|link| !is_view(&link.url)).filter_map(|link| self.link(link)),
-                );
-            } else {
-                leads.extend(links.iter().filter_map(|link| self.link(link)));
+                links.retain(|link| contents.tiles.contains(&link.url) || !self.narrows_list(&link.url));
             }
-        }
-        if job.links == Links::Menu
-            && self.page.depth == 0
-            && let Some(target) = menu::refresh_target(body, context)
-            && (is_page(&target) || is_pdf(target.path()))
-        {
-            // The target stands in for the front page, but a chain of refreshes must end.
-            leads.push(found(&target, Role::Lead, u32::from(self.page.parent.is_some()), rank::START));
+            leads.extend(links.iter().filter_map(|link| self.link(link)));
         }
         leads.sort_by_key(|lead| lead.rank);
         let mut seen = HashSet::from([self.page.url.clone(), self.url.to_string()]);
         let deepest = u32::from(self.file.policy().limits.depth);
         leads.retain(|lead| (lead.depth <= deepest || deepest == 255) && seen.insert(lead.url.clone()));
         leads
+    }
+
+    /// Whether a link on a list of products shows only a part of that list, or the same in another order.
+    fn narrows_list(&self, url: &Url) -> bool {
+        // Some lists page only in their default order, which their links then name.
+        let turns_page = links::has_page_number(url) && !links::is_filter_variant(self.url);
+        // Filters with names of their own show by adding up: one parameter, and then another.
+        let parent = self.page.parent.as_deref().and_then(|parent| Url::parse(parent).ok());
+        let is_narrowed =
+            parent.is_some_and(|parent| parent.path() != "/" && links::adds_parameters(self.url, &parent));
+        (links::is_view_of(url, self.url) && !turns_page)
+            || (is_narrowed && links::adds_parameters(url, self.url))
     }
 
     fn link(&self, link: &Link) -> Option<Found> {
@@ -140,7 +138,7 @@ impl<'a> LinkFilter<'a> {
             let is_near = self.is_ours(url) || promise >= CLEAR_PROMISE || is_pdf(url.path());
             return menu_lead(promise, url, depth).filter(|_| is_near);
         }
-        if !self.is_ours(url) || !is_page(url) {
+        if !self.is_ours(url) || !is_page(url) || links::is_endless(url) {
             return None;
         }
         if job.terms && terms::is_terms_link(link) {

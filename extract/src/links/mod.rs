@@ -9,7 +9,10 @@ use std::collections::HashSet;
 use url::Url;
 
 pub use directives::{Directives, robots_directives};
-pub use query::{are_pages_of_one_list, canonical, has_page_number, is_filter_variant, is_view_of};
+pub use query::{
+    adds_parameters, are_pages_of_one_list, canonical, has_page_number, is_endless, is_filter_variant,
+    is_view_of,
+};
 
 use crate::Context;
 use crate::format::is_web;

@@ -11,22 +11,9 @@ const SESSIONS: &str =
     "phpsessid jsessionid oscsid zenid modsid xtcsid sid force_sid sessid sessionid session_id";
 /// A shorter `sid` may name a store.
 const SHORTEST_SESSION: usize = 16;
-const FILTER_PREFIXES: [&str; 14] = [
-    "filter",
-    "facet",
-    "sort",
-    "orderby",
-    "order_by",
-    "prefn",
-    "prefv",
-    "refine",
-    "product_list_",
-    "query_type_",
-    "pf_",
-    "f[",
-    "f_",
-    "selected_filters",
-];
+const FILTER_PREFIXES: [&str; 10] =
+    ["sort", "orderby", "order_by", "prefn", "prefv", "product_list_", "query_type_", "pf_", "f[", "f_"];
+const FILTER_WORDS: [&str; 3] = ["filter", "facet", "refine"];
 const FILTERS: &str = "order dir direction srule view mode display layout limit per_page perpage pagesize page_size resultsperpage price min_price max_price minprice maxprice price_min price_max price_from price_to pmin pmax min-price max-price color colour size brand brands manufacturer material rating instock in_stock availability properties farbe groesse marke hersteller farve farge färg storlek størrelse barva velikost razeni talla marca orden";
 const PAGE_NUMBERS: &str =
     "page p pg paged pagenumber page_no pageno product-page seite pagina strana side sida start offset";
@@ -65,7 +52,9 @@ pub fn is_filter_variant(url: &Url) -> bool {
 }
 
 fn is_filter(name: &str) -> bool {
-    is_among(name.split('[').next().unwrap_or(name), FILTERS, &[]) || is_among(name, "", &FILTER_PREFIXES)
+    is_among(name.split('[').next().unwrap_or(name), FILTERS, &[])
+        || is_among(name, "", &FILTER_PREFIXES)
+        || FILTER_WORDS.iter().any(|word| name.contains(word))
 }
 
 fn is_page_number(name: &str) -> bool {
@@ -90,12 +79,29 @@ pub fn is_view_of(url: &Url, list: &Url) -> bool {
         && agree_but_for(url, list, |name| is_filter(name) || is_page_number(name))
 }
 
+/// Whether an address has every parameter of a list's address, and more than a page number besides.
+pub fn adds_parameters(url: &Url, list: &Url) -> bool {
+    let (own, known) = (parameters(url, is_page_number), parameters(list, is_page_number));
+    url.path() == list.path() && own.is_superset(&known) && own != known
+}
+
+/// Whether an address repeats itself, as a link does that a template builds by adding to the page's own.
+pub fn is_endless(url: &Url) -> bool {
+    let segments: Vec<_> = url.path().split('/').filter(|segment| segment.len() > 2).collect();
+    let is_thrice_there = |segment: &&str| segments.iter().filter(|other| *other == segment).count() > 2;
+    url.query_pairs().count() > parameters(url, |_| false).len() + 1
+        || segments.last().is_some_and(is_thrice_there)
+        || segments.iter().rev().nth(1).is_some_and(is_thrice_there)
+}
+
+fn parameters(url: &Url, is_ignored: fn(&str) -> bool) -> BTreeSet<(String, String)> {
+    url.query_pairs().into_owned().filter(|(name, _)| !is_ignored(&name.to_lowercase())).collect()
+}
+
 fn agree_but_for(one: &Url, other: &Url, is_ignored: fn(&str) -> bool) -> bool {
-    let rest = |url: &Url| {
-        let pairs = url.query_pairs().into_owned().filter(|(name, _)| !is_ignored(&name.to_lowercase()));
-        pairs.collect::<BTreeSet<_>>()
-    };
-    one.origin() == other.origin() && one.path() == other.path() && rest(one) == rest(other)
+    one.origin() == other.origin()
+        && one.path() == other.path()
+        && parameters(one, is_ignored) == parameters(other, is_ignored)
 }
 
 fn is_among(name: &str, names: &str, prefixes: &[&str]) -> bool {

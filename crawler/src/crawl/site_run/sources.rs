@@ -38,7 +38,9 @@ impl SiteRun<'_> {
         if falls_back {
             self.note_fruitless_probes()?;
             self.plan.source = Source::Pages;
-            self.robots_wanted = Some(self.plan.robots_wanted());
+            let mut unread = self.plan.robots_wanted();
+            unread.retain(|url| self.keeper().robots_file(url.as_str()).is_none());
+            self.robots_wanted = Some(unread);
         }
         Ok(falls_back)
     }

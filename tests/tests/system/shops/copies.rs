@@ -128,3 +128,28 @@ fn a_list_that_pages_in_a_named_order_is_read_to_its_end() {
     work.crawl(&[&shop.url("/")]);
     assert_eq!(shelf(&work), every_product());
 }
+
+#[test]
+fn links_that_add_to_their_own_address_come_to_an_end() {
+    for more in ["selected_facets=rating:4", "only=new", "nest/more/"] {
+        let shop = Shop::start(move |hit| {
+            let join = if more.ends_with('/') {
+                "/"
+            } else if hit.path.contains('?') {
+                "&"
+            } else {
+                "?"
+            };
+            let link = format!("<a href='{}{join}{more}'>More</a>", hit.path.trim_end_matches('/'));
+            if hit.path.starts_with("/all") {
+                page("All", "", &(tiles(0..5, address) + &link))
+            } else {
+                linked_shop(&hit.path)
+            }
+        });
+        let work = Workdir::new("shops", "find.probe = false\nbudget.pages = 50");
+        work.crawl(&[&shop.url("/")]);
+        assert_eq!(shelf(&work), every_product());
+        assert!(product_requests(&shop, |path| path.starts_with("/all")) <= 3, "{:?}", shop.paths());
+    }
+}

@@ -29,6 +29,7 @@ fn links_are_followed_in_the_first_run_where_there_is_nothing_else() {
     assert!(work.json(&["offers"]).iter().all(|offer| offer["availability"] == "in_stock"));
     work.crawl(&[&shop.url("/")]);
     assert_eq!((asked_for(&shop, "/feed.xml"), asked_for(&shop, "/kettle")), (1, 2));
+    assert_eq!(asked_for(&shop, "/robots.txt"), 2);
 }
 
 #[test]
