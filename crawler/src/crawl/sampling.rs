@@ -73,8 +73,7 @@ impl Sampling<'_> {
             {
                 return Ok(Step::Fetch(fetch));
             }
-            Move::Fetch(_) => None,
-            Move::End(remark) => remark.filter(|_| self.progress.tally.fetched == 0),
+            Move::Fetch(_) | Move::End(_) => None,
             Move::Break(Error::Storage(error)) => return Err(error.into()),
             Move::Break(Error::NotYet { why, wait, .. }) => {
                 Some(format!("{why}; it is next due {}", when(wait)))

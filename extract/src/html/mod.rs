@@ -14,8 +14,8 @@ use scraper::{ElementRef, Html, HtmlTreeSink};
 
 pub use json_ld::json_ld;
 pub(crate) use json_ld::{JsonLd, MAX_JSON_BYTES, MAX_JSON_OBJECTS, is_json_ld, most_objects};
-pub(crate) use tags::{Names, tags_named};
-pub use tags::{Tag, Tags, tags};
+pub(crate) use tags::Names;
+pub use tags::{Tag, Tags, tags, tags_named};
 
 use crate::{Context, Error, charset};
 

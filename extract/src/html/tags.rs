@@ -1,6 +1,7 @@
 //! A page's tags in order, found with `memchr` and borrowed from the text.
 //!
-//! Most pages need only a few scripts or links, and this costs a small fraction of a tree.
+//! Most pages need only a few scripts or links, and this finds them several times as fast as the fastest
+//! library. `benches/benches/html.rs` measures that, and checks that both find the same tags.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -64,7 +65,7 @@ pub fn tags(page: &str) -> Tags<'_> {
 }
 
 /// Those of [`tags`] that have one of these lower-case names, at a fraction of the cost.
-pub(crate) fn tags_named<'a>(page: &'a str, names: &[&str]) -> impl Iterator<Item = Tag<'a>> {
+pub fn tags_named<'a>(page: &'a str, names: &[&str]) -> impl Iterator<Item = Tag<'a>> {
     let (mut tags, names) = (tags(page), Names::new(names));
     std::iter::from_fn(move || tags.next_named(&names))
 }

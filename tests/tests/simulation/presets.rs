@@ -48,6 +48,11 @@ fn weekly_keeps_its_promises() {
 }
 
 #[test]
+fn shops_keeps_its_promises() {
+    keeps_its_promises("shops", &[5], 100_000);
+}
+
+#[test]
 fn the_keeper_keeps_every_presets_promises() {
     for (seed, preset) in (0..).zip(PolicyFile::PRESETS) {
         let policy = sim::policy(preset, &[]);

@@ -170,7 +170,7 @@ impl Shop<'_> {
             _ if !self.file.job_of(self.entry).probe => {
                 "not looked for, because the policy does not probe".into()
             }
-            _ if probes.known == probes.unvisited => "not looked for yet".into(),
+            _ if probes.known == probes.unvisited + probes.barred => "not looked for".into(),
             _ => format!(
                 "none at the {} usual addresses that were tried",
                 probes.known - probes.unvisited - probes.barred
@@ -222,8 +222,8 @@ impl Shop<'_> {
             let all = self.census.of(&[&PAGES[..], &[Role::Sitemap]].concat());
             (all.known, all.unvisited == 0)
         };
-        if requests == 0 {
-            return Ok("unknown, because nothing to read was found".into());
+        if self.census.of(&[&PAGES[..], &[Role::Feed, Role::Sitemap]].concat()).read == 0 {
+            return Ok("unknown, because nothing could be read".into());
         }
         let per_run =
             status.budgets.iter().filter(|budget| budget.unit != "bytes").map(|budget| budget.total).min();
