@@ -2,9 +2,9 @@
 
 mod reply;
 mod shop;
-pub mod sim;
 mod workdir;
 
+pub use mannerly_sim as sim;
 pub use reply::Reply;
 pub use shop::{Hit, Shop, shortest_gap};
 pub use workdir::{Output, Workdir, binary};

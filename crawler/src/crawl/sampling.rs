@@ -12,6 +12,8 @@ use super::site_run::{Move, SiteRun};
 
 /// What an inspection may cost a shop.
 pub const MOST_SAMPLE_REQUESTS: u32 = 25;
+/// A sitemap, the home page, a list or two, and some products.
+const REQUESTS_FOR_PAGES: u32 = 7;
 /// One product may be unlike the rest.
 const ENOUGH_OFFERS: u64 = 3;
 
@@ -58,9 +60,9 @@ impl Sampling<'_> {
             None => match keeper.begin_run(site) {
                 Ok(begun) => {
                     self.reserve = keeper.standing(site)?.requests_left.saturating_sub(MOST_SAMPLE_REQUESTS);
-                    self.run
-                        .insert(SiteRun::new(self.crawl, self.entry, begun)?)
-                        .next(None, &mut self.progress)?
+                    let run = self.run.insert(SiteRun::new(self.crawl, self.entry, begun)?);
+                    run.kept_for_pages = self.reserve + REQUESTS_FOR_PAGES;
+                    run.next(None, &mut self.progress)?
                 }
                 Err(error) => Move::Break(error),
             },

@@ -70,6 +70,8 @@ pub struct SiteRun<'a> {
     /// A probe got no clear answer, so probing has not shown that there is no feed.
     probe_failed: bool,
     feed_is_missing: bool,
+    /// Probing stops when the run has no more requests left than this.
+    pub kept_for_pages: u32,
     /// The first address that robots.txt disallowed or that failed, with the reason.
     first_refusal: Option<String>,
     spent: Option<Denial>,
@@ -115,6 +117,7 @@ impl<'a> SiteRun<'a> {
             before_sitemaps: None,
             probe_failed: false,
             feed_is_missing: false,
+            kept_for_pages: 0,
             first_refusal: None,
             spent: None,
         })
@@ -238,6 +241,10 @@ impl<'a> SiteRun<'a> {
                 {
                     progress.skipped("a copy of another page");
                     self.frontier.skip(page, Miss::Copy);
+                }
+                (Some(page), _) if page.role == Role::Probe && !self.has_room_for_probe()? => {
+                    self.probe_failed = true;
+                    self.frontier.skip(page, Miss::Postponed);
                 }
                 (Some(page), _) => return Ok(self.ask(page, progress)),
                 (None, Stage::Sources) => {

@@ -74,6 +74,14 @@ impl SiteRun<'_> {
         if page.role == Role::Probe && path == new_path && bare_host(&page.url) == bare_host(to) {
             self.moved_origins.insert(origin.to_owned(), new_origin.to_owned());
         }
+        // Some servers add a slash to every address that they do not know, even to a file's name.
+        if page.role == Role::Probe
+            && path.contains('.')
+            && new_path.replacen("/?", "?", 1).trim_end_matches('/') == path
+            && new_path != path
+        {
+            return self.frontier.miss(page, Miss::Gone).map(|()| None);
+        }
         let count = page.hop.as_ref().map_or(0, |hop| hop.count).saturating_add(1);
         let target = links::canonical(&Url::parse(to)?);
         let known = self.crawl.database.role_in_run(self.at, target.as_str())?;

@@ -25,6 +25,11 @@ impl SiteRun<'_> {
         self.crawl.policy().policy().limits.kinds.contains(Kind::Page) && !self.is_check
     }
 
+    pub(super) fn has_room_for_probe(&self) -> Result<bool> {
+        let is_limited = self.kept_for_pages > 0 && self.may_read_pages();
+        Ok(!is_limited || self.keeper().standing(self.at.site)?.requests_left > self.kept_for_pages)
+    }
+
     /// Turns to the site's pages if no feed has worked, and says whether it did.
     pub(super) fn fall_back_to_pages(&mut self) -> Result<bool> {
         let falls_back = match self.plan.source {

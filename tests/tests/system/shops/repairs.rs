@@ -102,3 +102,17 @@ fn an_exclusion_in_the_policy_hides_stored_offers() {
     work.set_policy("shops", &format!("scope.exclude = ['/mug']\n{site}exclude = ['/kettle']"));
     assert_eq!(shelf(&work), ["Steel caddy 12.25", "Steel strainer 4.75", "Steel teapot 24.00"]);
 }
+
+#[test]
+fn an_inspection_reaches_a_product_though_every_probe_is_redirected() {
+    for ending in ["/", "/index.xml"] {
+        let shop = Shop::start(move |hit| match hit.path.split('?').next().unwrap() {
+            path if path.contains('.') && path != "/robots.txt" && !path.ends_with(ending) => {
+                Reply::redirect(&format!("{path}{ending}"))
+            }
+            _ => linked_shop(&hit.path),
+        });
+        let report = inspect(&Workdir::new("shops", ""), &shop.url("/"));
+        assert!(report.contains("Steel kettle") && shop.hits().len() <= 25, "{report}");
+    }
+}

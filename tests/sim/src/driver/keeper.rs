@@ -12,10 +12,10 @@ use mannerly_std::journal::{Answered, Journal, Orders, Sending};
 use mannerly_std::{Errand, Error, Exchange, Fetch, Keeper, Next, Options, PolicyFile, Validators};
 
 use super::{Action, Driver, End, PATIENCE, Request};
-use crate::sim::computer::{Disk, now, reading};
-use crate::sim::world::{WITHDRAWN, World};
+use crate::computer::{Disk, now, reading};
+use crate::world::{WITHDRAWN, World};
 
-pub(in crate::sim) struct WithKeeper<'a> {
+pub(crate) struct WithKeeper<'a> {
     world: &'a World,
     file: PolicyFile,
     journal: OnDisk,
@@ -45,7 +45,7 @@ fn url(world: &World, id: usize) -> String {
 
 /// The `[[site]]` tables that give each site the terms that the world has for it.
 fn site_tables(world: &World) -> String {
-    let table = |site: &crate::sim::world::Site| {
+    let table = |site: &crate::world::Site| {
         let whole =
             |pattern: &str| format!("{}{pattern}", if pattern.starts_with('/') { "" } else { "https://" });
         let paths = Vec::from_iter(site.listed.split(' ').map(whole));

@@ -6,11 +6,11 @@ use std::io::{Cursor, Write};
 use mannerly_core::Flow;
 
 use super::{Crawler, Tell};
-use crate::sim::MINUTE;
-use crate::sim::computer::now;
-use crate::sim::driver::{End, Request};
-use crate::sim::event::{Challenge, Close, Event, Reply, RetryAfter};
-use crate::sim::world::ROBOTS;
+use crate::MINUTE;
+use crate::computer::now;
+use crate::driver::{End, Request};
+use crate::event::{Challenge, Close, Event, Reply, RetryAfter};
+use crate::world::ROBOTS;
 
 #[derive(Debug)]
 pub(super) struct Exchange {

@@ -10,8 +10,8 @@ use mannerly_core::policy::{Conditional, Round};
 
 use super::schedule::{Opening, Week};
 use super::{Answer, Checker, Hit, Verdict, ensure};
-use crate::sim::event::Close;
-use crate::sim::{DAY, HOUR};
+use crate::event::Close;
+use crate::{DAY, HOUR};
 
 /// The documented time after which a run is over, if `every` is shorter.
 const SHORTEST_LAPSE: u64 = 12 * HOUR;

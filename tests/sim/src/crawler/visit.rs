@@ -5,10 +5,10 @@ use mannerly_core::{Cause, Command, Denial};
 
 use super::exchange::Exchange;
 use super::{Crawler, Tell, Wake};
-use crate::sim::MINUTE;
-use crate::sim::computer::now;
-use crate::sim::driver::Action;
-use crate::sim::event::Event;
+use crate::MINUTE;
+use crate::computer::now;
+use crate::driver::Action;
+use crate::event::Event;
 
 #[derive(Debug, Default)]
 pub(super) struct Visit {

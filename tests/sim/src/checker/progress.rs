@@ -3,8 +3,8 @@
 use mannerly_core::policy::Round;
 
 use super::{Answer, Checker, Hit};
-use crate::sim::HOUR;
-use crate::sim::event::Close;
+use crate::HOUR;
+use crate::event::Close;
 
 impl Checker<'_> {
     /// A response that a crash cut off counts as its whole size cap. If that was all of the run's

@@ -1,7 +1,7 @@
 //! Gaps per site, per block and across all sites.
 
 use super::{Answer, Checker, Hit, Verdict, ensure};
-use crate::sim::MINUTE;
+use crate::MINUTE;
 
 /// When the next request may arrive; never, while one is under way.
 pub(super) struct Pace {

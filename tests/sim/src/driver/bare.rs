@@ -12,13 +12,13 @@ use mannerly_core::{Command, Denial, Ending, Flow, Gate, Head, Outcome, Permit, 
 use mannerly_core::{Refusal, Run, Standing, Url};
 
 use super::{Action, Driver, End, PATIENCE, Request};
-use crate::sim::computer::{Disk, clocks, reading};
-use crate::sim::world::{WITHDRAWN, World};
+use crate::computer::{Disk, clocks, reading};
+use crate::world::{WITHDRAWN, World};
 
 /// Far fewer rows than there are shops, so that sites keep leaving memory and coming back.
 type Store = FixedStore<40, 64, 16_384>;
 
-pub(in crate::sim) struct Bare<'a> {
+pub(crate) struct Bare<'a> {
     world: &'a World,
     policy: &'a Policy,
     disk: Arc<Mutex<Disk>>,

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use mannerly_core::policy::{Round, Window};
 use mannerly_std::PolicyFile;
 
-use crate::sim::MINUTE;
+use crate::MINUTE;
 
 pub(super) type Week = (i16, i8);
 

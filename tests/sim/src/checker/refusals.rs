@@ -5,8 +5,8 @@ use mannerly_core::policy::Reaction;
 
 use super::schedule::Opening;
 use super::{Answer, Checker, Hit, SENDING, Verdict, ensure};
-use crate::sim::event::{Challenge, Close, Event, RetryAfter};
-use crate::sim::{DAY, SECOND};
+use crate::event::{Challenge, Close, Event, RetryAfter};
+use crate::{DAY, SECOND};
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Stops {

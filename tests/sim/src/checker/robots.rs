@@ -3,9 +3,9 @@
 use mannerly_core::Policy;
 
 use super::{Answer, Checker, Hit, Verdict, ensure};
-use crate::sim::SECOND;
-use crate::sim::event::Close;
-use crate::sim::world::{ROBOTS, World};
+use crate::SECOND;
+use crate::event::Close;
+use crate::world::{ROBOTS, World};
 
 /// The groups of one file that bind the bot.
 #[derive(Default)]

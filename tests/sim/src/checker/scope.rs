@@ -1,7 +1,7 @@
 //! What may never be requested.
 
 use super::{Checker, Verdict, ensure};
-use crate::sim::world::{Resource, Role};
+use crate::world::{Resource, Role};
 
 impl Checker<'_> {
     pub(super) fn check_scope(&self, resource: &Resource) -> Verdict {

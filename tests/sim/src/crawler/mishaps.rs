@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use mannerly_core::Command;
 
 use super::{Crawler, Tell, Visit, WORKERS, Wake};
-use crate::sim::computer::{clocks, now, set_clocks};
-use crate::sim::driver::Action;
-use crate::sim::event::Event;
-use crate::sim::{DAY, HOUR, MINUTE, SECOND};
+use crate::computer::{clocks, now, set_clocks};
+use crate::driver::Action;
+use crate::event::Event;
+use crate::{DAY, HOUR, MINUTE, SECOND};
 
 /// How often each thing went wrong on the crawler's side.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
