@@ -1,4 +1,4 @@
-//! What the header row of an HTML table says about its columns.
+//! What the header row of a table says about its columns.
 
 use scraper::ElementRef;
 
@@ -31,8 +31,17 @@ pub(crate) struct Column {
 }
 
 impl Column {
-    pub fn is_per_unit(&self) -> bool {
-        holds(&self.title) == Holds::UnitPrice
+    pub fn new(title: String) -> Self {
+        Column { holds: holds(&title), title }
+    }
+
+    /// An amount in this column with the words that say what it is, if it is a member's or a unit price.
+    pub fn explain(&self, amount: &str) -> Option<String> {
+        match self.holds {
+            Holds::MemberPrice => Some(format!("medlemspris {amount}")),
+            _ if holds(&self.title) == Holds::UnitPrice => Some(format!("{} {amount}", self.title)),
+            _ => None,
+        }
     }
 }
 
@@ -56,20 +65,9 @@ impl<'a> Header<'a> {
             {
                 return None;
             }
-            columns.extend(std::iter::repeat_n(Column { holds: holds(&title), title }, span(cell)));
+            columns.extend(std::iter::repeat_n(Column::new(title), span(cell)));
         }
-        settle_prices(&mut columns);
-        let has = |holds| columns.iter().any(|column: &Column| column.holds == holds);
-        match (has(Holds::Name), has(Holds::Price)) {
-            (false, false) => return None,
-            // Any of the other columns may then hold the name.
-            (false, true) => {
-                let details = columns.iter_mut().filter(|column| column.holds == Holds::Detail);
-                details.for_each(|column| column.holds = Holds::Unknown);
-            }
-            (true, _) => {}
-        }
-        Some(Header { row, columns })
+        settle(&mut columns).then_some(Header { row, columns })
     }
 
     /// A row that a cell from above reaches into, or a heading across the table, does not follow the header.
@@ -79,10 +77,23 @@ impl<'a> Header<'a> {
     }
 }
 
+/// Reads the titles of one header together, and says whether they name a price or what is sold.
+pub(crate) fn settle(columns: &mut [Column]) -> bool {
+    settle_prices(columns);
+    let has = |holds| columns.iter().any(|column: &Column| column.holds == holds);
+    let (has_name, has_price) = (has(Holds::Name), has(Holds::Price));
+    // Without a column of names, any of the others may hold them.
+    for column in columns.iter_mut().filter(|column| !has_name && column.holds == Holds::Detail) {
+        column.holds = Holds::Unknown;
+    }
+    has_name || has_price
+}
+
 /// Beside an offer's price, the plain price is the former one. With no other, a unit price is the price.
 fn settle_prices(columns: &mut [Column]) {
-    let is_offer =
-        |column: &Column| pattern!(r"(?i)^(?:nå|tilbudspris|kampanjepris)\b|\bnå$").is_match(&column.title);
+    let is_offer = |column: &Column| {
+        pattern!(r"(?i)^(?:nå|tilbud|tilbudspris|kampanjepris)\b|\bnå$").is_match(&column.title)
+    };
     let has_offer = columns.iter().any(is_offer);
     let has_price = columns.iter().any(|column| column.holds == Holds::Price);
     let has_unknown = columns.iter().skip(1).any(|column| column.holds == Holds::Unknown);
@@ -121,7 +132,7 @@ fn holds(title: &str) -> Holds {
         (
             Holds::Price,
             pattern!(
-                r"(?i)^(?:\w*(?:pris|preise?)|precios?|prices?|pvp|importe|nå)\b|^(?:€|eur|euros?|kr|nok)\W*$"
+                r"(?i)^(?:\w*(?:pris|preise?)|precios?|prices?|pvp|importe|nå)\b|^(?:tilbud|€|eur|euros?|kr|nok)\W*$"
             ),
         ),
         (

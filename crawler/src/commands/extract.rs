@@ -187,7 +187,9 @@ fn any_page(body: &[u8], context: &Context) -> Result<Contents, Error> {
         others = weekly::from_html(body, context)?;
     }
     if others.is_empty() && menu::looks_like_menu(&text) {
-        others = menu::from_html(body, context)?;
+        let menu = menu::from_html(body, context)?;
+        others = menu.offers;
+        contents.notes.extend(menu.notes);
     }
     if !others.is_empty() {
         contents.offers = others;

@@ -14,7 +14,7 @@ use mannerly_extract::format::{self, Format};
 use mannerly_extract::links::{self, product_address};
 use mannerly_extract::product::Rules;
 use mannerly_extract::selectors::{self, Selectors};
-use mannerly_extract::{Context, Error, Offer, Source, feed, gzip, menu, product, weekly};
+use mannerly_extract::{Context, Error, Offer, Reading, Source, feed, gzip, menu, product, weekly};
 use mannerly_std::policy::{FieldRule, Goods, Job, Links, SiteEntry};
 use mannerly_std::site_of;
 use mannerly_store::catalog::frontier::{Page, Role};
@@ -171,9 +171,8 @@ impl Reader<'_> {
             }
         }
         if self.job.what == Goods::Menus {
-            let offers = menu::from_html(body, context)?;
-            let notes =
-                offers.is_empty().then(|| picture_note(body, context)).flatten().into_iter().collect();
+            let Reading { offers, mut notes, .. } = menu::from_html(body, context)?;
+            notes.extend(offers.is_empty().then(|| picture_note(body, context)).flatten());
             return Ok(Contents { offers, notes, ..Contents::default() });
         }
         let contents = self.products(body, context)?;

@@ -27,17 +27,23 @@ impl Item {
     }
 }
 
-pub(super) fn read(lines: Vec<Line>) -> Vec<Dish> {
+/// The dishes, and how many were left out.
+pub(super) fn read(lines: Vec<Line>) -> (Vec<Dish>, usize) {
     let items = items(lines);
     let priced: Vec<usize> = (0..items.len()).filter(|&index| !items[index].prices.is_empty()).collect();
     let cards: Vec<Card> = (0..priced.len()).map(|nth| card(&items, &priced, nth)).collect();
     let top_rank = |card: &Card| card.names.iter().map(|&index| items[index].rank).reduce(f32::max);
     let usual_rank = median(cards.iter().filter_map(top_rank)).unwrap_or_default();
 
-    let mut dishes = Vec::new();
+    let (mut dishes, mut left_out) = (Vec::new(), 0);
     let (mut section, mut header, mut passed) = (None, &[][..], 0);
     for (&at, card) in priced.iter().zip(&cards) {
-        let Some(named) = choose_name(&items, card, at, usual_rank) else { continue };
+        let mut prices = items[at].prices.clone();
+        prices.retain(|price| !price.is_surcharge);
+        let Some(named) = choose_name(&items, card, at, usual_rank) else {
+            left_out += usize::from(!prices.is_empty());
+            continue;
+        };
         for item in items.get(passed..named.min(at)).unwrap_or_default() {
             let stands_out = item.rank > items[named].rank && item.prices.is_empty() && item.could_name();
             if words::is_heading(&item.name) || stands_out && item.name.chars().count() <= 60 {
@@ -51,14 +57,17 @@ pub(super) fn read(lines: Vec<Line>) -> Vec<Dish> {
         }
         passed = at.max(named) + 1;
         let name = full_name(&items, named, at);
-        let mut prices = items[at].prices.clone();
+        if prices.is_empty() || words::is_charge(&name) || words::is_surcharge(&name) {
+            continue;
+        }
         label_by_column(&mut prices, header);
-        if prices.len() <= MAX_PORTIONS && name.chars().count() <= MAX_NAME_CHARS && !words::is_charge(&name)
-        {
+        if prices.len() <= MAX_PORTIONS && name.chars().count() <= MAX_NAME_CHARS {
             dishes.push(Dish { name, section: section.clone(), prices });
+        } else {
+            left_out += 1;
         }
     }
-    dishes
+    (dishes, left_out)
 }
 
 /// Scans the lines, and gathers a dish's portions into one item.
@@ -95,7 +104,9 @@ fn items(mut lines: Vec<Line>) -> Vec<Item> {
             line.text
         };
         for Entry { name, mut prices } in prices::scan(&text, short_style) {
-            if name.is_empty() && prices.is_empty() {
+            // A surcharge among a dish's lines must not take the dish's name from its price.
+            let is_extra = !name.is_empty() && prices.first().is_some_and(|price| price.is_surcharge);
+            if is_extra && prices.len() == 1 || name.is_empty() && prices.is_empty() {
                 continue;
             }
             for price in &mut prices {
@@ -114,6 +125,7 @@ fn items(mut lines: Vec<Line>) -> Vec<Item> {
                     if name.is_empty()
                         && !last.prices.is_empty()
                         && (prices[0].label.is_some()
+                            || prices[0].is_surcharge && gap <= last.gap
                             || gap < last.gap
                             || last.name.is_empty() && gap <= last.gap) =>
                 {

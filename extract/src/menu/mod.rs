@@ -12,8 +12,7 @@ pub use elsewhere::{picture, refresh_target};
 pub use links::link_promise;
 
 use crate::layout::Piece;
-use crate::pdf::{Document, Page};
-use crate::{Context, Error, Offer, Source, flow, html, pattern};
+use crate::{Context, Error, Offer, Reading, Source, flow, html, pattern};
 
 /// More prices than this in a row are a column that was parted from its dishes.
 const MAX_PORTIONS: usize = 5;
@@ -27,35 +26,27 @@ struct Dish {
 }
 
 /// Reads schema.org Menu markup, or else the visible menu. A page that is no menu gives nothing.
-pub fn from_html(bytes: &[u8], context: &Context) -> Result<Vec<Offer>, Error> {
+pub fn from_html(bytes: &[u8], context: &Context) -> Result<Reading, Error> {
     html::check_size(bytes)?;
     let source = html::decode(bytes, context);
     let page = html::parse_text(&source)?;
     let marked = markup::offers(&source, &page, context)?;
     if !marked.is_empty() {
-        return Ok(marked);
+        return Ok(Reading { offers: marked, notes: Vec::new() });
     }
     let lines = flow::lines(page.root_element());
     let text = flow::joined(&lines, "\n");
-    Ok(offers(dishes::read(lines), &text, Source::MenuHtml, context))
+    Ok(reading(dishes::read(lines), &text, Source::MenuHtml, context))
 }
 
-/// The offers of [`Document::menu`].
-pub fn from_pdf(pages: &[Page], context: &Context) -> Vec<Offer> {
-    Document::from(pages).menu(context).offers
-}
-
-/// The dishes in each page's phrases, and how many were left out.
-pub(crate) fn from_phrases(phrases: Vec<Vec<Piece>>, context: &Context) -> (Vec<Offer>, usize) {
+/// The dishes in each page's phrases.
+pub(crate) fn from_phrases(phrases: Vec<Vec<Piece>>, context: &Context) -> Reading {
     let mut text = String::new();
     for row in phrases.iter().flat_map(|page| page.chunk_by(|a, b| (a.y - b.y).abs() < 0.5 * a.size)) {
         text.extend(row.iter().flat_map(|phrase| [phrase.text.as_str(), " "]));
         text.push('\n');
     }
-    let (dishes, left_out) = printed::read(phrases);
-    let offers = offers(dishes, &text, Source::MenuPdf, context);
-    let left_out = if offers.is_empty() && !words::has_title(&text, left_out) { 0 } else { left_out };
-    (offers, left_out)
+    reading(printed::read(phrases), &text, Source::MenuPdf, context)
 }
 
 /// Whether a page, given as HTML or as its visible text, is a menu rather than a shop's page.
@@ -65,7 +56,13 @@ pub fn looks_like_menu(text: &str) -> bool {
     }
     let lines = flow::of_text(text);
     let visible = flow::joined(&lines, "\n");
-    !words::is_shop(&visible) && words::is_menu(&dishes::read(lines), &visible)
+    !words::is_shop(&visible) && words::is_menu(&dishes::read(lines).0, &visible)
+}
+
+fn reading((dishes, left_out): (Vec<Dish>, usize), text: &str, source: Source, context: &Context) -> Reading {
+    let offers = offers(dishes, text, source, context);
+    let is_menu = !offers.is_empty() || words::has_title(text, left_out) && !words::is_shop(text);
+    Reading::new(offers, if is_menu { left_out } else { 0 }, ["dish", "dishes"])
 }
 
 fn offers(dishes: Vec<Dish>, text: &str, source: Source, context: &Context) -> Vec<Offer> {

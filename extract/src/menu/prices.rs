@@ -19,17 +19,13 @@ pub(super) struct Price {
     pub currency: Option<&'static str>,
     pub label: Option<String>,
     pub from: bool,
+    /// It is added to another price.
+    pub is_surcharge: bool,
     pub column: f32,
     /// Written like `10.1`, with no currency.
     pub could_be_version: bool,
     /// Written like `2,11`, with no currency.
     pub could_be_codes: bool,
-}
-
-impl Price {
-    pub fn is_supplement(&self) -> bool {
-        self.label.as_deref() == Some("supplement")
-    }
 }
 
 /// Some words and the prices that follow them. Either may be missing.
@@ -89,7 +85,7 @@ pub(super) fn scan(line: &str, short_style: bool) -> Vec<Entry> {
         while let Some(lead) = pattern!("(?i)(?:", LEAD, "|", PER, ")$").find(before) {
             match lead.as_str().to_lowercase().trim_end_matches('.') {
                 "ab" | "desde" | "a partir de" => price.from = true,
-                "+" | "aufpreis" | "suplemento" | "supl" => price.label = Some("supplement".into()),
+                "+" | "aufpreis" | "suplemento" | "supl" => price.is_surcharge = true,
                 per if pattern!("(?i)", PER).is_match(per) => {
                     price.label = Some(trim(lead.as_str()).to_owned())
                 }
@@ -104,7 +100,7 @@ pub(super) fn scan(line: &str, short_style: bool) -> Vec<Entry> {
             price.label = Some(label.to_owned());
             start += after.len();
         } else if pattern!(r"(?i)^\s*(?:de )?(?:aufpreis|suplemento)").is_match(after) {
-            price.label = Some("supplement".into());
+            price.is_surcharge = true;
         }
         if price.label.is_none() {
             let (rest, label) = words::split_label(before);
@@ -272,11 +268,11 @@ fn clean(text: &str) -> String {
         CODE,
         r"(?:, ?",
         CODE,
-        r")*\)|(?:^|\s)(?:\d{1,2}|[A-Za-z])(?:, ?(?:\d{1,2}|[A-Za-z]\d?))+$|[¹²³⁰-⁹][¹²³⁰-⁹,]*"
+        r")*\)|(?:^|\s)(?:[1-9]\d?|[A-Za-z])(?:, ?(?:\d{1,2}|[A-Za-z]\d?))+$|[¹²³⁰-⁹][¹²³⁰-⁹,]*"
     );
     let name = codes.replace_all(trim(text), " ");
     let numbered = pattern!(
-        r"^(?:Nr\.? ?)?[A-Z]?\d{1,3}[a-z]?[.):]\s+|^(?:[A-Z]?\d{1,3}[a-z]? ?[-–]|\d{2,3}[a-z]?|Nr\.? ?\d+)\s+(\p{Lu})"
+        r"^(?:N[rº°o]\.? ?)?[A-Z]?\d{1,3}[a-z]?[.):]\s+|^(?:[A-Z]?\d{1,3}[a-z]? ?[-–]|\d{2,3}[a-z]?|N[rº°o]\.? ?\d+)\s+(\p{Lu})"
     );
     let name = numbered.replace(&name, "$1");
     if !pattern!(r"\pL{2}|\d ?[lLg]\b").is_match(&name) {

@@ -19,7 +19,7 @@ const SIZE: &str = "(?:media|½|1/2)(?: ?raci[oó]n| ?rac\\.)?|ø ?\\d\\d|raci[o
     barra|mesa|terraza|pequeñ[oa]|median[oa]|grande|familiar|\
     (?:kleine?|gro(?:ß|ss)e?|halbe|ganze)(?: portion)?|mittel|normal|glas|flasche|karaffe|tasse|kännchen|kl\\.|gr\\.|fl\\.|\
     (?:senioren|kinder)portion|als (?:vorspeise|hauptgang|hauptgericht|beilage)|(?:1/[248]|[¼½⅛]) ?(?:l|ltr|liter)\\b\\.?|\
-    (?:ø ?)?\\d+(?:[.,]\\d+)? ?(?:ml|cl|ltr|l|liter|litros?|cm|kg|gr?|uds?|unidades|stück|stk)\\b\\.?";
+    (?:ø ?)?\\d+(?:[.,]\\d+)? ?(?:ml|cl|ltr|l|liter|litros?|cm|kg|gr?|uds?|unidades|stück|stk|gänge|pases|courses)\\b\\.?";
 
 /// Matches every name of a portion or customer group.
 pub(super) fn labels() -> &'static regex::Regex {
@@ -102,7 +102,7 @@ pub(super) fn starts_variant(text: &str) -> bool {
 /// Words that make the amount beside them a change to another price.
 pub(super) fn is_surcharge(text: &str) -> bool {
     pattern!(
-        r"(?i)aufpreis|aufschlag|zuschlag|\bberechnen\b|änderung|umbestell|suplemento|recargo|incremento"
+        r"(?i)aufpreis|aufschlag|zuschlag|\bberechnen\b|änderung|umbestell|sup+l[eé]mento?|recargo|incremento|^add\b"
     )
     .is_match(text)
 }

@@ -1,14 +1,11 @@
 //! Reads a PDF as a menu or a leaflet.
 
 mod fonts;
-mod plain;
 mod read;
 pub mod sample;
 mod simplify;
 
-pub use plain::{Page, Piece, offers, read};
-
-use crate::{Context, Error, Offer, layout, menu, weekly};
+use crate::{Context, Error, Reading, layout, menu, weekly};
 
 /// The text of every page, with its place and looks.
 #[derive(Debug, Clone)]
@@ -27,15 +24,6 @@ struct Sheet {
     error: Option<String>,
 }
 
-/// What a document gave, and what it did not.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Reading {
-    pub offers: Vec<Offer>,
-    /// For the user: how much was left out, and which pages are pictures.
-    pub notes: Vec<String>,
-}
-
 impl Document {
     /// Reads every page. A broken page is listed in `errors`, unless all are broken.
     ///
@@ -49,11 +37,11 @@ impl Document {
     }
 
     pub fn menu(&self, context: &Context) -> Reading {
-        self.reading(menu::from_phrases(self.phrases().collect(), context), ["dish", "dishes"])
+        self.with_scan_note(menu::from_phrases(self.phrases().collect(), context))
     }
 
     pub fn leaflet(&self, context: &Context) -> Reading {
-        self.reading(weekly::from_phrases(self.phrases(), context), ["offer", "offers"])
+        self.with_scan_note(weekly::from_phrases(self.phrases(), context))
     }
 
     /// Reads it as a Norwegian leaflet or as a menu, whichever its wording suggests.
@@ -72,16 +60,9 @@ impl Document {
         self.sheets.iter().map(|sheet| layout::phrases(&sheet.pieces))
     }
 
-    fn reading(&self, (offers, left_out): (Vec<Offer>, usize), [one, several]: [&str; 2]) -> Reading {
-        let unsure = match left_out {
-            0 => None,
-            1 => Some(format!("1 {one} was left out, because its name or price is unclear")),
-            _ => {
-                Some(format!("{left_out} {several} were left out, because their names or prices are unclear"))
-            }
-        };
-        let notes = unsure.into_iter().chain(self.scan_note(!offers.is_empty())).collect();
-        Reading { offers, notes }
+    fn with_scan_note(&self, mut reading: Reading) -> Reading {
+        reading.notes.extend(self.scan_note(!reading.offers.is_empty()));
+        reading
     }
 
     /// Says which pages are a picture with next to no text. Beside pages that gave offers, the first and

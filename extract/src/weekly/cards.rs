@@ -26,7 +26,8 @@ impl Said {
 pub(crate) fn interpret(lines: Vec<Line>) -> Vec<Said> {
     let mut joined: Vec<Line> = Vec::new();
     for mut line in lines.into_iter().filter(|line| !line.in_header && line.holds() != Holds::Noise) {
-        explain_by_header(&mut line);
+        let column = line.header.as_ref().filter(|_| wording::is_amount(&line.text));
+        line.text = column.and_then(|column| column.explain(&line.text)).unwrap_or(line.text);
         let is_amount = wording::is_amount(&line.text);
         match joined.last_mut() {
             Some(last) if is_amount && wording::awaits_amount(&last.text) => {
@@ -60,15 +61,6 @@ pub(crate) fn interpret(lines: Vec<Line>) -> Vec<Said> {
         Said { line, facts }
     };
     joined.into_iter().map(said).collect()
-}
-
-/// Gives a bare amount in a table the words of its column.
-fn explain_by_header(line: &mut Line) {
-    match line.header.as_ref().filter(|_| wording::is_amount(&line.text)) {
-        Some(column) if column.holds == Holds::MemberPrice => line.text.insert_str(0, "medlemspris "),
-        Some(column) if column.is_per_unit() => line.text = format!("{} {}", column.title, line.text),
-        _ => {}
-    }
 }
 
 pub(super) fn read(lines: Vec<Line>, context: &Context) -> Vec<Offer> {

@@ -3,23 +3,14 @@
 use jiff::civil::Date;
 
 use super::period::{self, Dates, Period};
-use super::tiles::{Block, Sheet, Tile, read_page};
+use super::tiles::{self, Block, Sheet, Tile};
 use super::wording::Facts;
 use crate::layout::Piece;
-use crate::pdf::{Document, Page};
-use crate::{Context, Offer, Source};
+use crate::{Context, Reading, Source};
 
-/// The offers of [`Document::leaflet`].
-pub fn from_leaflet(pages: &[Page], context: &Context) -> Vec<Offer> {
-    Document::from(pages).leaflet(context).offers
-}
-
-/// The offers in each page's phrases, and how many prices found no name.
-pub(crate) fn from_phrases(
-    pages: impl Iterator<Item = Vec<Piece>>,
-    context: &Context,
-) -> (Vec<Offer>, usize) {
-    let sheets: Vec<Sheet> = pages.map(read_page).collect();
+/// The offers in each page's phrases.
+pub(crate) fn from_phrases(pages: impl Iterator<Item = Vec<Piece>>, context: &Context) -> Reading {
+    let sheets = tiles::read(pages);
     let mut leaflet = Facts::default();
     sheets.iter().flat_map(|sheet| &sheet.notes).for_each(|note| leaflet.add_small_print(&note.facts));
     let today = period::today(context);
@@ -41,7 +32,7 @@ pub(crate) fn from_phrases(
             offers.push(facts.offer(name, dates, Source::Leaflet, context));
         }
     }
-    (offers, sheets.iter().map(|sheet| sheet.left_out).sum())
+    Reading::new(offers, sheets.iter().map(|sheet| sheet.left_out).sum(), ["offer", "offers"])
 }
 
 /// The period printed above all the offers, or else below them all.

@@ -2,11 +2,12 @@
 
 pub(crate) mod cards;
 mod leaflet;
+mod names;
 pub(crate) mod period;
+mod tables;
 mod tiles;
 pub(crate) mod wording;
 
-pub use leaflet::from_leaflet;
 pub(crate) use leaflet::from_phrases;
 
 use crate::{Context, Error, Offer, flow, html, pattern};

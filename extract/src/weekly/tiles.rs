@@ -1,10 +1,14 @@
 //! Divides a leaflet's page into offers, from the places and sizes of its text.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use rust_decimal::Decimal;
 
+use super::names::{Styles, stack};
+use super::tables;
 use super::wording::{self, Facts};
+use crate::layout::styles::Style;
 use crate::layout::{self, Area, Piece, median, pairing};
 use crate::pattern;
 
@@ -21,7 +25,14 @@ pub(super) struct Block {
     pub area: Area,
     /// The size of its first line.
     pub size: f32,
+    pub style: Style,
     pub facts: Facts,
+}
+
+impl Block {
+    pub fn new(line: &Piece, facts: Facts) -> Block {
+        Block { area: line.area(), size: line.size, style: Style::of(line), facts }
+    }
 }
 
 /// One offer's part of the page.
@@ -37,8 +48,9 @@ impl Tile {
     }
 
     /// Being inside the tile counts most, then being near its text.
-    fn distance(&self, other: Area) -> f32 {
-        self.area().distance(other) + 0.2 * self.text.area.distance(other).min(self.headline.distance(other))
+    fn distance(&self, other: Area) -> (bool, f32) {
+        let outside = self.area().distance(other);
+        (outside > 0.0, outside + 0.2 * self.text.area.distance(other).min(self.headline.distance(other)))
     }
 }
 
@@ -51,14 +63,30 @@ pub(super) struct Sheet {
     pub left_out: usize,
 }
 
-pub(super) fn read_page(phrases: Vec<Piece>) -> Sheet {
+/// A page's phrases, each with what it says.
+#[derive(Default)]
+struct Page {
+    /// The prices and deals that stand alone.
+    headlines: Vec<Block>,
+    lines: Vec<(Piece, Facts)>,
+    /// The size of ordinary text.
+    body: f32,
+}
+
+pub(super) fn read(pages: impl Iterator<Item = Vec<Piece>>) -> Vec<Sheet> {
+    let pages: Vec<Page> = pages.map(interpret).collect();
+    let styles = Styles::learn(pages.iter().map(|page| &page.lines[..]));
+    pages.into_iter().map(|page| divide(page, &styles)).collect()
+}
+
+fn interpret(phrases: Vec<Piece>) -> Page {
     let mut phrases: Vec<Piece> = join_colours(phrases).into_iter().flat_map(part_amounts).collect();
     let worded = phrases.iter().filter(|phrase| pattern!(r"\pL{3}").is_match(&phrase.text));
     let Some(body) = median(worded.map(|phrase| phrase.size)).filter(|_| phrases.len() <= MAX_PHRASES) else {
-        return Default::default();
+        return Page::default();
     };
+    let mut lines = tables::take_cells(&mut phrases);
     attach_labels(&mut phrases);
-    let (mut headlines, mut lines) = (Vec::new(), Vec::new());
     for phrase in phrases {
         let large = phrase.size >= 1.6 * body;
         let whole_kroner = large
@@ -68,15 +96,21 @@ pub(super) fn read_page(phrases: Vec<Piece>) -> Sheet {
         if large && facts.rest.is_empty() {
             facts.sell_by_unit();
         }
-        if facts.is_deal() && facts.rest.is_empty() {
-            headlines.push(Block { area: phrase.area(), size: phrase.size, facts });
-        } else {
-            lines.push((phrase, facts));
-        }
+        lines.push((phrase, facts));
     }
+    let rows = layout::rows(lines, 0.15, |(line, _)| line).into_iter().flatten();
+    let (headlines, lines): (Vec<_>, _) =
+        rows.partition(|(_, facts)| facts.is_deal() && facts.rest.is_empty());
+    let headlines = headlines.into_iter().map(|(phrase, facts)| Block::new(&phrase, facts)).collect();
+    Page { headlines, lines, body }
+}
+
+fn divide(Page { headlines, lines, body }: Page, styles: &Styles) -> Sheet {
     let (names, mut loose): (Vec<Block>, Vec<Block>) =
-        stack(lines, &headlines).into_iter().partition(|block| !block.facts.rest.is_empty());
-    let mut tiles = pair(headlines, names, &mut loose, body);
+        tables::join_rows(stack(lines, &headlines, styles), &headlines)
+            .into_iter()
+            .partition(|block| !block.facts.rest.is_empty());
+    let mut tiles = pair(headlines, names, &mut loose, body, styles);
 
     let is_headline = |block: &&Block| block.facts.price.is_some() && block.size >= 1.6 * body;
     let left_out = loose.iter().filter(is_headline).count();
@@ -94,13 +128,14 @@ pub(super) fn read_page(phrases: Vec<Piece>) -> Sheet {
             facts if facts.is_deal() || facts.describes_product() => REACH / 3.0 * body,
             _ => 6.0 * body,
         };
-        let nearest =
-            tiles.iter_mut().min_by(|a, b| a.distance(block.area).total_cmp(&b.distance(block.area)));
+        let nearest = tiles.iter_mut().min_by(|a, b| {
+            a.distance(block.area).partial_cmp(&b.distance(block.area)).unwrap_or(Ordering::Equal)
+        });
         match nearest.filter(|tile| tile.area().distance(block.area) <= reach) {
             Some(tile) => {
                 // A second bare amount could be anything.
                 if tile.text.facts.price.is_some() || tile.area().distance(block.area) > 3.0 * body {
-                    block.facts.price = None;
+                    (block.facts.price, block.facts.ambiguous) = (None, false);
                 }
                 tile.text.facts.add(&block.facts);
             }
@@ -118,7 +153,8 @@ pub(super) fn read_page(phrases: Vec<Piece>) -> Sheet {
 fn join_colours(mut phrases: Vec<Piece>) -> Vec<Piece> {
     phrases.dedup_by(|next, last| {
         let gap = (next.x - last.right()) / next.size;
-        let goes_on = rank(last) == rank(next)
+        let goes_on = (last.size - next.size).abs() < 0.05 * next.size
+            && last.font.is_bold() == next.font.is_bold()
             && (last.y - next.y).abs() < 0.15 * next.size
             && (-0.3..0.6).contains(&gap);
         if goes_on {
@@ -189,69 +225,9 @@ fn attach_labels(phrases: &mut Vec<Piece>) {
     phrases.retain(|phrase| !phrase.text.is_empty());
 }
 
-/// Gathers each name with the smaller lines under it.
-fn stack(lines: Vec<(Piece, Facts)>, headlines: &[Block]) -> Vec<Block> {
-    let is_listed = |line: &Piece| headlines.iter().any(|price| is_in_line(price, line.y, line.size));
-    struct Open {
-        block: Block,
-        rank: f32,
-        last: Piece,
-        naming: bool,
-    }
-    let mut stacks: Vec<Open> = Vec::new();
-    for (line, mut facts) in lines {
-        // The words around a date or a reservation are a sentence, not a name.
-        if (facts.period.is_stated() || facts.area.is_some() || !facts.reservations.is_empty())
-            && !facts.describes_product()
-            && !facts.is_deal()
-        {
-            facts.rest.clear();
-        }
-        let named = !facts.rest.is_empty();
-        let above = stacks.iter_mut().rev().find(|open| {
-            let (last, drop) = (&open.last, line.y - open.last.y);
-            let below = last.area().across(line.area()) < 0.0
-                && drop > 0.0
-                && drop < 1.2 * (last.size + line.size).min(2.4 * line.size);
-            let beside = drop.abs() < 0.3 * line.size && (0.0..line.size).contains(&(line.x - last.right()));
-            let wraps = open.naming && (drop < 1.5 * line.size || facts.describes_product());
-            let new_name = named
-                && (rank(&line) > open.rank
-                    || rank(&line) == open.rank && (!wraps || below && is_listed(last) && is_listed(&line)));
-            (below || beside)
-                && !open.block.facts.rest.is_empty()
-                && !new_name
-                && (named || rank(&line) <= open.rank + 2.0)
-        });
-        let naming = named && !facts.describes_product() && !facts.is_deal();
-        match above {
-            Some(open) => {
-                open.naming &= named && rank(&line) == open.rank;
-                if open.naming {
-                    open.block.facts.rest += &format!(" {}", facts.rest);
-                }
-                open.naming &= naming;
-                open.block.facts.add(&facts);
-                open.block.area = open.block.area.with(line.area());
-                open.last = line;
-            }
-            None => {
-                let block = Block { area: line.area(), size: line.size, facts };
-                stacks.push(Open { block, rank: rank(&line), last: line, naming });
-            }
-        }
-    }
-    stacks.into_iter().map(|open| open.block).collect()
-}
-
-/// How much the text stands out.
-fn rank(piece: &Piece) -> f32 {
-    (piece.size * 2.0).round() / 2.0 + if piece.font.is_bold() { 0.25 } else { 0.0 }
-}
-
-/// Whether the price stands on this baseline in ordinary type, as in a list.
-fn is_in_line(price: &Block, baseline: f32, size: f32) -> bool {
-    (price.area.bottom - baseline).abs() < 0.2 * size && price.size < 1.6 * size
+/// Whether the price stands level with the name in ordinary type, as in a list.
+pub(super) fn is_in_line(price: &Block, name: &Block) -> bool {
+    price.area.down(name.area) < -0.5 * name.size && price.size < 1.6 * name.size
 }
 
 /// Tiles from one template put the price at the same place, so each repeat of a placing lowers its cost.
@@ -276,9 +252,17 @@ fn favour_repeats(costs: &mut [Vec<i64>], headlines: &[Block], names: &[Block]) 
 }
 
 /// Makes tiles of headlines and names. What is left over joins `loose`.
-fn pair(headlines: Vec<Block>, names: Vec<Block>, loose: &mut Vec<Block>, body: f32) -> Vec<Tile> {
+fn pair(
+    headlines: Vec<Block>,
+    names: Vec<Block>,
+    loose: &mut Vec<Block>,
+    body: f32,
+    styles: &Styles,
+) -> Vec<Tile> {
     let points = |length: f32| (100.0 * length / body) as i64;
-    let usual_size = median(names.iter().filter(|name| name.facts.describes_product()).map(|name| name.size));
+    let size_of = |holds: &dyn Fn(&&Block) -> bool| median(names.iter().filter(holds).map(|name| name.size));
+    let usual_size = size_of(&|name| styles.is_name(name.style))
+        .or_else(|| size_of(&|name| name.facts.describes_product()));
     let mut costs = Vec::new();
     for (row, headline) in headlines.iter().enumerate() {
         // A badge or a second price beside a larger price belongs to that offer.
@@ -295,8 +279,7 @@ fn pair(headlines: Vec<Block>, names: Vec<Block>, loose: &mut Vec<Block>, body: 
         let plain = headline.facts.price.is_some() && headline.size >= 1.6 * body;
         let alone = if plain { 2.0 * REACH * body } else { leader.min(REACH * body) };
         let cost = |name: &Block| {
-            let sideways =
-                if is_in_line(headline, name.area.top + 0.75 * name.size, name.size) { -0.5 } else { 0.5 };
+            let sideways = if is_in_line(headline, name) { -0.5 } else { 0.5 };
             let distance =
                 headline.area.distance(name.area) + sideways * headline.area.across(name.area).max(0.0);
             if distance > REACH * body * 1.5
@@ -305,7 +288,7 @@ fn pair(headlines: Vec<Block>, names: Vec<Block>, loose: &mut Vec<Block>, body: 
             {
                 return NEVER;
             }
-            points(distance - body * merit(name, headline, usual_size.unwrap_or(name.size)))
+            points(distance - body * merit(name, headline, usual_size.unwrap_or(name.size), styles))
         };
         let unpaired = (0..headlines.len()).map(|column| if column == row { points(alone) } else { NEVER });
         costs.push(names.iter().map(cost).chain(unpaired).collect());
@@ -354,10 +337,11 @@ fn is_screened(headline: &Block, name: &Block, headlines: &[Block], names: &[Blo
 }
 
 /// How much further away than another this name may be and still win, in sizes of ordinary text.
-fn merit(name: &Block, headline: &Block, usual_size: f32) -> f32 {
+fn merit(name: &Block, headline: &Block, usual_size: f32, styles: &Styles) -> f32 {
     let (facts, price) = (&name.facts, headline.facts.price);
     let signs = [
         (8.0, true),
+        (12.0, styles.is_name(name.style)),
         (20.0, facts.describes_product()),
         (-20.0, name.size < 0.85 * usual_size || name.size > 1.7 * usual_size),
         (-60.0, facts.price.is_some() && price.is_some() && !facts.describes_product()),

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use mannerly_extract::pdf::{Document, Reading, sample};
-use mannerly_extract::{Offer, menu, weekly};
+use mannerly_extract::pdf::{Document, sample};
+use mannerly_extract::{Offer, Reading, menu, weekly};
 use rust_decimal::Decimal;
 use serde_json::Value;
 
-use crate::{check, context, describe};
+use crate::{check, context, describe, print};
 
 fn read_file(path: &Path) -> Vec<Offer> {
     let (bytes, name) = (std::fs::read(path).unwrap(), path.file_name().unwrap().to_str().unwrap());
     match name {
         _ if name.ends_with(".pdf") => Document::read(&bytes).unwrap().offers(&context()).offers,
         _ if name.starts_with("weekly") => weekly::from_html(&bytes, &context()).unwrap(),
-        _ => menu::from_html(&bytes, &context()).unwrap(),
+        _ => menu::from_html(&bytes, &context()).unwrap().offers,
     }
 }
 
@@ -106,6 +106,62 @@ fn portions_and_variants_stay_with_their_dish() {
 }
 
 #[test]
+fn choices_courses_and_wrapped_titles_stay_with_their_dish() {
+    let cases = [
+        (
+            "Suppe||5,00;Salat||6,00;Nudeln;|~Tofu|9,50;|~Huhn|10,50",
+            "Suppe: price=5.00 | Salat: price=6.00 | Nudeln Tofu: price=9.50 | Nudeln Huhn: price=10.50",
+        ),
+        (
+            "Schorle|0,2 l|3,10;naturtrüb|0,4 l|4,60;Cola|0,2 l|3,20",
+            "Schorle: price=3.10 quantity=0,2 l | Schorle: price=4.60 quantity=0,4 l | Cola: price=3.20 quantity=0,2 l",
+        ),
+        (
+            "Steak||24,00;;Abendmenü;3 Gänge 49 €;4 Gänge 59 €",
+            "Steak: price=24.00 | Abendmenü: price=49.00 quantity=3 Gänge | Abendmenü: price=59.00 quantity=4 Gänge",
+        ),
+    ];
+    check(&cases, without_sections);
+    let document = print(&[
+        (400., 80., 10., "Single"),
+        (450., 80., 10., "Party"),
+        (400., 92., 10., "26 cm"),
+        (450., 92., 10., "60x40"),
+        (40., 110., 11., "Pizza Salami"),
+        (400., 116., 11., "8,50"),
+        (450., 116., 11., "21,90"),
+        (40., 122., 8., "Tomaten, Käse"),
+    ]);
+    assert_eq!(
+        describe(&document.menu(&context()).offers),
+        ["Pizza Salami: price=8.50 quantity=Single 26 cm", "Pizza Salami: price=21.90 quantity=Party 60x40"]
+    );
+}
+
+#[test]
+fn names_are_found_without_a_style_of_their_own() {
+    let cases = [
+        (
+            "Suppe||5,00;;Für unsere Kinder und Enkel;;Salat||9,50;;Steak||24,00",
+            "Suppe: price=5.00 | Salat: price=9.50 | Steak: price=24.00",
+        ),
+        (
+            "#Vorher;suppe||5,00;salat||9,50;#Danach;steak||24,00",
+            "suppe: price=5.00 | salat: price=9.50 | steak: price=24.00",
+        ),
+        (
+            "Nº 1|Suppe|5,00;Nº 2|Salat|9,50;Nº 3|Steak|24,00",
+            "Suppe: price=5.00 | Salat: price=9.50 | Steak: price=24.00",
+        ),
+        (
+            "Gulasch|||9,00;Nudeln und Salat;Lasagne|||8,00;Spinat und Ricotta;Suppe|||5,00;Brot",
+            "Gulasch: price=9.00 | Lasagne: price=8.00 | Suppe: price=5.00",
+        ),
+    ];
+    check(&cases, without_sections);
+}
+
+#[test]
 fn a_day_halfway_down_its_dish_is_its_section() {
     let page = "|Braten;Montag|Rotkohl|9,50;|Klöße;;;Dienstag|Suppe|5,00;;;Mittwoch|Salat|7,00";
     let expected = [
@@ -124,6 +180,7 @@ fn other_numbers_are_no_dishes() {
         "Beilagenänderung||1,00",
         "Warme Speisen ab 17.30",
         "Version 2.10",
+        "Add bacon 2,00",
     ];
     for other in others {
         let reading = set(&format!("Suppe||5,00;Salat||9,50;Steak||24,00;Eis||4,00;;{other}"));

@@ -1,5 +1,3 @@
-use mannerly_extract::{pdf, weekly};
-
 use crate::{context, describe, print};
 
 type Piece = (f32, f32, f32, &'static str);
@@ -11,9 +9,9 @@ fn price(x: f32, y: f32, kroner: &'static str, ore: &'static str) -> [Piece; 2] 
 
 /// Reads the pieces in two drawing orders, which must agree.
 fn read(mut pieces: Vec<Piece>) -> Vec<String> {
-    let offers = pdf::offers(&print(&pieces), &context());
+    let offers = print(&pieces).offers(&context()).offers;
     pieces.sort_by_key(|piece| piece.3);
-    assert_eq!(weekly::from_leaflet(&print(&pieces), &context()), offers);
+    assert_eq!(print(&pieces).leaflet(&context()).offers, offers);
     describe(&offers)
 }
 
@@ -146,4 +144,64 @@ fn a_plain_list() {
             "Egg: price=34.50 quantity=12 pk"
         ]
     );
+}
+
+#[test]
+fn a_header_row_says_what_the_columns_hold() {
+    let rows = [
+        ["Vare", "Mengde", "Før", "Nå", "Du sparer"],
+        ["Ost", "Tine, 1 kg", "129,90", "109", "20,90"],
+        ["Fersk laksefilet uten skinn", "400 g", "119,90", "99,00", "20,90"],
+        ["Egg", "12 pk", "44,50", "34,50", "10,00"],
+    ];
+    let mut pieces = vec![(40., 60., 18., "Tilbud")];
+    for (y, row) in [100., 113., 126., 139.].into_iter().zip(rows) {
+        pieces.extend([40., 220., 340., 410., 480.].into_iter().zip(row).map(|(x, text)| (x, y, 11., text)));
+    }
+    let expected = [
+        "Ost: price=109.00 quantity=1 kg was_price=129.90",
+        "Fersk laksefilet uten skinn: price=99.00 quantity=400 g was_price=119.90",
+        "Egg: price=34.50 quantity=12 pk was_price=44.50",
+    ];
+    assert_eq!(read(pieces), expected);
+}
+
+#[test]
+fn a_heading_or_slogan_close_above_is_no_name() {
+    let goods = [("Kaffe", "kr 39,90"), ("Laks", "kr 99,00"), ("Egg", "kr 34,50")];
+    let mut list = vec![(40., 70., 18., "Nærbutikkens tilbud"), (40., 86., 11., "Åpent 07.00–23.00")];
+    let mut tiles = vec![(40., 40., 26., "Tilbud")];
+    for (nth, (name, amount)) in (0u8..).zip(goods) {
+        let (x, y) = (40. + 180. * f32::from(nth), 104. + 30. * f32::from(nth));
+        list.extend([(40., y, 13., name), (400., y, 13., amount), (40., y + 12., 9., "Flere typer, 500 g")]);
+        tiles.extend([
+            (x, 100., 14., "Best i test"),
+            (x, 115., 11., name),
+            (x, 127., 9., "Flere typer, 500 g"),
+            (x, 160., 30., amount),
+        ]);
+    }
+    let expected = [
+        "Kaffe: price=39.90 quantity=500 g",
+        "Laks: price=99.00 quantity=500 g",
+        "Egg: price=34.50 quantity=500 g",
+    ];
+    assert_eq!(read(list), expected);
+    assert_eq!(read(tiles), expected);
+}
+
+#[test]
+fn a_row_without_a_header_is_one_offer() {
+    let rows = [["Ost", "Tine, 1 kg", "kr 109,-", "Før 129,90"], ["Laks", "400 g", "kr 99,-", "Før 119,90"]];
+    for columns in [[40., 200., 340., 440.], [140., 260., 40., 440.]] {
+        let mut pieces = vec![(40., 60., 18., "Tilbud")];
+        for (y, row) in [100., 114.].into_iter().zip(rows) {
+            pieces.extend(columns.into_iter().zip(row).map(|(x, text)| (x, y, 11., text)));
+        }
+        let expected = [
+            "Ost: price=109.00 quantity=1 kg was_price=129.90",
+            "Laks: price=99.00 quantity=400 g was_price=119.90",
+        ];
+        assert_eq!(read(pieces), expected);
+    }
 }

@@ -21,9 +21,9 @@ fn context() -> Context {
 }
 
 /// A real PDF of these pieces, with `y` counted from the top.
-fn print(pieces: &[(f32, f32, f32, &str)]) -> Vec<pdf::Page> {
+fn print(pieces: &[(f32, f32, f32, &str)]) -> pdf::Document {
     let flipped: Vec<_> = pieces.iter().map(|&(x, y, size, text)| (x, 842.0 - y, size, text)).collect();
-    pdf::read(&pdf::sample::write(&flipped)).unwrap()
+    pdf::Document::read(&pdf::sample::write(&flipped)).unwrap()
 }
 
 /// The name, then every other known field in alphabetical order.

@@ -1,10 +1,11 @@
-use mannerly_extract::{Offer, menu, pdf};
+use mannerly_extract::{Offer, menu};
 
 use crate::{check, context, describe, print};
 
 fn read(body: &str) -> Vec<Offer> {
     menu::from_html(format!("<meta charset=utf-8>{body}<footer>Carta</footer>").as_bytes(), &context())
         .unwrap()
+        .offers
 }
 
 #[test]
@@ -17,9 +18,10 @@ fn price_wordings() {
         ("Pulpo 12€50", "Pulpo: price=12.50"),
         ("Pulpo 12<sup>50</sup> €", "Pulpo: price=12.50"),
         ("Pulpo <s>15 €</s> 12 €", "Pulpo: price=12.00"),
-        ("Queso extra +0.50€", "Queso extra: price=0.50 quantity=supplement"),
-        ("Huevo frito con jamón suplemento 1,50 €", "Huevo frito con jamón: price=1.50 quantity=supplement"),
-        ("Käse Aufpreis 1,50", "Käse: price=1.50 quantity=supplement"),
+        ("Queso extra +0.50€", ""),
+        ("Huevo frito con jamón suplemento 1,50 €", ""),
+        ("Käse Aufpreis 1,50", ""),
+        ("Cerveza 0,0 2,70 €", "Cerveza 0,0: price=2.70"),
         ("Lubina S/M", "Lubina:"),
         ("Lubina según mercado", "Lubina:"),
         ("Zander Tagespreis", "Zander:"),
@@ -119,7 +121,7 @@ fn a_huge_line_is_left_out() {
 #[test]
 fn a_price_list_is_no_menu() {
     let page = "<h1>Friseur</h1><p>Waschen 8,00 €<p>Schneiden 24,00 €";
-    assert_eq!(menu::from_html(page.as_bytes(), &context()).unwrap(), []);
+    assert_eq!(menu::from_html(page.as_bytes(), &context()).unwrap().offers, []);
     assert!(!menu::looks_like_menu(page));
     assert!(menu::looks_like_menu("<p>Gulasch 8,00 €<p>Schnitzel 14,00 €"));
     assert!(menu::looks_like_menu("Gulasch 8,00 €\nSchnitzel 14,00 €"));
@@ -167,7 +169,7 @@ fn two_printed_columns_with_the_prices_drawn_last() {
         "Käsekuchen: price=4.20 section=Danach",
         "Eisbecher: price=6.00 section=Danach",
     ];
-    assert_eq!(describe(&pdf::offers(&pages, &context())), expected);
+    assert_eq!(describe(&pages.offers(&context()).offers), expected);
 }
 
 #[test]
@@ -190,7 +192,7 @@ fn printed_portion_columns_with_gaps() {
         "Croquetas: price=10.00 quantity=Ración section=Para picar",
         "Pulpo: price=18.00 quantity=Ración section=Para picar",
     ];
-    assert_eq!(describe(&menu::from_pdf(&pages, &context())), expected);
+    assert_eq!(describe(&pages.menu(&context()).offers), expected);
 }
 
 #[test]
@@ -207,6 +209,28 @@ fn printed_prices_under_or_after_the_description() {
         ]);
         let expected =
             ["Tarta de queso: price=6.50 section=Postres", "Flan casero: price=4.00 section=Postres"];
-        assert_eq!(describe(&menu::from_pdf(&pages, &context())), expected, "{x} {drop}");
+        assert_eq!(describe(&pages.menu(&context()).offers), expected, "{x} {drop}");
     }
+}
+
+#[test]
+fn a_surcharge_is_no_dish_and_takes_no_name() {
+    let cases = [
+        (
+            "<div><h3>Pizza</h3><p>Queso extra +1 €</p><p>9 €</p></div><div><h3>Sopa</h3><p>5 €</p></div>",
+            "Pizza: price=9.00 | Sopa: price=5.00",
+        ),
+        ("<div><h3>Queso extra</h3><p>+1 €</p></div><div><h3>Sopa</h3><p>5 €</p></div>", "Sopa: price=5.00"),
+        ("<p>Sopa 5 €<p>Suplemento de terraza 1 €", "Sopa: price=5.00"),
+    ];
+    check(&cases, read);
+}
+
+#[test]
+fn a_page_says_how_many_dishes_were_left_out() {
+    let page =
+        "<meta charset=utf-8><div><p>7,00 €</p></div><hr><ul><li>Gulasch 8,00 €<li>Schnitzel 14,00 €</ul>";
+    let reading = menu::from_html(page.as_bytes(), &context()).unwrap();
+    assert_eq!(reading.offers.len(), 2);
+    assert_eq!(reading.notes, ["1 dish was left out, because its name or price is unclear"]);
 }

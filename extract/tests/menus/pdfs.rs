@@ -1,9 +1,9 @@
-use mannerly_extract::pdf::{self, sample};
+use mannerly_extract::pdf::{Document, sample};
 use mannerly_extract::{menu, weekly};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{context, print};
+use crate::{context, describe, print};
 
 /// A PDF with these pages, which may draw the form as `/X`.
 fn document(pages: &[&str], form: &str) -> Vec<u8> {
@@ -28,45 +28,47 @@ fn document(pages: &[&str], form: &str) -> Vec<u8> {
     sample::assemble(&objects.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
-const HELLO: &str = "BT /F 10 Tf 5 5 Td (Hei) Tj ET";
+const HELLO: &str = "BT /F 10 Tf 5 5 Td (Suppe 5,00) Tj ET";
+
+fn dishes(pages: &[&str], form: &str) -> Vec<String> {
+    describe(&Document::read(&document(pages, form)).unwrap().menu(&context()).offers)
+}
 
 #[test]
-fn text_keeps_its_letters_place_and_size() {
-    let pages = print(&[(50., 42., 12., "æøå ñü 5 €")]);
-    let piece = &pages[0].pieces[0];
-    assert_eq!((piece.text.as_str(), piece.x, piece.y, piece.size), ("æøå ñü 5 €", 50., -800., 12.));
+fn text_keeps_its_letters() {
+    let offers = print(&[(50., 42., 12., "Suppe æøå ñü 5 €")]).menu(&context()).offers;
+    assert_eq!(describe(&offers), ["Suppe æøå ñü: price=5.00"]);
 }
 
 #[test]
 fn a_form_is_read_where_it_was_placed() {
-    let pages = pdf::read(&document(&["q 2 0 0 2 100 200 cm /X Do Q"], HELLO)).unwrap();
-    let piece = &pages[0].pieces[0];
-    assert_eq!((piece.x, piece.y, piece.size, piece.bold), (110., -210., 20., true));
+    let page = "BT /F 20 Tf 5 210 Td (Suppe) Tj 0 -200 Td (Salat) Tj ET q 2 0 0 2 100 200 cm /X Do Q";
+    assert_eq!(dishes(&[page], "BT /F 10 Tf 5 5 Td (5,00) Tj ET"), ["Suppe: price=5.00"]);
 }
 
 #[test]
 fn a_page_on_its_side_is_turned() {
-    let pages = pdf::read(&document(&[&format!("0 1 -1 0 500 0 cm {HELLO}")], "")).unwrap();
-    assert_eq!(pages[0].pieces[0].text, "Hei");
+    assert_eq!(dishes(&[&format!("0 1 -1 0 500 0 cm {HELLO}")], ""), ["Suppe: price=5.00"]);
 }
 
 #[test]
 fn a_broken_page_loses_no_other() {
-    let pages = pdf::read(&document(&["BT (no font) Tj ET", "/X Do", HELLO], "/X Do")).unwrap();
-    assert!(pages[0].error.as_ref().unwrap().starts_with("page 1"));
-    assert!(pages[1].error.as_ref().unwrap().contains("nested"));
-    assert_eq!(pages[2].pieces[0].text, "Hei");
+    let pages = ["BT (no font) Tj ET", "/X Do", HELLO];
+    let read = Document::read(&document(&pages, "/X Do")).unwrap();
+    let errors: Vec<&str> = read.errors().collect();
+    assert!(errors[0].starts_with("page 1") && errors[1].contains("nested"), "{errors:?}");
+    assert_eq!(dishes(&pages, "/X Do"), ["Suppe: price=5.00"]);
 }
 
 #[test]
 fn broken_and_oversized_files_are_errors() {
     let whole = document(&[HELLO], "");
     for bytes in [&b""[..], b"<html>", b"%PDF-1.4\n", &whole[..60]] {
-        assert!(pdf::read(bytes).unwrap_err().to_string().starts_with("unreadable PDF"));
+        assert!(Document::read(bytes).unwrap_err().to_string().starts_with("unreadable PDF"));
     }
-    assert!(pdf::read(&document(&[""; 201], "")).unwrap_err().to_string().contains("200 pages"));
+    assert!(Document::read(&document(&[""; 201], "")).unwrap_err().to_string().contains("200 pages"));
     let crowded = format!("BT /F 1 Tf 2 TL {} ET", "(a) ' ".repeat(5_001));
-    assert!(pdf::read(&document(&[&crowded], "")).unwrap_err().to_string().contains("5000 pieces"));
+    assert!(Document::read(&document(&[&crowded], "")).unwrap_err().to_string().contains("5000 pieces"));
 }
 
 proptest! {
@@ -82,9 +84,9 @@ proptest! {
         let pages = print(&pieces.iter().map(|(x, y, size, text)| (*x, *y, *size, text.as_str())).collect::<Vec<_>>());
         let html: String = pieces.iter().map(|piece| format!("<p>{}", piece.3)).collect();
         let offers = [
-            menu::from_pdf(&pages, &context()),
-            weekly::from_leaflet(&pages, &context()),
-            menu::from_html(html.as_bytes(), &context()).unwrap(),
+            pages.menu(&context()).offers,
+            pages.leaflet(&context()).offers,
+            menu::from_html(html.as_bytes(), &context()).unwrap().offers,
             weekly::from_html(html.as_bytes(), &context()).unwrap(),
         ];
         prop_assert!(offers.iter().flatten().all(|offer| offer.name.as_ref().is_some_and(|name| !name.is_empty())));

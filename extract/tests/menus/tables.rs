@@ -23,7 +23,7 @@ fn menus() {
             "Gulasch: price=8.00 quantity=klein | Gulasch: price=12.00 quantity=groß | Salat: price=7.50 quantity=groß",
         ),
     ];
-    check(&cases, |rows| menu::from_html(table(rows).as_bytes(), &context()).unwrap());
+    check(&cases, |rows| menu::from_html(table(rows).as_bytes(), &context()).unwrap().offers);
 }
 
 #[test]

@@ -53,7 +53,9 @@ impl<'a> Evidence<'a> {
     pub fn new(lines: &'a [Line]) -> Self {
         let worded = || lines.iter().enumerate().filter(|(_, line)| line.has_words());
         let size = median(worded().map(|(_, line)| line.style.size())).unwrap_or(10.0);
-        let has_capitals = share(worded().map(|(_, line)| line.text.starts_with(char::is_lowercase))) < 0.8;
+        // A menu that is set in lower case may still give its headings a capital.
+        let ordinary = worded().filter(|(_, line)| line.has_price() || line.style.size() < 1.2 * size);
+        let has_capitals = share(ordinary.map(|(_, line)| line.text.starts_with(char::is_lowercase))) < 0.8;
         let wording = |line: &Line| {
             let lower_case = has_capitals && words::starts_description(&line.text);
             Wording {
@@ -191,7 +193,9 @@ impl<'a> Evidence<'a> {
         let style = if line.style == first.style {
             let parted = first.tail.is_some()
                 || between.iter().any(|line| line.style != first.style || !line.has_words());
-            if block.price.is_some() && self.extra_space(at) > 0.7 {
+            if self.extra_space(at) > 0.7
+                && (block.price.is_some() || !wording.variant && !wording.lower_case && !self.wraps(at))
+            {
                 -5.0
             } else if wording.variant || wording.lower_case || self.wording[at - 1].unfinished {
                 sum([(-1.0, parted)])
@@ -243,6 +247,8 @@ impl<'a> Evidence<'a> {
             let follows_name =
                 !after_price && self.lines[at - 1].style == self.lines[name].style && at > name + 1;
             sum([(-3.0, follows_name && !line.bulleted)])
+        } else if is_new_portion && wording.lower_case {
+            0.0
         } else if lesser {
             sum([(1.0, is_new_portion), (-2.5, !labelled && !wording.lower_case)])
         } else {

@@ -110,13 +110,12 @@ impl<'a> Habits<'a> {
             Place::OnlyLine => 0.0,
             _ => rarity(&self.places_of_style[&style(name)], &self.places_of_line[name], place as usize),
         });
-        let start = block.lines.start;
-        let opening = rarity(
-            &self.openings_of_spacing[&spacing(self.evidence, start)],
-            &self.openings_of_line[start],
-            0,
-        );
-        roles(self.evidence, block).map(role).sum::<f64>() + place + opening / 2.0
+        let opening = |at: usize| {
+            let alike = &self.openings_of_spacing[&spacing(self.evidence, at)];
+            rarity(alike, &self.openings_of_line[at], usize::from(at > block.lines.start))
+        };
+        let openings: f64 = block.lines.clone().map(opening).sum();
+        roles(self.evidence, block).map(role).sum::<f64>() + place + openings / 2.0
     }
 }
 

@@ -1,5 +1,7 @@
 //! The lines of one column, each with the prices that stand on it.
 
+use std::collections::HashMap;
+
 use super::phrases::Phrase;
 use crate::layout::columns::Content;
 use crate::layout::styles::Style;
@@ -9,6 +11,7 @@ use crate::menu::words;
 
 /// Pairing takes cubic time, so a column with more prices off their lines is left as it is.
 const MAX_STRAY_PRICES: usize = 200;
+const MAX_CHOICES: usize = 8;
 /// How far above or below its line a price may stand, in sizes of the text.
 const REACH: f32 = 0.95;
 /// How far a price may be from the middle of its column's title, in points.
@@ -61,10 +64,48 @@ pub(super) fn read(column: Vec<Phrase>) -> Vec<Line> {
     label_by_titles(&mut lines);
     for line in &mut lines {
         let is_charge = words::is_charge(&line.text) || words::is_surcharge(&line.text);
-        line.prices.retain(|price| !is_charge && !price.is_supplement());
+        line.prices.retain(|price| !is_charge && !price.is_surcharge);
     }
     measure(&mut lines);
     lines
+}
+
+/// Priced lines that are indented under a dish without a price are its choices, as if lettered. The
+/// dish is told from a heading by its style, which elsewhere has prices.
+pub(super) fn mark_choices(lines: &mut [Line]) {
+    const MAX_DESCRIPTION_LINES: usize = 3;
+    let mut balance: HashMap<Style, i32> = HashMap::new();
+    for line in lines.iter().filter(|line| line.has_words()) {
+        *balance.entry(line.style).or_default() += if line.has_price() { 1 } else { -1 };
+    }
+    for at in 0..lines.len() {
+        let (dish, below) = (&lines[at], &lines[at + 1..]);
+        if dish.has_price() || balance.get(&dish.style).is_none_or(|&balance| balance <= 0) {
+            continue;
+        }
+        let is_lesser = |line: &Line| {
+            line.has_words() && line.gap.is_some() && line.style.prominence() < dish.style.prominence() - 0.4
+        };
+        let described = below
+            .iter()
+            .take(MAX_DESCRIPTION_LINES)
+            .take_while(|line| is_lesser(line) && !line.has_price())
+            .count();
+        let Some(first) = below.get(described) else { continue };
+        let is_choice = |line: &&Line| {
+            is_lesser(line)
+                && line.has_price()
+                && !line.numbered
+                && (line.area.left - first.area.left).abs() < 1.0
+        };
+        let choices = below[described..].iter().take(MAX_CHOICES + 1).take_while(is_choice).count();
+        let is_set_off = dish.numbered || first.area.left > dish.area.left + 0.8 * dish.style.size();
+        if is_set_off && (2..=MAX_CHOICES).contains(&choices) && !words::is_heading(&dish.text) {
+            for line in &mut lines[at + 1 + described..][..choices] {
+                (line.lettered, line.bulleted) = (true, true);
+            }
+        }
+    }
 }
 
 /// A row is several lines if it holds several dishes, or a day and its dish.
@@ -255,7 +296,7 @@ fn label_by_titles(lines: &mut [Line]) {
 fn measure(lines: &mut Vec<Line>) {
     let mut bottom = None;
     let mut carried = None;
-    let mut widest = std::collections::HashMap::new();
+    let mut widest = HashMap::new();
     for line in lines.iter_mut() {
         let gap = bottom.map(|bottom| line.area.top - bottom);
         line.gap = carried.take().map_or(gap, |above: Option<f32>| above.zip(gap).map(|(a, b)| a.max(b)));
@@ -270,13 +311,17 @@ fn measure(lines: &mut Vec<Line>) {
     }
     lines.retain(|line| line.has_words() || line.has_price());
     let priced = lines.iter().filter(|line| line.has_words() && line.has_price());
+    // Where all lines are short, the prices show how much room there was.
+    let apart = priced.clone().filter(|line| line.tail.is_none() && !line.price_adjoins);
+    let room = apart.map(|line| line.prices[0].column - line.area.left).reduce(f32::min).unwrap_or_default();
     let prices_close_names = share(priced.map(|line| line.price_adjoins)) > 0.8;
     for at in 1..lines.len() {
         let (line, next) = (&lines[at - 1], &lines[at]);
         let letter = line.width / line.text.len().max(1) as f32;
         let word = letter * (1 + next.text.find(' ').unwrap_or(next.text.len())) as f32;
         let is_closed = prices_close_names && line.has_price();
-        lines[at - 1].full =
-            !is_closed && line.text.len() >= 12 && line.width + word > 0.95 * widest[&line.style];
+        lines[at - 1].full = !is_closed
+            && line.text.len() >= 12
+            && line.width + word > (0.95 * widest[&line.style]).max(0.5 * room);
     }
 }

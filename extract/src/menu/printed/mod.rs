@@ -26,6 +26,7 @@ pub(super) fn read(pages: Vec<Vec<Piece>>) -> (Vec<Dish>, usize) {
             }
         }
     }
+    lines::mark_choices(&mut listed);
     let evidence = evidence::Evidence::new(&listed);
     let (dishes, left_out) = dishes::read(&evidence, &learning::blocks(&evidence));
     found.extend(dishes);

@@ -59,16 +59,29 @@ fn mark_column_titles(rows: &mut [Vec<Phrase>]) {
     for at in 0..rows.len() {
         let is_title = |title: &Phrase| {
             let area = title.piece.area();
-            let is_over_price = |row: &Vec<Phrase>| {
-                let mut under = row.iter().filter(|phrase| phrase.piece.area().across(area) < 0.0);
-                under.next().is_some_and(|price| price.has_price() && price.name.is_empty())
-                    && row.iter().any(|dish| dish.has_words() && dish.piece.right() < area.left)
+            // The title may go on for a line, and a price may stand halfway down its dish.
+            let near = &rows[at + 1..rows.len().min(at + 5)];
+            let is_over_price = || {
+                let mut under = near.iter().flatten().filter(|phrase| phrase.piece.area().across(area) < 0.0);
+                let wraps = |below: &Phrase| {
+                    !below.has_price() && below.piece.y - area.bottom < 1.6 * title.piece.size
+                };
+                under
+                    .find(|below| !wraps(below))
+                    .filter(|price| price.has_price() && price.name.is_empty())
+                    .is_some_and(|price| {
+                        near.iter().flatten().any(|dish| {
+                            dish.has_words()
+                                && dish.piece.right() < area.left
+                                && dish.piece.area().down(price.piece.area()) < 0.0
+                        })
+                    })
             };
             !title.labels.is_empty()
                 || title.has_words()
                     && !title.has_price()
                     && title.name.len() <= MAX_TITLE_BYTES
-                    && rows[at + 1..].iter().take(2).any(is_over_price)
+                    && is_over_price()
         };
         let are_titles = |[a, b]: &[Phrase; 2]| {
             b.piece.x - a.piece.right() < 5.0 * b.piece.size
@@ -80,6 +93,23 @@ fn mark_column_titles(rows: &mut [Vec<Phrase>]) {
         for nth in (0..pairs.len()).filter(|&nth| pairs[nth]) {
             for title in rows[at][nth..nth + 2].iter_mut().filter(|title| title.has_words()) {
                 title.labels.push(std::mem::take(&mut title.name));
+            }
+        }
+        let (row, below) = rows[at..].split_at_mut(1);
+        for (nth, title) in row[0].iter_mut().enumerate() {
+            let is_marked = pairs[nth.saturating_sub(1)..pairs.len().min(nth + 1)].contains(&true);
+            let goes_on = |next: &&mut Phrase| {
+                is_marked
+                    && !next.has_price()
+                    && next.piece.text.len() <= MAX_TITLE_BYTES
+                    && next.piece.area().across(title.piece.area()) < 0.0
+                    && next.piece.y - title.piece.y < 1.6 * title.piece.size
+            };
+            if let Some((next, label)) =
+                below.iter_mut().take(2).flatten().find(goes_on).zip(title.labels.last_mut())
+            {
+                words::append_line(label, &next.piece.text);
+                (next.name, next.labels) = Default::default();
             }
         }
     }
@@ -115,7 +145,7 @@ fn phrases(row: Vec<Piece>, short_style: bool) -> Vec<Phrase> {
     while let Some(mut piece) = row.next() {
         let next = row.peek();
         let opens = next.is_some_and(|next| next.x - piece.right() < 4.0 * next.size);
-        if pattern!(r"^(?:Nr\.? ?)?[A-Z]?\d{1,3} ?[a-z]?[.):]?$").is_match(&piece.text)
+        if pattern!(r"^(?:N[rº°o]\.? ?)?[A-Z]?\d{1,3} ?[a-z]?[.):]?$").is_match(&piece.text)
             && words::only_labels(&piece.text).is_none()
         {
             numbered = opens;
