@@ -27,7 +27,7 @@ pub(super) struct Page<'a> {
     /// The `<title>`, undecoded.
     pub title: Option<&'a str>,
     /// Where in the text the first `<h1>` starts.
-    heading_at: Option<usize>,
+    pub heading_at: Option<usize>,
     pub canonical: Option<Url>,
     /// The `hreflang` and `href` of each link to a translation.
     translations: Vec<(Cow<'a, str>, Cow<'a, str>)>,

@@ -75,6 +75,8 @@ fn other_products_and_contradictions_give_no_price() {
     for json in [
         r#"{"products":[{"name":"Steel kettle lid, spare part","price":3.5},{"name":"Mug","price":4.5}]}"#,
         r#"[{"name":"Steel kettle","price":24.5},{"name":"Steel kettle","price":19.5}]"#,
+        r#"[{"name":"Steel kettle","slug":"k1","price":24.5},{"name":"Mug","slug":"m1","price":4.5}]"#,
+        r#"{"featured":{"product":{"name":"Mug","price":4.5}}}"#,
         r#"{"name":"Steel kettle","id":4711,"cart":{"price":80.5}}"#,
     ] {
         assert_eq!(prices(&data(json)), [], "{json}");
@@ -121,5 +123,13 @@ fn data_past_a_limit_is_reported() {
         let read =
             product::read(text.as_bytes(), &at("https://shop.example/k"), EVERYTHING, &Rules::default());
         assert!(read.unwrap().problems[0].to_string().contains(limit));
+    }
+}
+
+#[test]
+fn a_page_that_scripts_build_needs_no_heading() {
+    let state = r#"<script>s={"product":{"title":"Steel kettle","price":24.5},"related":[{"title":"Mug","price":4.5}]}</script>"#;
+    for title in ["Steel kettle | A shop with a rather long name", "Shop"] {
+        assert_eq!(prices(&format!("<title>{title}</title>{state}")), [decimal("24.5")], "{title}");
     }
 }

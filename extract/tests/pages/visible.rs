@@ -25,6 +25,9 @@ fn the_current_price_in_common_layouts() {
         ("<p class=price>You save £5.00<p class=price>£20.00", "20"),
         ("<p class=price>12,00 €/kg<p class=price>3,00 €<p class=price>+ 4,90 € Versand", "3"),
         ("<p class=price>£10.00 - £14.00", "10"),
+        ("<p class=text-2xl>€49.00<p>Sold out", "49"),
+        ("<div class=product-info><h3><a href=/acme>Acme</a></h3><p class=price>€49.00</div>", "49"),
+        ("<div class=product><a href=/large.jpg><img src=small.jpg></a><p class=price>€49.00</div>", "49"),
         ("<table><tr><td>Price:<td>£7.50</table><input type=submit value='Add to basket'>", "7.5"),
         (&format!("<ul>{}</ul><p class=price>20,00 €<button>Buy</button>", tiles()), "20"),
     ] {
@@ -39,6 +42,9 @@ fn no_price_where_the_page_has_none_of_its_own() {
         "<p>Sold out<div class=related-products><span class=price>9,00 €</span></div>",
         "<p>We paid 35 € for ours and like it.",
         "<p class=price>0,00 €",
+        "<table><tr><td><a href=/k1>Red kettle</a><td class=price>€49.00<td><button>Add to cart</button></table>",
+        "<div><a href=/k1>Red</a><p class=price>€49.00</div><div><a href=/k2>Blue</a><p class=price>€49.00</div>",
+        "<p>It costs <b>€49.00</b> and we love it.<p><a class=btn href=/k1>Buy now</a>",
         "<p class=price>Soup 5,00 €<p class=price>Fish 9,00 €<p class=price>Cake 4,00 €",
     ] {
         assert_eq!(offers(&page(body)), [], "{body}");
@@ -129,4 +135,11 @@ fn the_shown_price_corrects_stale_json_ld_and_a_members_price() {
     assert_eq!(read("<p class=price>Members 80,00 €<p class=price>Non-members 95,00 €"), [95, 80]);
     assert_eq!(read("<p class=price>80,00 €<p class=member-price>60,00 €"), [80, 60]);
     assert_eq!(read("<p class=price>7,00 € a month"), [80, 0]);
+}
+
+#[test]
+fn a_form_or_a_page_about_delivery_is_no_product() {
+    for heading in ["Shipping and returns", "Write a review for Steel kettle"] {
+        assert_eq!(offers(&format!("<title>{heading}</title><h1>{heading}</h1><p class=price>4,95 €")), []);
+    }
 }

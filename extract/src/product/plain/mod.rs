@@ -25,7 +25,9 @@ pub(super) fn offers(product: &Value, page: &Page, shown: Option<&Shown>) -> Res
         return Err(Error::Limit(format!("a product with more than {MAX_VARIANTS} variants")));
     }
     // Shopify's themes and `.js` have whole numbers of hundredths; its `.json` has decimal strings.
-    let is_shopify = variants.first().is_some_and(|variant| variant.get("option1").is_some());
+    let is_shopify = variants
+        .first()
+        .is_some_and(|variant| variant.get("option1").is_some() || variant.get("public_title").is_some());
     let read = |object| offer(object, page, Money::of(object, is_shopify));
     let (mut whole, is_unscaled) = read(product);
     if is_shopify && whole.url.is_none() {

@@ -80,7 +80,7 @@ fn code(text: &str) -> Option<String> {
         {
             text
         }
-        [_] if is_capitals(first) || first.matches('-').count() > 1 => first,
+        [_] if is_capitals(first) || first.contains(['-', '_']) => first,
         _ if has_digit(first) => first,
         _ => return None,
     };

@@ -10,7 +10,7 @@ use rust_decimal::Decimal;
 
 use super::scene::{Amount, MAX_AMOUNTS, Scene};
 use super::traits::Traits;
-use super::wording;
+use super::{availability, wording};
 use crate::product::page::Page;
 use crate::product::shown::differ_by_vat;
 use crate::{Offer, Source, price};
@@ -40,15 +40,25 @@ pub(super) fn find(scene: &Scene, page: &Page, is_product: bool) -> Finding {
     let Some(heading) = scene.heading.clone() else { return Finding::Unclear { selector: None } };
     let own_lines =
         || scene.layout.lines().filter(|(at, line)| *at >= heading.end && !line.trim().is_empty());
-    let is_list = !is_product
-        && own_lines().take(12).any(|(at, line)| wording::arranges_a_list(line) && !scene.is_apart(at));
-    let judge =
-        Judge { scene, heading: heading.clone(), scripted: scripted_prices(page), is_product, is_list };
+    let is_list =
+        own_lines().take(12).any(|(at, line)| wording::arranges_a_list(line) && !scene.is_apart(at));
+    let is_service_page =
+        scene.buy_buttons.is_empty() && wording::names_a_service_page(scene.layout.text_of(&heading));
+    let is_other_page = !is_product && (is_list || is_service_page);
+    let has_only_tiles = !is_product && !scene.tile_links.is_empty() && availability::read(scene).is_none();
+    let judge = Judge {
+        scene,
+        heading: heading.clone(),
+        scripted: scripted_prices(page),
+        is_product,
+        is_other_page,
+        has_only_tiles,
+    };
     let mut scored: Vec<(f32, &Amount)> =
         scene.amounts.iter().filter_map(|amount| Some((judge.score(amount)?, amount))).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let Some(best) = pick(&scored) else {
-        let likeliest = scored.first().filter(|_| !is_list);
+        let likeliest = scored.first().filter(|_| !is_other_page);
         return Finding::Unclear { selector: likeliest.and_then(|(_, amount)| selector(scene, amount)) };
     };
 
@@ -146,8 +156,10 @@ struct Judge<'a> {
     /// Prices that the page hands to its scripts.
     scripted: HashSet<Decimal>,
     is_product: bool,
-    /// Controls for sorting or paging follow the heading.
-    is_list: bool,
+    /// It has the controls of a list, or the heading of a page such as `Delivery`.
+    is_other_page: bool,
+    /// A page of tiles with no sign of a product of its own is a category.
+    has_only_tiles: bool,
 }
 
 impl Judge<'_> {
@@ -194,6 +206,14 @@ impl Judge<'_> {
             (self.scripted.contains(&amount.price.amount), 1.5),
             (scene.buy_buttons.iter().any(|button| within_reach.contains(&button.at)), 1.5),
             (self.is_product, 1.0),
+            // Without telling classes, the price is the line by itself under the heading.
+            (
+                !is_named_price
+                    && amount.has_currency
+                    && amount.line_length <= 16
+                    && (heading.end..heading.end + 24).contains(&amount.at),
+                1.3,
+            ),
             (!amount.has_currency, -1.5),
             (amount.line_length > 120, -2.0),
             (amount.wording.former || own(|traits| traits.former), -1.5),
@@ -204,9 +224,8 @@ impl Judge<'_> {
                 scene.boxes_at(amount.at).any(|outer| outer.has_link && outer.element.value().name() == "a"),
                 -2.5,
             ),
-            // A page of tiles with no sign of a product of its own is a category.
-            (!scene.tile_links.is_empty() && !self.is_product && scene.buy_buttons.is_empty(), -1.0),
-            (self.is_list, -3.0),
+            (self.has_only_tiles, -1.0),
+            (self.is_other_page, -4.0),
         ];
         Some(4.5 * closeness + signs.iter().filter(|(holds, _)| *holds).map(|(_, worth)| worth).sum::<f32>())
     }

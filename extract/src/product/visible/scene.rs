@@ -8,6 +8,7 @@ use ego_tree::NodeId;
 use super::layout::{Layout, TextBox};
 use super::traits::Traits;
 use super::wording::{self, Wording};
+use crate::pattern;
 use crate::price::{self, Price};
 use crate::product::page::Page;
 use crate::words::{Trigrams, tidy};
@@ -94,10 +95,12 @@ impl<'a> Scene<'a> {
     /// A tile is a small box with a price and a link. One alone counts if that link is its title.
     fn find_tiles(&mut self, page: &Page) {
         let layout = &self.layout;
-        let is_elsewhere = |href: &str| page.resolve(href).is_none_or(|url| !page.is_at(&url));
+        let is_picture = |href: &str| pattern!(r"(?i)\.(jpe?g|png|webp|gif|avif)($|\?)").is_match(href);
+        let is_elsewhere =
+            |href: &str| !is_picture(href) && page.resolve(href).is_none_or(|url| !page.is_at(&url));
         let mut alike: HashMap<_, Vec<(&TextBox, &str)>> = HashMap::new();
         let mut tiles = Vec::new();
-        for amount in &self.amounts {
+        for amount in self.amounts.iter().filter(|amount| !amount.price.amount.is_zero()) {
             let small = self.boxes_at(amount.at).take(12).take_while(|outer| outer.range.len() < TILE_BYTES);
             let mut is_titled = false;
             for tile in small.filter(|outer| outer.has_link) {
@@ -113,7 +116,12 @@ impl<'a> Scene<'a> {
                     tiles.push((tile, href));
                 }
                 let class = tile.element.attr("class").and_then(|classes| classes.split_whitespace().next());
-                let shape = (tile.element.value().name(), class, layout.around(tile).count(), tile.has_image);
+                let shape = (
+                    tile.element.value().name(),
+                    class,
+                    layout.around(tile).count(),
+                    tile.has_image || title.is_some(),
+                );
                 let known = alike.entry(shape).or_default();
                 if known.last().is_none_or(|(last, _)| last.range != tile.range) {
                     known.push((tile, href));
@@ -121,7 +129,7 @@ impl<'a> Scene<'a> {
             }
         }
         let repeated =
-            alike.into_iter().filter(|((.., has_image), all)| all.len() >= if *has_image { 2 } else { 3 });
+            alike.into_iter().filter(|((.., is_titled), all)| all.len() >= if *is_titled { 2 } else { 3 });
         tiles.extend(repeated.flat_map(|(_, all)| all));
         tiles.sort_by_key(|(tile, _)| tile.range.start);
         let (boxes, mut links): (_, Vec<_>) =
@@ -159,7 +167,13 @@ impl<'a> Scene<'a> {
             let element = button.element;
             let labels =
                 ["value", "title", "alt", "aria-label"].into_iter().filter_map(|name| element.attr(name));
+            // A link to another of the shop's pages leads to a product, and does not buy one.
+            let acts = |href: &str| {
+                pattern!(r"(?i)^(https?:)?//|cart|basket|korb|panier|kurv|ko[sš]i|add|buy|order|\?")
+                    .is_match(href)
+            };
             Traits::is_button(element)
+                && button.link().is_none_or(acts)
                 && (labels.chain([self.layout.text_of(&button.range)]).any(wording::invites_to_buy)
                     || button.traits().buy)
                 && !self.is_box_apart(button)
@@ -178,8 +192,11 @@ impl<'a> Scene<'a> {
 fn is_title(layout: &Layout, link: &TextBox, tile: &TextBox) -> bool {
     let around = || layout.around(link).take(3).take_while(|outer| outer.range.len() <= tile.range.len());
     let names = |part: &TextBox| part.level().is_some() || part.traits().title;
+    // Without a telling element, the title is the link that a row's text begins with.
+    let opens_row =
+        !link.range.is_empty() && layout.text_of(&(tile.range.start..link.range.start)).is_empty();
     !around().any(|outer| outer.traits().brand)
-        && (link.has_image || around().any(names) || layout.inside(link).take(20).any(names))
+        && (link.has_image || opens_row || around().any(names) || layout.inside(link).take(20).any(names))
 }
 
 /// The heading most like the page's title.

@@ -17,6 +17,7 @@ const MEMBERS: &str = "member*|club*|klub*|loyalty*|medlem*";
 const STOCK: &str =
     "stock*|instock|outofstock|availab*|inventory|lager*|verfuegbar*|disponib*|voorraad|dostupn*";
 const OPTIONS: &str = "swatch*|option|options|size|sizes|dropdown|tooltip";
+const OWN_PRODUCT: &str = "info|detail*|main|summary|single|essential|overview|page";
 const SKU: &str = "sku|product code|productcode|product number|product reference|article number|item number|item code|artnr|art nr";
 const BUY: &str = "add to cart|addtocart|add cart|add2cart|add to basket|addtobasket|add to bag|addtobag|button cart|buy button|btn buy|buy now|tocart";
 
@@ -75,8 +76,9 @@ impl Traits {
             option: mentions(&words, OPTIONS) && matches!(tag, "li" | "label" | "a" | "button" | "span"),
             sku: mentions(&words, SKU),
             buy: mentions(&words, BUY),
-            tile: matches!(tag, "li" | "article" | "a")
-                || mentions(&words, "product*|item|card|tile|thumb*|teaser"),
+            tile: (matches!(tag, "li" | "tr" | "article" | "a")
+                || mentions(&words, "product*|item|card|tile|thumb*|teaser"))
+                && !mentions(&words, OWN_PRODUCT),
             title: mentions(&words, "title|name"),
             brand: mentions(
                 &words,

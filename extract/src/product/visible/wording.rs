@@ -18,6 +18,8 @@ const NOT_BUYING: &str = "wish*|list|favo*|compar*|registry|merk*|view|go to|zum
 const CONTACT_SELLER: &str = "contact seller|contact the seller|email seller|message seller|make offer|make an offer|place bid|anbieter kontaktieren|verkäufer kontaktieren|nachricht an|nachricht schreiben|contacter le vendeur|contactar con el vendedor|contatta il venditore|kontakt sælger|kontakta säljaren|написать продавцу|показать телефон*";
 const OTHER_PRODUCTS: &str = "related|similar|recommended|recommendations|also like|also bought|also viewed|might like|recently viewed|bought together|more from|other products|ähnliche|empfehl*|kauften auch|zuletzt angesehen|zubehör|similaires|aimerez|associés|relacionados|similares|correlati|simili|gerelateerde|relaterede|relaterade|relaterte|lignende|liknande|související|podobné|podobne|polecane|похожие|рекомендуем*";
 const NO_PRICE: &str = "free|free to play|gratis|gratuit|kostenlos|zdarma|on request|upon request|call for price|auf anfrage|sur demande|sur devis|consultar|su richiesta|op aanvraag|na dotaz|по запросу";
+const SERVICE_PAGES: &str = "delivery|shipping|returns|payment|terms|about|contact|faq|help|privacy|versand*|lieferung|zahlung*|agb|über uns|kontakt*|livraison|paiement|conditions|envío*|spedizion*|verzend*|levering|leverans|frakt|fragt|doprava|dostawa|доставка";
+const REVIEW_FORM: &str = "write a review|leave a review|add a review|write your review|reviews for|reviews of|bewertung schreiben|écrire un avis|email a friend|ask a question";
 const LIST_CONTROLS: &str = "sort by|sorted by|sortieren*|sortierung|trier par|ordenar por|ordina per|sorteer op|sorter efter|sorter etter|sortera*|řadit*|seřadit*|sortuj*|сортиров*|per page|pro seite|par page|showing all|showing 1";
 /// How much of the text on either side is an amount's label, in bytes.
 const LABEL_BYTES: usize = 32;
@@ -107,6 +109,12 @@ pub(super) fn announces_variants(line: &str) -> bool {
 /// `Free shipping` is not about the price.
 pub(super) fn says_no_price(line: &str) -> bool {
     short(line, 30).is_some_and(|line| mentions(&line, NO_PRICE) && !mentions(&line, OTHER_BEFORE))
+}
+
+pub(super) fn names_a_service_page(heading: &str) -> bool {
+    let heading = heading.to_lowercase();
+    mentions(&heading, REVIEW_FORM)
+        || (heading.split(' ').count() <= 4 && find_phrase(&heading, SERVICE_PAGES) == Some(0))
 }
 
 pub(super) fn arranges_a_list(line: &str) -> bool {
