@@ -113,6 +113,7 @@ pub fn read(bytes: &[u8], context: &Context, options: Options, rules: &Rules) ->
                 }
             }
         }
+        let is_only_by_rule = offers.is_empty() && !markup.is_identified;
         if offers.is_empty() && (markup.is_identified || rules.finds_price(&material)) {
             offers.push(Offer::default());
         }
@@ -121,6 +122,7 @@ pub fn read(bytes: &[u8], context: &Context, options: Options, rules: &Rules) ->
             add_visible_facts(&mut offers, &view, &page, options);
             offers = finish(offers, &page);
             result.problems.extend(rules.apply(&mut offers, &material));
+            offers.retain(|offer| offer.price.is_some() || !is_only_by_rule);
         }
     } else if offers.is_empty() && markup.is_identified {
         offers.push(Offer::default());

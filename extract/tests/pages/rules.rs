@@ -39,7 +39,7 @@ fn rules_make_an_offer_of_a_page_that_gave_none() {
 fn text_that_is_no_price_gives_none_and_is_reported() {
     for css in ["script#data", ".id", ".both", "h1", "body"] {
         let page = read(&with_price(css));
-        assert!(page.offers.iter().all(|offer| offer.price.is_none()) && page.problems.len() == 1, "{css}");
+        assert!(page.offers.is_empty() && page.problems.len() == 1, "{css}");
     }
     let old = Selectors::new(&[("item", "body"), ("name", "h1"), ("price", "script#data")]).unwrap();
     assert_eq!(selectors::extract(PAGE.as_bytes(), &at("https://shop.example/"), &old).unwrap(), []);

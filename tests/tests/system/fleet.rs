@@ -269,3 +269,16 @@ fn postgres_a_worker_whose_site_does_not_resolve_holds_up_no_other() {
     fleet.worker("crawl", std::slice::from_ref(&shop)).ends_well();
     assert_eq!(shop.paths(), ["/robots.txt", "/"]);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_an_inspection_and_two_crawls_give_each_product_once() {
+    let shop = crate::shops::copies::shop_with_categories();
+    let fleet = Fleet::new("shops", "shops", "");
+    assert!(fleet.run(&["inspect", "--allow-private", &shop.url("/")]).contains("Steel kettle, 61.50 EUR"));
+    for _ in 0..2 {
+        fleet.run(&["crawl", "--allow-private", &shop.url("/")]);
+    }
+    fleet.run(&["reextract"]);
+    assert_eq!(fleet.json(&["offers"]).len(), 5);
+}

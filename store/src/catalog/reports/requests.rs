@@ -93,12 +93,13 @@ impl Database {
         self.receipts_where("t.owner = $1 ORDER BY t.id DESC LIMIT $2", params![owner, count])
     }
 
-    /// What a site's latest run has spent.
+    /// What a site's latest run has spent. A request that never left cost nothing.
     pub fn spent_in_run(&self, owner: &str, run: u32) -> Result<Spent> {
         let text =
             "SELECT COUNT(*), COUNT(CASE WHEN kind IN ('page', 'feed', 'data', 'document') THEN 1 END),
                 CAST(COALESCE(SUM(bytes), 0) AS BIGINT)
-            FROM receipts WHERE owner = $1 AND id > COALESCE(
+            FROM receipts WHERE owner = $1 AND COALESCE(outcome, '') NOT IN ('no_connection', 'not_sent')
+            AND id > COALESCE(
                 (SELECT id FROM receipts WHERE owner = $1 AND run <> $2 ORDER BY id DESC LIMIT 1), 0)";
         let spent =
             |row: &Row<'_>| Ok(Spent { requests: row.get(0)?, pages: row.get(1)?, bytes: row.get(2)? });

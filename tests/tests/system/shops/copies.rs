@@ -13,10 +13,10 @@ fn ids(work: &Workdir) -> Vec<String> {
     work.json(&["offers"]).iter().map(|offer| offer["id"].to_string()).collect()
 }
 
-#[test]
-fn category_and_brand_parameters_cost_one_request_each() {
+/// Five products, each under two categories, and one under a brand too.
+pub fn shop_with_categories() -> Shop {
     let own = |number| format!("/index.php?route=product&product_id={number}");
-    let shop = Shop::start(move |hit| {
+    Shop::start(move |hit| {
         let list = |extra: &str| tiles(0..5, |number| own(number) + extra);
         let number = hit.path.split("product_id=").nth(1).and_then(|rest| rest[..1].parse().ok());
         match (hit.path.as_str(), number) {
@@ -26,12 +26,17 @@ fn category_and_brand_parameters_cost_one_request_each() {
             ("/brand", _) => page("Brand", "", &tiles([2], |number| own(number) + "&manufacturer_id=8")),
             (_, Some(number)) => {
                 let acting = "<a href='/?action=yith-woocompare-add-product'>Compare</a><a href=/reviews/add/>Review</a>";
-                product(number, &format!("<link rel=canonical href='{}'>", own(number)), acting)
+                let translation = format!("<link rel=alternate hreflang=de href=/de/{number}>");
+                product(number, &format!("<link rel=canonical href='{}'>{translation}", own(number)), acting)
             }
             _ => Reply::status(404),
         }
-    });
-    let work = Workdir::new("shops", "");
+    })
+}
+
+#[test]
+fn category_and_brand_parameters_cost_one_request_each() {
+    let (shop, work) = (shop_with_categories(), Workdir::new("shops", ""));
     work.crawl(&[&shop.url("/")]);
     assert_eq!(shelf(&work), every_product());
     assert!(work.json(&["offers"]).iter().all(|offer| offer["url"].to_string().matches('&').count() == 1));

@@ -1,6 +1,6 @@
 //! The `shops` preset, on shops that were not built for crawlers.
 
-mod copies;
+pub mod copies;
 mod repairs;
 mod sources;
 
