@@ -1,5 +1,10 @@
 # Shared by the CI scripts.
 
+step() {
+    printf '\n== %d:%02d  %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*"
+    "$@"
+}
+
 # Installs the Debian packages that are missing.
 need() {
     local missing=() package sudo=()
@@ -14,7 +19,8 @@ need() {
 
 # The release whose programs and data must keep working.
 release=5899780
-release_source=target/release-$release
+target_dir=${CARGO_TARGET_DIR:-target}
+release_source=$target_dir/release-$release
 
 # Runs a cargo command on that release's source. It shares the target folder, so dependencies are not
 # built again. A profile of their own keeps cargo from taking its crates for today's.
@@ -27,5 +33,5 @@ cargo_in_release() {
     for crate in mannerly{,-core,-embedded,-std,-extract,-store,-benches,-tests,-c}; do
         settings+=("--config=profile.dev.package.$crate."{opt-level=0,codegen-units=17})
     done
-    cargo "${settings[@]}" "$@" --locked --manifest-path "$release_source/Cargo.toml" --target-dir target
+    cargo "${settings[@]}" "$@" --locked --manifest-path "$release_source/Cargo.toml" --target-dir "$target_dir"
 }

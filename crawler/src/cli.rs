@@ -37,7 +37,7 @@ enum Command {
     Init(commands::init::Args),
     /// Say what a shop offers and needs, from a few requests
     Inspect(commands::inspect::Args),
-    /// Make one pass over the sites that are due now
+    /// Visit each site that is due, and then exit
     Crawl(commands::crawl::Args),
     /// Keep crawling on the policy's schedule
     Run(commands::run::Args),
@@ -47,9 +47,9 @@ enum Command {
     Compare(commands::compare::Args),
     /// Print every request made, and why it was allowed
     Receipts(commands::receipts::Args),
-    /// Print each site's standing, budget left and next visit
+    /// Print each site's state, any problem, its budget left and its next visit
     Status(commands::status::Args),
-    /// Show why a site is held, and lift the hold; or answer shop owners
+    /// Show what awaits your decision, such as a shop that refused us, and answer it
     Review(commands::review::Args),
     /// Stop all requests to a site, and withdraw its offers
     OptOut(commands::opt::OutArgs),
@@ -67,9 +67,9 @@ enum Command {
     Export(commands::export::Args),
     /// Serve the operator's console
     Serve(commands::serve::Args),
-    /// Show the policy in force, print its path register, or export it for a device
+    /// Check the policy, list each site's permitted paths, or export it for a device
     Policy(commands::policy::Args),
-    /// Say whether the clock is trusted, or trust it again
+    /// Say whether this machine's clock is trusted, or say that it is right
     Clock(commands::clock::Args),
     /// Write the bot's public page as HTML
     Page(commands::page::Args),
