@@ -1,8 +1,6 @@
 //! The statements on `leases`. Safety rests on the fence and `busy_until` alone; whether a holder is
 //! alive only decides when another worker may have its turn.
 
-use std::time::Duration;
-
 use super::membership;
 use crate::sql::postgres::{NOW, UNSYNCED};
 use crate::sql::{Result, Sql, params};
@@ -15,10 +13,18 @@ pub(super) const NO_FENCE: i64 = 0;
 
 /// The rows named by `$1` and `$2`, which [`lists`] gives, if the worker `$3` still has them. The
 /// fence alone would not tell, because a crash can undo a taking and let its number be used again.
-const LISTED: &str = "holder = $3 AND (name, fence) IN (
-    SELECT * FROM unnest(string_to_array($1, chr(10)), CAST(string_to_array($2, ' ') AS BIGINT[])))";
+pub(super) const LISTED: &str = "name = ANY (string_to_array($1, chr(10))) AND holder = $3
+    AND fence = (CAST(string_to_array($2, ' ') AS BIGINT[]))[array_position(string_to_array($1, chr(10)), name)]";
 
-fn lists(leases: &[Fenced]) -> (String, String) {
+/// Whether a row is the lease of a block or of the pace across all sites, as SQL.
+pub(super) const PACE: &str = "(name LIKE 'block:%' OR name = 'pace:all')";
+
+/// The same for a name. Such a lease is taken for one request at a time.
+pub(super) fn is_pace(name: &str) -> bool {
+    name.starts_with("block:") || name == "pace:all"
+}
+
+pub(super) fn lists(leases: &[Fenced]) -> (String, String) {
     let (names, fences): (Vec<_>, Vec<_>) =
         leases.iter().map(|(name, fence)| (name.as_str(), fence.to_string())).unzip();
     (names.join("\n"), fences.join(" "))
@@ -56,10 +62,10 @@ pub(super) fn take(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<Option
 }
 
 /// Synced, or a crash could leave the lease with a live worker that thinks it has none.
-pub(super) fn release(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<u64> {
+pub(super) fn release(sql: &mut Sql<'_>, names: &[&str], worker: &str) -> Result<u64> {
     sql.execute(
-        "UPDATE leases SET held = 0 WHERE name = $1 AND holder = $2 AND held = 1",
-        params![name, worker],
+        "UPDATE leases SET held = 0 WHERE name = ANY (string_to_array($1, chr(10))) AND holder = $2 AND held = 1",
+        params![names.join("\n"), worker],
     )
 }
 
@@ -67,24 +73,4 @@ pub(super) fn release(sql: &mut Sql<'_>, name: &str, worker: &str) -> Result<u64
 pub(super) fn pin(sql: &mut Sql<'_>, (name, fence): &Fenced, worker: &str) -> Result<bool> {
     let text = "SELECT fence = $2 AND holder = $3 FROM leases WHERE name = $1 FOR UPDATE";
     Ok(sql.query_one(text, params![name, fence, worker], |row| row.get(0))?.unwrap_or(*fence == NO_FENCE))
-}
-
-/// Keeps other workers from all of the leases for a time, unless one has already changed hands.
-pub(super) fn occupy(sql: &mut Sql<'_>, leases: &[Fenced], time: Duration, worker: &str) -> Result<bool> {
-    let text = format!(
-        "WITH ours AS (SELECT name FROM leases WHERE {LISTED} ORDER BY name FOR UPDATE)
-         UPDATE leases SET busy_until = GREATEST(busy_until, {NOW} + $5)
-         WHERE name IN (SELECT name FROM ours) AND (SELECT COUNT(*) FROM ours) = $4
-         AND EXISTS (SELECT FROM workers WHERE id = $3)"
-    );
-    let ((names, fences), count) = (lists(leases), leases.len() as u64);
-    let time = u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
-    Ok(sql.execute(&text, params![names, fences, worker, count, time])? == count)
-}
-
-/// Leaves its transaction unsynced: undone, the request only looks as if it were still under way.
-pub(super) fn vacate(sql: &mut Sql<'_>, leases: &[Fenced], worker: &str) -> Result<u64> {
-    let (names, fences) = lists(leases);
-    let text = format!("WITH idle AS (UPDATE leases SET busy_until = 0 WHERE {LISTED}) SELECT {UNSYNCED}");
-    sql.execute(&text, params![names, fences, worker])
 }

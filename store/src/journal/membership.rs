@@ -1,14 +1,15 @@
 //! A worker's row in `workers`, and the heartbeat that keeps all its leases alive.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use mannerly_std::PolicyFile;
 
-use super::fingerprint;
+use super::{fingerprint, leases};
 use crate::Error;
 use crate::sql::postgres::{NOW, Postgres, SETUP_LOCK, unique_name};
 use crate::sql::{Mode, Result, Sql, params};
@@ -27,6 +28,7 @@ pub(super) struct Membership {
     pub(super) id: String,
     /// The latest stretch in which no other worker can have taken this one for dead.
     alive: Arc<Mutex<Range<Instant>>>,
+    released: Arc<Mutex<HashSet<String>>>,
     heartbeat: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
@@ -38,23 +40,42 @@ impl Membership {
         server.transact(Mode::Fleet, |sql| enrol(sql, &id, &policy, lease.as_secs() * 1000))?;
         let (stop, stopped) = mpsc::channel();
         let (server, worker, stretch) = (server.dedicated(), id.clone(), Arc::clone(&alive));
-        let beat = format!("UPDATE workers SET seen_at = {NOW} WHERE id = $1");
+        let released = Arc::<Mutex<HashSet<String>>>::default();
+        let unsynced = Arc::clone(&released);
         // A failed beat or farewell only lets the leases run out, which is safe.
         let thread = thread::Builder::new().name("heartbeat".into()).spawn(move || {
             while stopped.recv_timeout(lease / BEATS_PER_LEASE) == Err(RecvTimeoutError::Timeout) {
                 let sent = Instant::now();
-                if let Ok(1) = server.once(|sql| sql.execute(&beat, params![worker])) {
+                if let Ok(1) = server.once(|sql| beat(sql, &unsynced, &worker)) {
                     extend(&stretch, sent, lease);
                 }
             }
             let _ = server.once(|sql| sql.execute("DELETE FROM workers WHERE id = $1", params![worker]));
         })?;
-        Ok(Self { id, alive, heartbeat: Some((stop, thread)) })
+        Ok(Self { id, alive, released, heartbeat: Some((stop, thread)) })
+    }
+
+    /// The leases that were released without a sync. The heartbeat releases them again, or a crash of the
+    /// server could leave them with a live worker that thinks it has none.
+    pub(super) fn released(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.released.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn has_been_alive_since(&self, then: Instant) -> bool {
         self.alive.lock().is_ok_and(|alive| alive.start <= then && Instant::now() < alive.end)
     }
+}
+
+/// The beat comes last, so that its sync covers every release before it. The lock keeps the worker from
+/// taking one of those leases again meanwhile.
+fn beat(sql: &mut Sql<'_>, released: &Mutex<HashSet<String>>, worker: &str) -> Result<u64> {
+    let mut released = released.lock().unwrap_or_else(PoisonError::into_inner);
+    if !released.is_empty() {
+        leases::release(sql, &released.iter().map(String::as_str).collect::<Vec<_>>(), worker)?;
+    }
+    let beats = sql.execute(&format!("UPDATE workers SET seen_at = {NOW} WHERE id = $1"), params![worker])?;
+    released.clear();
+    Ok(beats)
 }
 
 /// Counts on only half of the lease, because the database's clock is not ours.

@@ -2,6 +2,7 @@
 
 mod alone;
 mod fingerprint;
+mod grants;
 mod leases;
 mod membership;
 mod statements;

@@ -53,7 +53,7 @@ pub(super) fn orders(sql: &mut Sql<'_>, site: &str) -> Result<Orders> {
 }
 
 /// A URL, or the start and a checksum of a longer one than can be indexed.
-fn history_key(url: &str) -> Cow<'_, str> {
+pub(super) fn history_key(url: &str) -> Cow<'_, str> {
     if url.len() <= LONGEST_KEY {
         return url.into();
     }
@@ -103,6 +103,11 @@ pub(super) fn answered(sql: &mut Sql<'_>, receipt: u64, answer: &Answered<'_>) -
         "UPDATE receipts SET ended_at = $2, status = $3, bytes = $4, outcome = $5 WHERE id = $1",
         params![receipt, answer.unix_ms, answer.status, answer.bytes, answer.outcome],
     )?;
+    details(sql, receipt, answer)
+}
+
+/// What only some answers leave besides their receipt.
+pub(super) fn details(sql: &mut Sql<'_>, receipt: u64, answer: &Answered<'_>) -> Result<()> {
     if let Some((url, history)) = answer.history {
         set_history(sql, url, history)?;
     }

@@ -8,8 +8,9 @@ use mannerly_core::History;
 use mannerly_std::PolicyFile;
 use mannerly_std::journal::{Answered, Journal, Lease, Orders, Sending};
 
+use super::grants;
 use super::leases::{self, Fenced, NO_FENCE};
-use super::membership::{self, Membership};
+use super::membership::Membership;
 use super::statements;
 use crate::sql::postgres::{NOW, Postgres};
 use crate::sql::{Mode, Result, params};
@@ -24,6 +25,8 @@ pub(crate) struct Worker {
     confirmed: HashMap<String, Instant>,
     /// The leases of each unanswered receipt.
     under_way: HashMap<u64, Vec<Fenced>>,
+    /// How many receipts it has tried to store.
+    requests: u64,
 }
 
 impl Worker {
@@ -37,6 +40,7 @@ impl Worker {
             fences: HashMap::new(),
             confirmed: HashMap::new(),
             under_way: HashMap::new(),
+            requests: 0,
         })
     }
 
@@ -85,14 +89,10 @@ impl Journal for Worker {
         let mut held: Vec<_> = request.leases.iter().map(|name| self.fenced(name)).collect();
         held.sort_unstable();
         held.dedup();
-        let worker = &self.membership.id;
-        let receipt = self.server.transact(Mode::Fleet, |sql| {
-            if leases::occupy(sql, &held, request.deadline, worker)? {
-                statements::sending(sql, request).map(Some)
-            } else {
-                membership::require(sql, worker).map(|()| None)
-            }
-        })?;
+        self.requests += 1;
+        let (worker, serial) = (&self.membership.id, self.requests);
+        let receipt =
+            self.server.transact(Mode::Single, |sql| grants::sending(sql, request, &held, worker, serial))?;
         match receipt {
             Some(receipt) => drop(self.under_way.insert(receipt, held)),
             None => self.confirmed.clear(),
@@ -103,16 +103,23 @@ impl Journal for Worker {
     fn answered(&mut self, receipt: u64, answer: &Answered<'_>) -> io::Result<()> {
         let mut idle = self.under_way.remove(&receipt).unwrap_or_default();
         idle.retain(|lease| !self.under_way.values().any(|leases| leases.contains(lease)));
-        Ok(self.server.transact(Mode::Fleet, |sql| {
-            leases::vacate(sql, &idle, &self.membership.id)?;
-            statements::answered(sql, receipt, answer)
-        })?)
+        let has_details = answer.history.is_some() || answer.robots.is_some() || answer.evidence.is_some();
+        self.server.transact(if has_details { Mode::Fleet } else { Mode::Single }, |sql| {
+            grants::answered(sql, receipt, answer, &idle, &self.membership.id)?;
+            statements::details(sql, receipt, answer)
+        })?;
+        for (name, _) in idle.into_iter().filter(|(name, _)| leases::is_pace(name)) {
+            self.confirmed.remove(&name);
+            self.membership.released().insert(name);
+        }
+        Ok(())
     }
 
     fn lease(&mut self, name: &str) -> io::Result<Lease> {
         if self.confirmed.get(name).is_some_and(|then| self.membership.has_been_alive_since(*then)) {
             return Ok(Lease::Kept);
         }
+        self.membership.released().remove(name);
         let asked = Instant::now();
         let fence = self.server.transact(Mode::Single, |sql| leases::take(sql, name, &self.membership.id))?;
         self.confirmed.extend(fence.map(|_| (name.to_owned(), asked)));
@@ -126,7 +133,9 @@ impl Journal for Worker {
     /// `busy_until` keeps other workers away while a request is under way.
     fn release(&mut self, name: &str) -> io::Result<()> {
         self.confirmed.remove(name);
-        self.server.transact(Mode::Single, |sql| leases::release(sql, name, &self.membership.id))?;
+        if !self.membership.released().contains(name) {
+            self.server.transact(Mode::Single, |sql| leases::release(sql, &[name], &self.membership.id))?;
+        }
         Ok(())
     }
 }

@@ -80,6 +80,33 @@ fn postgres_a_lease_changes_hands_only_when_its_requests_are_answered() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn postgres_an_answer_releases_the_block_even_if_a_crash_undoes_it() {
+    let place = Place::server();
+    let url = format!("{}&lease=12", place.url());
+    let (mut one, mut other) =
+        (Database::connect(&url).unwrap().journal(&policy("")).unwrap(), place.journal());
+    let held = || place.rows("SELECT name FROM leases WHERE held = 1 ORDER BY name");
+    let beat = || place.rows("SELECT seen_at FROM workers WHERE lease_ms = 12000");
+    // A beat between the answer and its undoing would have made the release durable, so that try is void.
+    loop {
+        let before = beat();
+        for name in [SITE, "block:1"] {
+            one.lease(name).unwrap();
+        }
+        let receipt = send(&mut *one, &[SITE, "block:1"], HOUR).unwrap();
+        one.answered(receipt, &Answered::new("ok")).unwrap();
+        assert_eq!(held(), [SITE]);
+        place.rows("UPDATE leases SET held = 1 RETURNING name");
+        if beat() == before {
+            break;
+        }
+    }
+    wait_until("the block is released again", || held() == [SITE]);
+    assert_eq!(other.lease("block:1").unwrap(), Lease::Taken);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn postgres_a_silent_worker_is_replaced_and_fenced_off() {
     let place = Place::server();
     let ((relay, mut silent), mut other) = (relayed(&place), place.journal());

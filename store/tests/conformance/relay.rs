@@ -49,7 +49,9 @@ fn forward(mut client: TcpStream, mut server: TcpStream, fault: &Mutex<Fault>) {
     while let Ok(length @ 1..) = client.read(&mut buffer) {
         let message = &buffer[..length];
         let mut fault = fault.lock().unwrap();
-        match (*fault, message.ends_with(b"COMMIT\0")) {
+        // A receipt is one statement, which commits by itself and has its URL as a parameter.
+        let is_commit = message.ends_with(b"COMMIT\0") || message.windows(8).any(|text| text == b"https://");
+        match (*fault, is_commit) {
             (Fault::Down, _) => break,
             (Fault::LoseCommit | Fault::LoseAnswer, true) => {
                 client.shutdown(Shutdown::Both).unwrap();

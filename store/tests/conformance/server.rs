@@ -73,6 +73,14 @@ fn postgres_a_write_happens_once_wherever_its_connection_breaks() {
         receipts.push(journal.sending(&request("https://shop.example/")).unwrap().unwrap().to_string());
         assert_eq!(relay.set(Fault::None), Fault::None, "the fault did not happen");
         assert_eq!(place.rows("SELECT id FROM receipts ORDER BY id"), receipts);
+
+        let mut answer = Answered::new("broken");
+        answer.evidence = Some("an answer with details takes a transaction");
+        relay.set(fault);
+        journal.answered(receipts.last().unwrap().parse().unwrap(), &answer).unwrap();
+        assert_eq!(relay.set(Fault::None), Fault::None, "the fault did not happen");
+        let total = place.rows("SELECT CAST(SUM(requests) AS BIGINT) FROM request_totals");
+        assert_eq!(total, [receipts.len().to_string()]);
     }
 }
 
