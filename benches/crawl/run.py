@@ -1,6 +1,6 @@
 """Measures a whole crawl's CPU time and peak memory on loopback shops, beside Scrapy's.
 
-Needs Linux, GNU time and Scrapy. Exits with 1 if a crawler misses a price or gets one wrong.
+Needs Linux, GNU time, openssl and Scrapy. Exits with 1 if a crawler misses a price or gets one wrong.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from shops import Shops
+from shops import Shops, certify
 
 GAP_MS = 100
 POLICY = f"""
@@ -38,7 +38,8 @@ class Bench:
         """Each site is the body of a [[site]] table."""
         policy = self._folder / "mannerly.toml"
         policy.write_text(POLICY + "".join(f"[[site]]\n{site}\n" for site in sites))
-        cost = self._measure(f"mannerly, {name}", [self._binary, "crawl", "--allow-private", "--data", name])
+        options = ["--allow-private", "--ca-file", "ca.pem", "--data", name]
+        cost = self._measure(f"mannerly, {name}", [self._binary, "crawl", *options])
         offers = [self._binary, "offers", "--format", "jsonl", "--data", name]
         check(subprocess.check_output(offers, cwd=self._folder), prices)
         return cost
@@ -64,14 +65,15 @@ class Bench:
     def _measure(self, name: str, command: list[str | Path]) -> Cost:
         # A child of this process would inherit its peak memory, so the small `time` stands between.
         timed = ["time", "--format=%U %S %M %e", "--output=cost", *command]
-        self._shops.requests = 0
+        self._shops.requests = self._shops.connections = 0
         done = subprocess.run(timed, cwd=self._folder, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{name} failed:\n{done.stderr}")
         user, system, peak_kib, wall = map(float, (self._folder / "cost").read_text().split())
         cost = Cost(user + system, peak_kib / 1024)
         figures = f"{cost.cpu_seconds:7.2f} s CPU {cost.peak_mib:7.1f} MiB {wall:7.1f} s in all"
-        print(f"{name:34}{figures} {self._shops.requests:7} requests", flush=True)
+        traffic = f"{self._shops.requests:7} requests on {self._shops.connections} connections"
+        print(f"{name:40}{figures} {traffic}", flush=True)
         return cost
 
 
@@ -86,13 +88,13 @@ def median_of(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(median, zip(*costs, strict=True)))
 
 
-def compare(bench: Bench, shops: int, rounds: int) -> None:
+def compare(bench: Bench, scheme: str, shops: int, rounds: int) -> None:
     """The two take turns, so that a busy spell of the machine falls on both."""
-    names = [f"{shops} shops, round {number + 1}" for number in range(rounds)]
+    names = [f"{shops} shops, {scheme}, round {number + 1}" for number in range(rounds)]
     pairs = [(bench.mannerly_on_pages(name, shops), bench.scrapy_on_pages(name, shops)) for name in names]
     ours, theirs = map(median_of, zip(*pairs, strict=True))
     for name, cost in [("mannerly", ours), ("Scrapy", theirs)]:
-        print(f"{name + ', median':34}{cost.cpu_seconds:7.2f} s CPU {cost.peak_mib:7.1f} MiB")
+        print(f"{name + ', median':40}{cost.cpu_seconds:7.2f} s CPU {cost.peak_mib:7.1f} MiB")
     cpu, memory = ours.cpu_seconds / theirs.cpu_seconds, ours.peak_mib / theirs.peak_mib
     shares = [our.cpu_seconds / their.cpu_seconds for our, their in pairs]
     print(f"mannerly takes {cpu:.3f} of Scrapy's CPU time and {memory:.3f} of its peak memory")
@@ -109,10 +111,15 @@ def main() -> None:
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
+        tls = certify(max(options.shops, 1), Path(folder))
         shops = Shops(max(options.shops, options.many_shops, 1), Path(folder, "feed.xml"))
         bench = Bench(options.binary.resolve(), shops, Path(folder))
         if options.shops:
-            compare(bench, options.shops, options.rounds)
+            compare(bench, "HTTP", options.shops, options.rounds)
+            secure = Bench(
+                options.binary.resolve(), Shops(options.shops, Path(folder, "feed.xml"), tls), Path(folder)
+            )
+            compare(secure, "HTTPS", options.shops, options.rounds)
         if options.many_shops:
             bench.mannerly_on_pages(f"{options.many_shops} shops alone", options.many_shops)
         if options.feed_mb:

@@ -3,8 +3,11 @@
 import asyncio
 import json
 import resource
+import ssl
+import subprocess
 import threading
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -48,15 +51,32 @@ def feed_items(origin: str) -> Iterator[str]:
         )
 
 
+def address(shop: int) -> str:
+    return f"127.{1 + shop // 256}.{shop % 256}.1"
+
+
+def certify(shops: int, folder: Path) -> ssl.SSLContext:
+    """Makes an authority in the folder's ca.pem, and one certificate from it for all shops."""
+    names = ",".join(f"IP:{address(shop)}" for shop in range(shops))
+    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
+    for name, options in [("ca", []), ("shops", [*signed, "-addext", f"subjectAltName={names}"])]:
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
+        command = ["openssl", "req", "-x509", *key, "-subj", f"/CN={name}", "-out", f"{name}.pem", *options]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "shops.pem", folder / "shops.key")
+    return context
+
+
 class Shops:
     """Serves from a thread until the process ends."""
 
-    def __init__(self, shops: int, feed: Path) -> None:
+    def __init__(self, shops: int, feed: Path, tls: ssl.SSLContext | None = None) -> None:
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-        self.requests = 0
+        self.requests = self.connections = 0
         self.origins: list[str] = []
-        self._feed = feed
+        self._feed, self._tls = feed, tls
         self._servers: list[asyncio.Server] = []
         loop = asyncio.new_event_loop()
         for shop in range(shops):
@@ -81,12 +101,13 @@ class Shops:
         return prices
 
     async def _open(self, shop: int) -> None:
-        address = f"127.{1 + shop // 256}.{shop % 256}.1"
-        server = await asyncio.start_server(lambda *streams: self._visit(shop, *streams), address, 0)
+        host, scheme = address(shop), "https" if self._tls else "http"
+        server = await asyncio.start_server(partial(self._visit, shop), host, 0, ssl=self._tls)
         self._servers.append(server)
-        self.origins.append(f"http://{address}:{server.sockets[0].getsockname()[1]}")
+        self.origins.append(f"{scheme}://{host}:{server.sockets[0].getsockname()[1]}")
 
     async def _visit(self, shop: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.connections += 1
         try:
             while True:
                 path = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()
@@ -95,7 +116,7 @@ class Shops:
                 head = f"HTTP/1.1 {status}\r\nContent-Type: {media}\r\nContent-Length: {len(body)}\r\n\r\n"
                 writer.write(head.encode() + body)
                 await writer.drain()
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except (asyncio.IncompleteReadError, ConnectionError, ssl.SSLError):
             writer.close()
 
     def _answer(self, shop: int, path: str) -> tuple[str, str, bytes]:

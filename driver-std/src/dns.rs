@@ -23,9 +23,11 @@ impl Dns {
     pub fn new(pinned: &[(String, IpAddr)]) -> Self {
         let mut dns = Self::default();
         for (host, address) in pinned {
-            let host =
-                url::Host::parse(host.trim_end_matches('.')).map_or(host.clone(), |host| host.to_string());
-            dns.pinned.entry(host).or_default().push(*address);
+            let parsed = url::Host::parse(host.trim_end_matches('.'));
+            dns.pinned
+                .entry(parsed.map_or(host.clone(), |host| host.to_string()))
+                .or_default()
+                .push(*address);
         }
         dns
     }

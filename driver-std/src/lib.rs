@@ -18,6 +18,7 @@ mod dns;
 mod error;
 mod fetch;
 mod hash_store;
+mod idle;
 pub mod journal;
 mod keeper;
 mod options;

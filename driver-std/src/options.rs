@@ -28,14 +28,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            allow_private: false,
-            resolve: Vec::new(),
-            ca_file: None,
-            spool_dir: None,
-            patience: Duration::from_secs(300),
-            journal: None,
-            simulated_clock: None,
-        }
+        let (resolve, ca_file, spool_dir, journal, simulated_clock) = Default::default();
+        let patience = Duration::from_mins(5);
+        Self { allow_private: false, resolve, ca_file, spool_dir, patience, journal, simulated_clock }
     }
 }

@@ -18,7 +18,7 @@ pub struct Response {
     pub(crate) url: String,
     pub(crate) outcome: Outcome,
     pub(crate) receipt: u64,
-    pub(crate) rule: String,
+    pub(crate) rule: Cow<'static, str>,
     pub(crate) received: Received,
 }
 

@@ -2,119 +2,163 @@
 
 use std::io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
 use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::{IpAddr, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use ureq::config::Config;
-use ureq::http::Uri;
+use rustls::{ClientConfig, ClientConnection, Stream};
 use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
-use ureq::unversioned::transport::{
-    Buffers, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, RustlsConnector, Transport,
-};
+use ureq::unversioned::transport::{self, Buffers, ConnectionDetails, Connector, LazyBuffers, NextTimeout};
+use ureq::{config::Config, http::Uri};
+use url::Url;
 
 use crate::locked;
 
 /// How long a read blocks before it looks at the deadline and the stop flag.
 const READ_SLICE: Duration = Duration::from_millis(200);
-
 /// How long an answer may still take after a stop. The revisit rules do not let a lost one be asked again.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// How far a request has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stage {
-    /// The TLS handshake included, so no byte of the request is written.
-    Connecting,
-    Sending,
-    Answered,
-}
-
-/// The terms of one connection.
+/// What one request may use of a connection.
 #[derive(Debug, Clone)]
-pub(crate) struct Dial {
-    pub address: SocketAddr,
-    pub send_by: Instant,
-    pub deadline: Instant,
+pub(crate) struct Allowance {
+    /// A process that was frozen must not send on a permit whose window or lease has run out.
+    pub until: Instant,
+    /// Takes the place of `until` once the request is written.
+    pub deadline: Option<Instant>,
     /// Counts heads, chunk framing and TLS records too, none of which the body's reader sees.
     pub raw_bytes: u64,
-    pub stage: Arc<Mutex<Stage>>,
     pub stopped: Arc<AtomicBool>,
-    /// Shared between connections, because it caches the parsed trust roots.
-    pub tls: Arc<RustlsConnector>,
 }
 
-impl Resolver for Dial {
-    fn resolve(&self, _: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
-        let mut addresses = self.empty();
-        addresses.push(self.address);
-        Ok(addresses)
+#[derive(Debug)]
+struct Socket(TcpStream, Allowance);
+
+impl Read for Socket {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(stream, terms) = self;
+        loop {
+            if terms.stopped.load(Ordering::Relaxed) {
+                terms.until = terms.until.min(Instant::now() + GRACE);
+            }
+            left(terms.until)?;
+            match stream.read(buffer) {
+                Ok(amount) => {
+                    let excess = || io::Error::other("far more framing than content");
+                    terms.raw_bytes = terms.raw_bytes.checked_sub(amount as u64).ok_or_else(excess)?;
+                    return Ok(amount);
+                }
+                Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => {}
+                Err(error) => return Err(error),
+            }
+        }
     }
 }
 
-impl Connector for Dial {
-    type Out = Box<dyn Transport>;
+impl Write for Socket {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.set_write_timeout(Some(left(self.1.until)?))?;
+        self.0.write(bytes)
+    }
 
-    fn connect(&self, details: &ConnectionDetails, _: Option<()>) -> Result<Option<Self::Out>, ureq::Error> {
-        let stream = TcpStream::connect_timeout(&self.address, left(self.send_by)?)?;
-        stream.set_read_timeout(Some(READ_SLICE))?;
-        if details.needs_tls() {
-            stream.set_nodelay(true)?;
-        }
-        let buffers =
-            LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
-        let secured = self.tls.connect(details, Some(Socket { stream, buffers, dial: self.clone() }))?;
-        left(self.send_by)?;
-        *locked(&self.stage) = Stage::Sending;
-        Ok(secured.map(Either::boxed))
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A handle on a connection. It is also ureq's resolver and connector, so ureq neither looks up nor dials.
+#[derive(Debug, Clone)]
+pub(crate) struct Connection(Arc<Mutex<State>>);
+
+#[derive(Debug)]
+struct State {
+    socket: Socket,
+    tls: Option<ClientConnection>,
+    is_reusable: bool,
+}
+
+impl Connection {
+    /// Includes the TLS handshake, so no byte of a request is written before this succeeds.
+    pub fn open(url: &Url, to: IpAddr, tls: &Arc<ClientConfig>, allowance: Allowance) -> io::Result<Self> {
+        let address = (to, url.port_or_known_default().unwrap_or_default()).into();
+        let mut socket = Socket(TcpStream::connect_timeout(&address, left(allowance.until)?)?, allowance);
+        socket.0.set_read_timeout(Some(READ_SLICE))?;
+        let handshake = || {
+            let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned();
+            let name = host.try_into().map_err(io::Error::other)?;
+            let mut tls = ClientConnection::new(tls.clone(), name).map_err(io::Error::other)?;
+            socket.0.set_nodelay(true)?;
+            tls.complete_io(&mut socket).map(|_| tls)
+        };
+        let tls = (url.scheme() == "https").then(handshake).transpose()?;
+        left(socket.1.until).map(|_| Self(Arc::new(Mutex::new(State { socket, tls, is_reusable: false }))))
+    }
+
+    /// Whether the last answer was read to its end, and lets another request follow.
+    pub fn is_reusable(&self) -> bool {
+        locked(&self.0).is_reusable
+    }
+
+    /// Readies it for another request. Fails if the server has closed it or sent anything, or time is up.
+    pub fn renew(&self, allowance: &Allowance) -> bool {
+        let State { socket, tls, is_reusable } = &mut *locked(&self.0);
+        (socket.1, *is_reusable) = (allowance.clone(), false);
+        let peeked = socket.0.set_nonblocking(true).and_then(|()| socket.0.peek(&mut [0]));
+        peeked.is_err_and(|error| error.kind() == WouldBlock)
+            && socket.0.set_nonblocking(false).and(left(allowance.until)).is_ok()
+            && tls.as_ref().is_none_or(|tls| tls.wants_read())
+    }
+}
+
+impl Resolver for Connection {
+    fn resolve(&self, _: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        Ok(self.empty())
+    }
+}
+
+impl Connector for Connection {
+    type Out = Buffered;
+
+    fn connect(&self, to: &ConnectionDetails, _: Option<()>) -> Result<Option<Buffered>, ureq::Error> {
+        let buffers = LazyBuffers::new(to.config.input_buffer_size(), to.config.output_buffer_size());
+        Ok(Some(Buffered(self.0.clone(), buffers)))
     }
 }
 
 #[derive(Debug)]
-struct Socket {
-    stream: TcpStream,
-    buffers: LazyBuffers,
-    dial: Dial,
-}
+pub(crate) struct Buffered(Arc<Mutex<State>>, LazyBuffers);
 
-impl Transport for Socket {
+impl transport::Transport for Buffered {
     fn buffers(&mut self) -> &mut dyn Buffers {
-        &mut self.buffers
+        &mut self.1
     }
 
     fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), ureq::Error> {
-        // A process that was frozen must not send on a permit whose window or lease has run out.
-        let is_answered = *locked(&self.dial.stage) == Stage::Answered;
-        let until = if is_answered { self.dial.deadline } else { self.dial.send_by };
-        self.stream.set_write_timeout(Some(left(until)?))?;
-        Ok(self.stream.write_all(&self.buffers.output()[..amount])?)
+        let (State { socket, tls, .. }, bytes) = (&mut *locked(&self.0), &self.1.output()[..amount]);
+        let Some(tls) = tls else { return Ok(socket.write_all(bytes)?) };
+        // Without the flush, rustls would hide a failed write and try it again later.
+        let mut stream = Stream::new(tls, socket);
+        Ok(stream.write_all(bytes).and_then(|()| stream.flush())?)
     }
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
-        loop {
-            if self.dial.stopped.load(Ordering::Relaxed) {
-                self.dial.deadline = self.dial.deadline.min(Instant::now() + GRACE);
-            }
-            let is_connecting = *locked(&self.dial.stage) == Stage::Connecting;
-            left(if is_connecting { self.dial.send_by.min(self.dial.deadline) } else { self.dial.deadline })?;
-            match self.stream.read(self.buffers.input_append_buf()) {
-                Ok(amount) => {
-                    let left = self.dial.raw_bytes.checked_sub(amount as u64);
-                    self.dial.raw_bytes =
-                        left.ok_or_else(|| io::Error::other("far more framing than content"))?;
-                    self.buffers.input_appended(amount);
-                    return Ok(amount > 0);
-                }
-                Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
+        let (State { socket, tls, .. }, buffer) = (&mut *locked(&self.0), self.1.input_append_buf());
+        socket.1.until = socket.1.deadline.take().unwrap_or(socket.1.until);
+        let amount =
+            if let Some(tls) = tls { Stream::new(tls, socket).read(buffer) } else { socket.read(buffer) }?;
+        self.1.input_appended(amount);
+        Ok(amount > 0)
     }
 
-    /// Never pooled: the next request may be charged to another address.
+    /// ureq asks this only of a connection that it would pool. Its own pool ignores the address.
     fn is_open(&mut self) -> bool {
+        locked(&self.0).is_reusable = true;
         false
+    }
+
+    fn is_tls(&self) -> bool {
+        locked(&self.0).tls.is_some()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::io::{self, Read};
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -10,74 +9,81 @@ use std::time::{Duration, Instant};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use mannerly_core::Flow;
-use ureq::Agent;
-use ureq::config::Config;
-use ureq::tls::{PemItem, RootCerts, TlsConfig};
-use ureq::unversioned::transport::RustlsConnector;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use rustls::{ClientConfig, RootCertStore};
+use ureq::{Agent, config::Config};
 
+use crate::idle::{Idle, Route};
 use crate::response::Received;
-use crate::socket::{Dial, Stage};
+use crate::socket::{Allowance, Connection};
 use crate::{End, Error, Exchange, Keeper, Options, locked};
 
+/// rustls counts eight for each server, so this serves the 1,024 sites that are crawled at once.
+const TLS_SESSIONS: usize = 8 * 1024;
 const HEAD_BYTES: usize = 64 * 1024;
 /// Keeps `Instant` arithmetic in range when a policy sets no deadline.
 const LONGEST_DEADLINE: Duration = Duration::from_hours(24 * 365);
 
 pub(crate) struct Transport {
     config: Config,
-    tls: Arc<RustlsConnector>,
+    tls: Arc<ClientConfig>,
+    idle: Arc<Mutex<Idle>>,
     spool_dir: PathBuf,
     pub stopped: Arc<AtomicBool>,
 }
 
 impl Transport {
     pub fn new(user_agent: &str, options: &Options) -> Result<Self, Error> {
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but cross-compiles easily for a Pi"
-        )]
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .root_certs(options.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), read_authorities)?);
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but cross-compiles for a Pi")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mozilla = || Ok(webpki_roots::TLS_SERVER_ROOTS.iter().cloned().collect());
+        let mut tls = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .map_err(|error| Error::Setup(error.to_string()))?
+            .with_root_certificates(options.ca_file.as_deref().map_or_else(mozilla, read_authorities)?)
+            .with_no_client_auth();
+        tls.resumption = rustls::client::Resumption::in_memory_sessions(TLS_SESSIONS);
         let config = Config::builder()
             // The gate decides about every hop, and needs the headers of every refusal.
             .max_redirects(0)
             .http_status_as_error(false)
             .proxy(None)
-            .max_idle_connections(0)
             .user_agent(user_agent)
             .accept_encoding("gzip")
             .max_response_header_size(HEAD_BYTES)
             .input_buffer_size(HEAD_BYTES + 1024)
             .output_buffer_size(16 * 1024)
-            .tls_config(tls.build())
             .build();
         let spool_dir = options.spool_dir.clone().unwrap_or_else(std::env::temp_dir);
-        Ok(Self { config, tls: Arc::default(), spool_dir, stopped: Arc::default() })
+        Ok(Self { config, tls: Arc::new(tls), idle: Arc::default(), spool_dir, stopped: Arc::default() })
     }
 
-    /// The connection is closed when this returns. An error is the temporary file's.
+    /// Sends the request once, on whichever connection. An error is the temporary file's.
     pub fn send(&self, keeper: &Keeper, exchange: &mut Exchange, received: &mut Received) -> io::Result<End> {
-        let (now, stage) = (Instant::now(), Arc::new(Mutex::new(Stage::Connecting)));
-        let dial = Dial {
-            address: SocketAddr::new(exchange.address(), exchange.port()),
-            send_by: now + exchange.send_within(),
-            deadline: now + exchange.time_left().min(LONGEST_DEADLINE),
-            raw_bytes: exchange.byte_allowance().saturating_mul(2).saturating_add(4 * HEAD_BYTES as u64),
-            stage: stage.clone(),
-            stopped: self.stopped.clone(),
-            tls: self.tls.clone(),
+        let route = (exchange.url.origin(), exchange.address());
+        let connection = match self.connect(exchange, &route) {
+            Ok(connection) => connection,
+            Err(error) => return Ok(End::NoConnection(describe(&error))),
         };
         // An agent of its own, so that no cookie outlives the request even if another crate turns on
         // ureq's cookie store.
-        let request = Agent::with_parts(self.config.clone(), dial.clone(), dial).get(exchange.url());
-        let request =
-            exchange.conditions().fold(request, |request, (name, value)| request.header(name, value));
-        let (head, body) = match request.header("Connection", "close").call() {
+        let agent = Agent::with_parts(self.config.clone(), connection.clone(), connection.clone());
+        // Where one lost answer holds the site, a handshake is the smaller risk.
+        let limits = &keeper.policy_file().policy().limits;
+        let close = limits.any_error_holds.then_some(("Connection", "close"));
+        let headers = exchange.validators.headers().filter(|_| exchange.is_conditional()).chain(close);
+        let request = headers.fold(agent.get(exchange.url()), |all, (name, value)| all.header(name, value));
+        let (head, body) = match request.call().inspect_err(|_| locked(&self.idle).distrust(&route)) {
             Ok(response) => response.into_parts(),
-            Err(error) => return Ok(self.broken(&error.into_io(), *locked(&stage))),
+            Err(error) => return Ok(self.broken(&error.into_io())),
         };
-        *locked(&stage) = Stage::Answered;
+        let complete = || {
+            let lifetime = Idle::lifetime(&head);
+            if connection.is_reusable() && lifetime > Duration::from_millis(limits.interval_ms) {
+                Idle::keep(&self.idle, route, connection, lifetime);
+            }
+            Ok(End::Complete)
+        };
         let headers = || head.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
         received.status = head.status.as_u16();
         received.headers = headers()
@@ -85,18 +91,13 @@ impl Transport {
             .map(|(name, value)| (name.to_owned(), String::from_utf8_lossy(value).into_owned()))
             .collect();
         if keeper.head(exchange, received.status, headers()) == Flow::Stop {
-            return Ok(End::Complete);
+            return complete();
         }
 
         // One byte past the allowance, so that the gate sees it broken.
         let counted = Cell::new(0);
-        let body = Counting {
-            inner: body.into_reader().take(exchange.byte_allowance().saturating_add(1)),
-            counted: &counted,
-        };
-        let encoding = headers()
-            .find(|(name, _)| *name == "content-encoding")
-            .map(|(_, value)| value.to_ascii_lowercase());
+        let body = Counting(body.into_reader().take(exchange.byte_allowance().saturating_add(1)), &counted);
+        let encoding = head.headers.get("content-encoding").map(|name| name.as_bytes().to_ascii_lowercase());
         let mut decoded: Box<dyn Read> = match encoding.as_deref().map(<[u8]>::trim_ascii) {
             None | Some(b"" | b"identity" | b"none" | b"utf-8") => Box::new(body),
             Some(b"gzip" | b"x-gzip") => Box::new(MultiGzDecoder::new(body)),
@@ -109,53 +110,54 @@ impl Transport {
             let within_allowance = exchange.wire(counted.take());
             match read {
                 _ if within_allowance == Flow::Stop => return Ok(End::Complete),
-                Err(error) => return Ok(self.broken(&error, Stage::Answered)),
-                Ok(0) => return Ok(End::Complete),
+                Err(error) => return Ok(self.broken(&error)),
+                Ok(0) => return complete(),
                 Ok(length) if exchange.body(&piece[..length]) == Flow::Stop => return Ok(End::Complete),
                 Ok(length) => received.append(&piece[..length], &self.spool_dir)?,
             }
         }
     }
 
-    fn broken(&self, error: &io::Error, stage: Stage) -> End {
-        let problem = match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-            Some(rustls::Error::InvalidMessage(rustls::InvalidMessage::InvalidContentType)) => {
-                "the server does not speak TLS; its address may start with http://".to_owned()
-            }
-            _ => error.to_string(),
+    fn connect(&self, exchange: &Exchange, route: &Route) -> io::Result<Connection> {
+        let (now, time) = (Instant::now(), exchange.time_left().min(LONGEST_DEADLINE));
+        let allowance = Allowance {
+            until: now + exchange.send_within().min(time),
+            deadline: Some(now + time),
+            raw_bytes: exchange.byte_allowance().saturating_mul(2).saturating_add(4 * HEAD_BYTES as u64),
+            stopped: self.stopped.clone(),
         };
-        match stage {
-            Stage::Connecting => End::NoConnection(problem),
-            _ if self.stopped.load(Ordering::Relaxed) => End::Cancelled,
-            _ => End::Broken(problem),
-        }
+        let idle = locked(&self.idle).take(route, &allowance);
+        idle.map_or_else(|| Connection::open(&exchange.url, route.1, &self.tls, allowance), Ok)
+    }
+
+    fn broken(&self, error: &io::Error) -> End {
+        if self.stopped.load(Ordering::Relaxed) { End::Cancelled } else { End::Broken(describe(error)) }
     }
 }
 
-struct Counting<'a, R> {
-    inner: R,
-    counted: &'a Cell<usize>,
+fn describe(error: &io::Error) -> String {
+    match error.get_ref().and_then(|cause| cause.downcast_ref()) {
+        Some(rustls::Error::InvalidMessage(rustls::InvalidMessage::InvalidContentType)) => {
+            "the server does not speak TLS; its address may start with http://".to_owned()
+        }
+        _ => error.to_string(),
+    }
 }
+
+struct Counting<'a, R>(R, &'a Cell<usize>);
 
 impl<R: Read> Read for Counting<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(buffer).inspect(|length| self.counted.set(self.counted.get() + length))
+        self.0.read(buffer).inspect(|length| self.1.update(|counted| counted + length))
     }
 }
 
-fn read_authorities(path: &Path) -> Result<RootCerts, Error> {
+fn read_authorities(path: &Path) -> Result<RootCertStore, Error> {
     let problem = |cause: &dyn std::fmt::Display| {
         Error::Setup(format!("cannot use {} as a CA file: {cause}", path.display()))
     };
-    let mut certificates = Vec::new();
-    for item in ureq::tls::parse_pem(&std::fs::read(path).map_err(|error| problem(&error))?) {
-        if let PemItem::Certificate(certificate) = item.map_err(|error| problem(&error))? {
-            certificates.push(certificate);
-        }
-    }
-    if certificates.is_empty() {
-        Err(problem(&"it holds no PEM certificate"))
-    } else {
-        Ok(RootCerts::new_with_certs(&certificates))
-    }
+    let (file, mut roots) = (std::fs::read(path).map_err(|error| problem(&error))?, RootCertStore::empty());
+    let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&file).collect();
+    roots.add_parsable_certificates(certificates.map_err(|error| problem(&error))?);
+    if roots.is_empty() { Err(problem(&"it holds no PEM certificate")) } else { Ok(roots) }
 }

@@ -30,7 +30,7 @@ pub use {
     fields::FieldRule,
     job::{Bot, Goods, Job, Keep, Links},
     patterns::{url as start_url, url_matches},
-    site::{parse_url, site_of_url},
+    site::{Link, parse_url, site_of_url},
     sites::Lookup,
 };
 

@@ -1,4 +1,4 @@
-//! A hash table for the two lookups of every decision.
+//! A hash table for the lookups of every decision.
 //!
 //! hashbrown keeps tags apart from entries, which makes two trips to memory once a table outgrows the
 //! cache. Here a search starts at one address, which is known from the hash alone and can be prefetched.
@@ -13,8 +13,8 @@ pub(super) trait Slot: Copy + Default {
 
 /// Linear probing. A fifth of the slots or more is vacant, so every search ends soon.
 pub(super) struct Flat<T> {
-    slots: Vec<T>,
-    len: usize,
+    pub slots: Vec<T>,
+    pub len: usize,
 }
 
 impl<T: Slot> Default for Flat<T> {
@@ -24,16 +24,10 @@ impl<T: Slot> Default for Flat<T> {
 }
 
 impl<T: Slot> Flat<T> {
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    #[inline]
     fn home(&self, hash: u32) -> usize {
         ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
     }
 
-    #[inline]
     fn next(&self, at: usize) -> usize {
         if at + 1 == self.slots.len() { 0 } else { at + 1 }
     }
@@ -55,16 +49,6 @@ impl<T: Slot> Flat<T> {
             at = self.next(at);
         }
         Err(at)
-    }
-
-    #[inline]
-    pub fn get(&self, at: usize) -> &T {
-        &self.slots[at]
-    }
-
-    #[inline]
-    pub fn get_mut(&mut self, at: usize) -> &mut T {
-        &mut self.slots[at]
     }
 
     /// Must come before each [`insert`](Self::insert).

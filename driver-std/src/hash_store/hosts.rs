@@ -66,8 +66,8 @@ impl Hosts {
         &seat.host.get(&self.pool)[usize::from(seat.site_start)..]
     }
 
-    pub fn site_hash(&self, id: u32) -> u64 {
-        self.keys.hash(self.site_name(id))
+    pub fn site_hash(&self, id: u32) -> u32 {
+        self.keys.hash(self.site_name(id)) as u32
     }
 
     pub fn origin_hash(&self, id: u32) -> u32 {

@@ -2,9 +2,9 @@
 
 use std::hash::{BuildHasher, Hasher, RandomState};
 
-/// SipHash with secret keys, so that nobody can prepare names or addresses that collide.
+/// Secret keys, so that nobody can prepare collisions: SipHash for names, and a cheaper hash for blocks.
 #[derive(Default)]
-pub(super) struct Keys(RandomState);
+pub(super) struct Keys(RandomState, foldhash::quality::RandomState);
 
 impl Keys {
     #[inline]
@@ -24,6 +24,6 @@ impl Keys {
 
     #[inline]
     pub fn block(&self, key: u64) -> u32 {
-        self.0.hash_one(key) as u32
+        self.1.hash_one(key) as u32
     }
 }

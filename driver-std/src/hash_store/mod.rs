@@ -25,19 +25,10 @@ use self::table::Index;
 pub struct HashStore {
     hosts: Hosts,
     sites: Index,
-    origins: Flat<OriginSlot>,
+    origins: Index,
     blocks: Flat<BlockSlot>,
-    /// What the last `prefetch` found by hash alone, and the last block with its hash. They spare a
-    /// decision from hashing anything twice.
+    /// What the last `prefetch` found by hash alone. It spares a decision from hashing the host twice.
     likely_origin: Option<u32>,
-    last_block: Option<(u64, u32)>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct OriginSlot {
-    hash: u32,
-    /// The origin's id plus one.
-    link: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,22 +39,7 @@ struct BlockSlot {
     block: Block,
 }
 
-impl OriginSlot {
-    #[inline]
-    fn id(&self) -> u32 {
-        self.link - 1
-    }
-}
-
-impl Slot for OriginSlot {
-    #[inline]
-    fn is_vacant(&self) -> bool {
-        self.link == 0
-    }
-}
-
 impl Slot for BlockSlot {
-    #[inline]
     fn is_vacant(&self) -> bool {
         self.not_key == 0
     }
@@ -74,30 +50,11 @@ impl HashStore {
     pub fn new() -> Self {
         Self::default()
     }
-
-    #[inline]
-    fn hash_of(&self, url: &Url<'_>) -> u32 {
-        self.hosts.keys.origin(url.is_https(), url.host().as_bytes(), url.port())
-    }
-
-    #[inline]
-    fn hash_of_block(&mut self, key: u64) -> u32 {
-        match self.last_block {
-            Some((last, hash)) if last == key => hash,
-            _ => self.last_block.insert((key, self.hosts.keys.block(key))).1,
-        }
-    }
 }
 
 impl fmt::Debug for HashStore {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("HashStore")
-            .field("sites", &self.sites.len())
-            .field("origins", &self.origins.len())
-            .field("blocks", &self.blocks.len())
-            .field("strings", &self.hosts.pool.len())
-            .finish()
+        formatter.debug_struct("HashStore").field("sites", &self.sites.0.len).finish_non_exhaustive()
     }
 }
 
@@ -105,20 +62,20 @@ impl Store for HashStore {
     #[inline]
     fn find_site(&self, name: &str) -> Option<u32> {
         let name = name.as_bytes();
-        self.sites.find(self.hosts.keys.hash(name), |id| self.hosts.site_name(id) == name)
+        self.sites.find(self.hosts.keys.hash(name) as u32, |id| self.hosts.site_name(id) == name)
     }
 
     fn add_site(&mut self, name: &str) -> Result<u32, Full> {
         self.hosts.sites.make_room()?;
-        self.sites.make_room(|id| self.hosts.site_hash(id))?;
+        self.sites.make_room()?;
         let seat = OriginRow { host: Name::new(name, &mut self.hosts.pool)?, ..OriginRow::default() };
         let id = self.hosts.sites.add(SiteRow { seat, ..SiteRow::default() });
-        self.sites.insert(id, |id| self.hosts.site_hash(id));
+        self.sites.insert(self.hosts.site_hash(id), id);
         Ok(id)
     }
 
     fn remove_site(&mut self, id: u32) {
-        if self.sites.remove(id, self.hosts.site_hash(id)) {
+        if self.sites.remove(self.hosts.site_hash(id), id) {
             let row = self.hosts.sites.remove(id);
             self.hosts.pool.release(row.seat.host.pooled());
             row.parts.into_iter().flat_map(|parts| *parts).for_each(|part| self.hosts.pool.release(part));
@@ -160,23 +117,20 @@ impl Store for HashStore {
 
     #[inline]
     fn find_origin(&self, url: &Url<'_>) -> Option<u32> {
-        let is_wanted = |id: &u32| {
-            let row = self.hosts.origin(*id);
+        let is_wanted = |id: u32| {
+            let row = self.hosts.origin(id);
             self.hosts.pool.prefetch(row.rules);
             (row.port, row.https) == (url.port(), Some(url.is_https()))
                 && row.host.get(&self.hosts.pool) == url.host().as_bytes()
         };
-        self.likely_origin.filter(is_wanted).or_else(|| {
-            let hash = self.hash_of(url);
-            let found = self.origins.find(hash, |slot| slot.hash == hash && is_wanted(&slot.id()));
-            found.ok().map(|at| self.origins.get(at).id())
-        })
+        let hash = || self.hosts.keys.origin(url.is_https(), url.host().as_bytes(), url.port());
+        self.likely_origin.filter(|id| is_wanted(*id)).or_else(|| self.origins.find(hash(), is_wanted))
     }
 
     fn add_origin(&mut self, url: &Url<'_>, site: u32) -> Result<u32, Full> {
         let hosts = &mut self.hosts;
         hosts.others.make_room()?;
-        self.origins.make_room(|slot| slot.hash)?;
+        self.origins.make_room()?;
         let host = Name::new(url.host(), &mut hosts.pool)?;
         let row = OriginRow { host, port: url.port(), https: Some(url.is_https()), ..OriginRow::default() };
         let id = match hosts.seat_for(site, url.host()) {
@@ -187,15 +141,13 @@ impl Store for HashStore {
             }
             None => 2 * hosts.others.add(row) + 1,
         };
-        let hash = hosts.origin_hash(id);
-        self.origins.insert(hash, OriginSlot { hash, link: id + 1 });
+        self.origins.insert(hosts.origin_hash(id), id);
         Ok(id)
     }
 
     fn remove_origin(&mut self, id: u32) {
         let hosts = &mut self.hosts;
-        if let Ok(at) = self.origins.find(hosts.origin_hash(id), |slot| slot.id() == id) {
-            self.origins.remove(at, |slot| slot.hash);
+        if self.origins.remove(hosts.origin_hash(id), id) {
             let row = hosts.origin_mut(id);
             (row.origin, row.https) = (Origin::default(), None);
             let rules = take(&mut row.rules);
@@ -230,7 +182,7 @@ impl Store for HashStore {
 
     #[inline]
     fn block(&mut self, key: u64) -> Result<&mut Block, Full> {
-        let (hash, not_key) = (self.hash_of_block(key), !key);
+        let (hash, not_key) = (self.hosts.keys.block(key), !key);
         let at = match self.blocks.find(hash, |slot| { slot.not_key } == not_key) {
             Ok(at) => at,
             Err(_) if not_key == 0 => return Err(Full),
@@ -239,7 +191,7 @@ impl Store for HashStore {
                 self.blocks.insert(hash, BlockSlot { not_key, block: Block::default() })
             }
         };
-        Ok(&mut self.blocks.get_mut(at).block)
+        Ok(&mut self.blocks.slots[at].block)
     }
 
     fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool) {
@@ -248,13 +200,10 @@ impl Store for HashStore {
 
     #[inline]
     fn prefetch(&mut self, url: &Url<'_>, block: Option<u64>) {
-        let hash = self.hash_of(url);
-        self.origins.prefetch(hash);
-        if let Some(hash) = block.map(|key| self.hash_of_block(key)) {
-            self.blocks.prefetch(hash);
-        }
-        let likely = self.origins.find(hash, |slot| slot.hash == hash);
-        self.likely_origin = likely.ok().map(|at| self.origins.get(at).id());
+        let hash = self.hosts.keys.origin(url.is_https(), url.host().as_bytes(), url.port());
+        self.origins.0.prefetch(hash);
+        block.inspect(|key| self.blocks.prefetch(self.hosts.keys.block(*key)));
+        self.likely_origin = self.origins.find(hash, |_| true);
         if let Some(seat) = self.likely_origin.filter(|id| id.is_multiple_of(2)) {
             self.hosts.sites[seat / 2].prefetch();
         }

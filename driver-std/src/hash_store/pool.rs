@@ -19,7 +19,7 @@ type Unit = [[u8; 4]; 2];
 #[derive(Default)]
 pub(super) struct Pool {
     keys: Keys,
-    units: Vec<Unit>,
+    pub units: Vec<Unit>,
     index: Index,
     /// Released strings, by their room.
     vacant: BTreeMap<usize, Vec<u32>>,
@@ -61,10 +61,6 @@ impl Name {
 }
 
 impl Pool {
-    pub fn len(&self) -> usize {
-        self.index.len()
-    }
-
     #[inline]
     pub fn get(&self, string: Pooled) -> &[u8] {
         read(&self.units, string.0)
@@ -82,16 +78,17 @@ impl Pool {
         if bytes.is_empty() {
             return Ok(Pooled::default());
         }
-        let known = self.index.find(self.keys.hash(bytes), |start| read(&self.units, start) == bytes);
-        let start = known.map_or_else(|| self.add(bytes), Ok)?;
+        let hash = self.keys.hash(bytes) as u32;
+        let known = self.index.find(hash, |start| read(&self.units, start) == bytes);
+        let start = known.map_or_else(|| self.add(hash, bytes), Ok)?;
         let holders = &mut self.units[start as usize - 1][1];
         *holders = u32::from_ne_bytes(*holders).checked_add(1).ok_or(Full)?.to_ne_bytes();
         Ok(Pooled(start))
     }
 
-    fn add(&mut self, bytes: &[u8]) -> Result<u32, Full> {
+    fn add(&mut self, hash: u32, bytes: &[u8]) -> Result<u32, Full> {
         let (length, room) = (u32::try_from(bytes.len()).map_err(|_| Full)?, room_for(bytes.len()));
-        self.index.make_room(|start| self.keys.hash(read(&self.units, start)))?;
+        self.index.make_room()?;
         let start = match self.vacant.get_mut(&room).and_then(Vec::pop) {
             Some(start) => start,
             None => {
@@ -104,7 +101,7 @@ impl Pool {
         let (before, own) = self.units.split_at_mut(start as usize);
         before[start as usize - 1] = [length, 0].map(u32::to_ne_bytes);
         own.as_flattened_mut().as_flattened_mut()[..bytes.len()].copy_from_slice(bytes);
-        self.index.insert(start, |start| self.keys.hash(read(&self.units, start)));
+        self.index.insert(hash, start);
         Ok(start)
     }
 
@@ -114,7 +111,7 @@ impl Pool {
         *holders = (u32::from_ne_bytes(*holders) - 1).to_ne_bytes();
         if *holders == [0; 4] {
             let bytes = read(&self.units, start);
-            self.index.remove(start, self.keys.hash(bytes));
+            self.index.remove(self.keys.hash(bytes) as u32, start);
             self.vacant.entry(room_for(bytes.len())).or_default().push(start);
         }
     }
@@ -134,23 +131,4 @@ fn read(units: &[Unit], start: u32) -> &[u8] {
 fn room_for(length: usize) -> usize {
     let units = length.div_ceil(size_of::<Unit>());
     units.next_multiple_of((units.next_power_of_two() / 8).max(1))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Pool;
-
-    #[test]
-    fn released_room_is_used_again() {
-        let mut pool = Pool::default();
-        let mut fill_and_empty = |byte: u8| {
-            let held: Vec<_> = (1..300).map(|length| pool.hold(&vec![byte; length]).unwrap()).collect();
-            for (at, string) in held.into_iter().enumerate() {
-                assert_eq!(pool.get(string), vec![byte; at + 1]);
-                pool.release(string);
-            }
-            pool.units.len()
-        };
-        assert_eq!(fill_and_empty(1), fill_and_empty(2));
-    }
 }

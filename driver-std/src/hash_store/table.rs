@@ -2,8 +2,9 @@
 
 use std::ops;
 
-use hashbrown::HashTable;
 use mannerly_core::store::Full;
+
+use super::flat::{Flat, Slot};
 
 /// An origin's id is twice a row's, and the gate links rows by their id plus one.
 const MOST_ROWS: usize = (u32::MAX / 2) as usize;
@@ -17,7 +18,6 @@ pub(super) struct Rows<T> {
 
 impl<T: Default> Rows<T> {
     /// One more than the highest id ever given out.
-    #[inline]
     pub fn ids(&self) -> u32 {
         self.rows.len() as u32
     }
@@ -49,14 +49,12 @@ impl<T: Default> Rows<T> {
 impl<T> ops::Index<u32> for Rows<T> {
     type Output = T;
 
-    #[inline]
     fn index(&self, id: u32) -> &T {
         &self.rows[id as usize]
     }
 }
 
 impl<T> ops::IndexMut<u32> for Rows<T> {
-    #[inline]
     fn index_mut(&mut self, id: u32) -> &mut T {
         &mut self.rows[id as usize]
     }
@@ -64,29 +62,38 @@ impl<T> ops::IndexMut<u32> for Rows<T> {
 
 /// Ids by the hash of their rows.
 #[derive(Default)]
-pub(super) struct Index(HashTable<u32>);
+pub(super) struct Index(pub Flat<Link>);
+
+/// A hash, and an id plus one.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Link(u32, u32);
+
+impl Slot for Link {
+    fn is_vacant(&self) -> bool {
+        self.1 == 0
+    }
+}
 
 impl Index {
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
     #[inline]
-    pub fn find(&self, hash: u64, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
-        self.0.find(hash, |id| is_wanted(*id)).copied()
+    pub fn find(&self, hash: u32, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
+        self.0
+            .find(hash, |link| link.0 == hash && is_wanted(link.1 - 1))
+            .ok()
+            .map(|at| self.0.slots[at].1 - 1)
     }
 
     /// Makes sure that the next [`insert`](Self::insert) needs no memory.
-    pub fn make_room(&mut self, hash: impl Fn(u32) -> u64) -> Result<(), Full> {
-        self.0.try_reserve(1, |id| hash(*id)).map_err(|_| Full)
+    pub fn make_room(&mut self) -> Result<(), Full> {
+        self.0.make_room(|link| link.0)
     }
 
-    pub fn insert(&mut self, id: u32, hash: impl Fn(u32) -> u64) {
-        self.0.insert_unique(hash(id), id, |id| hash(*id));
+    pub fn insert(&mut self, hash: u32, id: u32) {
+        self.0.insert(hash, Link(hash, id + 1));
     }
 
     /// Says whether the id was there.
-    pub fn remove(&mut self, id: u32, hash: u64) -> bool {
-        self.0.find_entry(hash, |other| *other == id).map(|entry| entry.remove()).is_ok()
+    pub fn remove(&mut self, hash: u32, id: u32) -> bool {
+        self.0.find(hash, |link| link.1 - 1 == id).map(|at| self.0.remove(at, |link| link.0)).is_ok()
     }
 }

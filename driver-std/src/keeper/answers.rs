@@ -2,9 +2,9 @@
 
 use mannerly_core::robots::{self, Compiler};
 use mannerly_core::{Ending, Flow, Outcome};
+use mannerly_policy::Link;
 
 use super::clock::unix_ms;
-use super::errand::Link;
 use super::{End, Errand, Exchange, Keeper};
 use crate::journal::{Answered, RobotsFile};
 use crate::{Error, locked};
@@ -76,7 +76,7 @@ impl Keeper {
 
         let mut persistence = locked(&self.persistence);
         // The record first: it holds the stop, if there is one.
-        let has_changes = persistence.save()?;
+        let has_changes = self.saves && persistence.save()?;
         let history = match report.history {
             // Another errand may have requested the same URL since.
             Some(earlier) if Some(persistence.journal.history(url.as_str())?) == history => {
@@ -90,7 +90,9 @@ impl Keeper {
         if let Some((file, files)) = robots.zip(persistence.runs.get_mut(&wanted.site)) {
             files.insert(file.origin.to_owned(), file.body.into());
         }
-        persistence.give_back(&mut errand.leases)?;
+        if !errand.leases.is_empty() {
+            persistence.give_back(&mut errand.leases)?;
+        }
         drop(persistence);
         // Another thread may have written this answer's stop, without syncing it.
         if has_changes || is_failure || is_robots {

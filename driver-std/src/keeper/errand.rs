@@ -6,8 +6,7 @@ use std::sync::{Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use mannerly_core::fetch::{self, Failure};
-use mannerly_policy::{parse_url, site_of_url};
-use url::{Position, Url};
+use mannerly_policy::Link;
 
 use super::persistence::Persistence;
 use crate::{Error, Validators, locked};
@@ -72,36 +71,5 @@ impl Drop for Errand {
             // The journal's next call meets the same error, and reports it.
             let _ = persistence.give_back(&mut self.leases);
         }
-    }
-}
-
-/// A URL with its site by the public suffix list.
-#[derive(Debug)]
-pub(super) struct Link {
-    pub url: Url,
-    pub site: String,
-}
-
-impl Link {
-    pub fn parse(text: &str, base: Option<&Url>) -> Option<Self> {
-        parse_url(text, base).map(|url| Self { site: site_of_url(&url).to_owned(), url })
-    }
-
-    pub fn origin(&self) -> &str {
-        &self.url[..Position::BeforePath]
-    }
-}
-
-impl fetch::Link for Link {
-    type Site = String;
-
-    fn url(&self) -> mannerly_core::Url<'_> {
-        let (url, port) = (&self.url, self.url.port_or_known_default().unwrap_or_default());
-        let host = url.host_str().unwrap_or_default();
-        mannerly_core::Url::new(url.scheme() == "https", host, port, &url[Position::BeforePath..])
-    }
-
-    fn site(&self) -> &String {
-        &self.site
     }
 }

@@ -1,5 +1,6 @@
 //! One permitted request and its answer.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::io::Read;
 use std::net::IpAddr;
@@ -21,10 +22,10 @@ const EVIDENCE_BYTES: usize = 2048;
 pub struct Exchange {
     pub(super) permit: Permit,
     pub(super) clock: Clock,
-    pub(super) url: Url,
-    pub(super) validators: Validators,
+    pub(crate) url: Url,
+    pub(crate) validators: Validators,
     pub(crate) receipt: u64,
-    pub(crate) rule: String,
+    pub(crate) rule: Cow<'static, str>,
     pub(super) seen: Seen,
 }
 
@@ -104,14 +105,6 @@ impl Exchange {
         let kept = if self.is_robots() { robots::MAX_BYTES + 1 } else { EVIDENCE_BYTES };
         self.seen.body.extend(piece.iter().take(kept.saturating_sub(self.seen.body.len())));
         self.permit.body(piece)
-    }
-
-    pub(crate) fn port(&self) -> u16 {
-        self.url.port_or_known_default().unwrap_or_default()
-    }
-
-    pub(crate) fn conditions(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        self.validators.headers().filter(|_| self.is_conditional())
     }
 }
 

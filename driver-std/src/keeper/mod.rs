@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use mannerly_core::fetch::{self, Consequence, Importance, Link as _};
 use mannerly_core::{Command, Delay, Denial, Gate, Refusal, Run, Standing};
+use mannerly_policy::Link;
 
 pub use clock::{CLOCK_SLACK_MS, unix_ms};
 pub use errand::Errand;
@@ -21,7 +22,6 @@ pub use exchange::{End, Exchange};
 
 use crate::{Error, Fetch, HashStore, Options, PolicyFile, locked};
 use clock::Clock;
-use errand::Link;
 use persistence::Persistence;
 use shared_gate::SharedGate;
 use unsaved::Unsaved;
@@ -35,6 +35,8 @@ use unsaved::Unsaved;
 pub struct Keeper {
     file: PolicyFile,
     patience: Duration,
+    /// Without a journal there are no leases, orders or records to look after.
+    saves: bool,
     gate: Arc<SharedGate>,
     /// Locked before the gate, and never during a sync.
     persistence: Arc<Mutex<Persistence>>,
@@ -72,7 +74,7 @@ impl Keeper {
         }
         let gate = Arc::new(SharedGate::new(gate, clock, journal.defer_syncing()?));
         let persistence = Arc::new(Mutex::new(Persistence::new(gate.clone(), journal)));
-        Ok(Self { file, patience: options.patience, gate, persistence })
+        Ok(Self { file, patience: options.patience, saves, gate, persistence })
     }
 
     /// The policy.

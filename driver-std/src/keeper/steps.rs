@@ -1,5 +1,6 @@
 //! Carries out the core's steps, up to the one that needs the network.
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use mannerly_core::fetch::{Known, Link as _, Step};
@@ -93,6 +94,9 @@ impl Keeper {
             fetch.stay_in_run();
         }
         let sites = [fetch.owner(), &fetch.current().site, &fetch.wanted().site];
+        if !self.saves && sites.iter().all(|site| self.file.site(site).is_none()) {
+            return Ok(());
+        }
         let chains = [sites[0], sites[1]].map(|site| self.chain_of(site));
         let names = sites.into_iter().chain(chains.iter().flatten());
         for (place, name) in names.clone().enumerate() {
@@ -112,7 +116,7 @@ impl Keeper {
     fn lease_paces(&self, persistence: &mut Persistence, errand: &mut Errand) -> Result<(), Error> {
         let (policy, Some(address)) = (self.file.policy(), errand.fetch.address()) else { return Ok(()) };
         let paces = [(policy.one_at_a_time, None), (policy.block_interval_ms > 0, Some(address))];
-        let mut shared = paces.into_iter().filter(|(is_kept, _)| *is_kept);
+        let mut shared = paces.into_iter().filter(|(is_kept, _)| *is_kept && self.saves);
         shared.try_for_each(|(_, pace)| persistence.lease_pace(pace, &mut errand.leases))
     }
 
@@ -123,22 +127,18 @@ impl Keeper {
     }
 
     /// Stores the receipt. If that fails, the request is not sent.
-    fn open(
-        &self,
-        persistence: &mut Persistence,
-        errand: &mut Errand,
-        permit: Permit,
-    ) -> Result<Exchange, Error> {
-        let (fetch, link, clock) = (&errand.fetch, errand.fetch.current(), self.gate.clock());
+    fn open(&self, state: &mut Persistence, errand: &mut Errand, permit: Permit) -> Result<Exchange, Error> {
+        let (fetch, link) = (&errand.fetch, errand.fetch.current());
         let (asked, is_robots) = (fetch.request_url(&permit), permit.is_robots());
         let robots_url = (asked != link.url()).then(|| link.url.join(asked.path()).ok());
         let url = robots_url.flatten().unwrap_or_else(|| link.url.clone());
-        let rule = self.gate.with(|gate, _| match gate.rules(&asked) {
-            _ if is_robots => Some("robots.txt is always allowed".to_owned()),
-            rules => Some(rules?.check(asked.path()).rule()?.to_string()),
+        let (rule, clock) = self.gate.with(|gate, clock| {
+            match gate.rules(&asked).and_then(|rules| rules.check(asked.path()).rule()) {
+                _ if is_robots => (Cow::from("robots.txt is always allowed"), *clock),
+                rule => (rule.map_or("no rule applies".into(), |rule| rule.to_string().into()), *clock),
+            }
         });
-        let rule = rule.unwrap_or_else(|| "no rule applies".to_owned());
-        let stored = persistence.journal.sending(&Sending {
+        let stored = state.journal.sending(&Sending {
             unix_ms: unix_ms(),
             owner: fetch.owner(),
             target: &link.site,

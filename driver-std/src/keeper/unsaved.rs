@@ -1,6 +1,7 @@
 //! The journal of a client that saves nothing.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,9 @@ use crate::journal::{Answered, Journal, Orders, Sending};
 
 /// Keeps only what the revisit rules need, for as long as they need it.
 pub(super) struct Unsaved {
-    histories: HashMap<String, (History, Instant)>,
+    /// By a keyed hash of the URL. Two URLs with one hash, which takes billions, would share a history.
+    histories: HashMap<u64, (History, Instant), foldhash::fast::RandomState>,
+    keys: RandomState,
     keep_for: Duration,
     prune_at: usize,
     receipts: u64,
@@ -18,7 +21,13 @@ pub(super) struct Unsaved {
 
 impl Unsaved {
     pub fn new(keep_for: Duration) -> Self {
-        Self { histories: HashMap::new(), keep_for, prune_at: 1024, receipts: 0 }
+        Self {
+            histories: HashMap::default(),
+            keys: RandomState::new(),
+            keep_for,
+            prune_at: 1024,
+            receipts: 0,
+        }
     }
 }
 
@@ -40,7 +49,7 @@ impl Journal for Unsaved {
     }
 
     fn history(&mut self, url: &str) -> io::Result<History> {
-        Ok(self.histories.get(url).map_or(History::NONE, |(history, _)| *history))
+        Ok(self.histories.get(&self.keys.hash_one(url)).map_or(History::NONE, |(history, _)| *history))
     }
 
     fn sending(&mut self, request: &Sending<'_>) -> io::Result<Option<u64>> {
@@ -48,16 +57,15 @@ impl Journal for Unsaved {
             self.histories.retain(|_, (_, sent)| sent.elapsed() < self.keep_for);
             self.prune_at = self.prune_at.max(2 * self.histories.len());
         }
-        if let Some(history) = request.history {
-            self.histories.insert(request.url.to_owned(), (history, Instant::now()));
-        }
+        let key = self.keys.hash_one(request.url);
+        self.histories.extend(request.history.map(|history| (key, (history, Instant::now()))));
         self.receipts += 1;
         Ok(Some(self.receipts))
     }
 
     fn answered(&mut self, _receipt: u64, answer: &Answered<'_>) -> io::Result<()> {
-        self.histories
-            .extend(answer.history.map(|(url, history)| (url.to_owned(), (history, Instant::now()))));
+        let entry = |(url, history)| (self.keys.hash_one::<&str>(url), (history, Instant::now()));
+        self.histories.extend(answer.history.map(entry));
         Ok(())
     }
 }

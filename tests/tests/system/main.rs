@@ -4,6 +4,7 @@ mod audit;
 mod bench;
 mod blame;
 mod client;
+mod connections;
 mod crashes;
 mod crawling;
 mod discovering;

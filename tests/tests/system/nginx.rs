@@ -109,6 +109,10 @@ fn a_crawl_over_https_is_polite_and_verifies_the_certificate() {
     misnamed.crawl(&trusting);
     assert!(nginx.log().is_empty() && misnamed.log().is_empty(), "a request went to an unverified server");
     nginx.assert_polite_crawl(&nginx.crawl(&trusting));
+    let log = nginx.log();
+    let connections: Vec<_> = log.chunk_by(|one, next| one.fields[7] == next.fields[7]).collect();
+    assert!((2..log.len()).contains(&connections.len()), "no connection was used again");
+    assert!(connections[1..].iter().all(|lines| lines[0].fields[8] == "r"), "a TLS session was not resumed");
 }
 
 #[test]

@@ -1,12 +1,20 @@
-//! The hash table under `HashStore`, with hashes that the store's own tests cannot choose.
+//! The tables under `HashStore`, in ways that the store's own tests cannot reach.
 
-#[allow(dead_code, reason = "the store uses the rest")]
+#![allow(dead_code, reason = "the store uses the rest")]
+
 #[path = "../src/hash_store/flat.rs"]
 mod flat;
+#[path = "../src/hash_store/keys.rs"]
+mod keys;
+#[path = "../src/hash_store/pool.rs"]
+mod pool;
+#[path = "../src/hash_store/table.rs"]
+mod table;
 
 use std::collections::BTreeSet;
 
 use flat::{Flat, Slot};
+use pool::Pool;
 
 impl Slot for u32 {
     fn is_vacant(&self) -> bool {
@@ -34,6 +42,20 @@ fn holds_what_a_set_holds_although_hashes_collide_and_wrap_around() {
             assert_eq!(seen, set);
             set.retain(|key| key % 3 > 0);
         }
-        assert_eq!(table.len(), set.len());
+        assert_eq!(table.len, set.len());
     }
+}
+
+#[test]
+fn released_room_is_used_again() {
+    let mut pool = Pool::default();
+    let mut fill_and_empty = |byte: u8| {
+        let held: Vec<_> = (1..300).map(|length| pool.hold(&vec![byte; length]).unwrap()).collect();
+        for (at, string) in held.into_iter().enumerate() {
+            assert_eq!(pool.get(string), vec![byte; at + 1]);
+            pool.release(string);
+        }
+        pool.units.len()
+    };
+    assert_eq!(fill_and_empty(1), fill_and_empty(2));
 }
