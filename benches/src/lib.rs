@@ -3,12 +3,12 @@
 pub mod decide;
 pub mod fleet;
 pub mod governed;
+pub mod keeper;
 pub mod memory;
 pub mod page;
 pub mod peers;
 pub mod report;
 pub mod robots;
 pub mod scaling;
-pub mod threads;
 pub mod timing;
 pub mod workload;

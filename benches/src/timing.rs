@@ -22,12 +22,12 @@ impl<'a> Entrant<'a> {
     }
 
     /// Nanoseconds for one pass.
-    fn time(&mut self, passes: u32) -> f64 {
-        let start = cpu_time();
+    fn time(&mut self, clock: fn() -> Duration, passes: u32) -> f64 {
+        let start = clock();
         for _ in 0..passes {
             black_box((self.pass)());
         }
-        (cpu_time() - start).as_nanos() as f64 / f64::from(passes)
+        (clock() - start).as_nanos() as f64 / f64::from(passes)
     }
 }
 
@@ -41,13 +41,19 @@ pub struct Timing {
 }
 
 /// Times each entrant's pass of `operations` operations.
-pub fn race(operations: usize, mut entrants: Vec<Entrant>) -> Vec<Timing> {
+pub fn race(operations: usize, entrants: Vec<Entrant>) -> Vec<Timing> {
+    race_by(cpu_time, operations, entrants)
+}
+
+/// The same on another clock.
+pub fn race_by(clock: fn() -> Duration, operations: usize, mut entrants: Vec<Entrant>) -> Vec<Timing> {
     let passes_to_fill = |once: f64| (SHORTEST_ROUND.as_nanos() as f64 / once.max(1.0)) as u32 + 1;
-    let passes: Vec<u32> = entrants.iter_mut().map(|entrant| passes_to_fill(entrant.time(1))).collect();
+    let passes: Vec<u32> =
+        entrants.iter_mut().map(|entrant| passes_to_fill(entrant.time(clock, 1))).collect();
     let mut samples = vec![Vec::new(); entrants.len()];
     for _ in 0..ROUNDS {
         for ((entrant, &passes), samples) in entrants.iter_mut().zip(&passes).zip(&mut samples) {
-            samples.push(entrant.time(passes));
+            samples.push(entrant.time(clock, passes));
         }
     }
     let timing = |(entrant, mut samples): (&Entrant, Vec<f64>)| {
@@ -57,7 +63,17 @@ pub fn race(operations: usize, mut entrants: Vec<Entrant>) -> Vec<Timing> {
     entrants.iter().zip(samples).map(timing).collect()
 }
 
-fn cpu_time() -> Duration {
-    let now = clock_gettime(ClockId::ThreadCPUTime);
+/// The CPU time of this thread.
+pub fn cpu_time() -> Duration {
+    read(ClockId::ThreadCPUTime)
+}
+
+/// The time that passes whether or not a thread runs.
+pub fn wall_time() -> Duration {
+    read(ClockId::Monotonic)
+}
+
+fn read(clock: ClockId) -> Duration {
+    let now = clock_gettime(clock);
     Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
 }
