@@ -43,6 +43,8 @@ enum Command {
     Run(commands::run::Args),
     /// Print the current offers, or their price changes
     Offers(commands::offers::Args),
+    /// Print what has happened to the offers, in order
+    Changes(commands::changes::Args),
     /// Compare one product's price across shops
     Compare(commands::compare::Args),
     /// Print every request made, and why it was allowed
@@ -103,6 +105,7 @@ impl Cli {
             Command::Crawl(args) => commands::crawl::run(args),
             Command::Run(args) => commands::run::run(args),
             Command::Offers(args) => commands::offers::run(args),
+            Command::Changes(args) => commands::changes::run(args),
             Command::Compare(args) => commands::compare::run(args),
             Command::Receipts(args) => commands::receipts::run(args),
             Command::Status(args) => commands::status::run(args),

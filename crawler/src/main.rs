@@ -1,6 +1,8 @@
 //! The `mannerly` command.
 
 mod admin;
+mod alerts;
+mod api;
 mod audit;
 mod cli;
 mod clock;

@@ -17,7 +17,7 @@ fn reprice(stored: &str, at: u64) -> Option<Repriced> {
     let second = (at / 1000).cast_signed();
     offer.price_at(second);
     Some(Repriced {
-        facts: facts::to_json(&offer).ok()?,
+        facts: facts::to_json(&offer, None).ok()?,
         terms: facts::terms(&offer),
         reprice_at: facts::reprice_at(&offer, second),
     })

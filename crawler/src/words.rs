@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-fn timestamp(unix_ms: u64) -> Timestamp {
+pub fn timestamp(unix_ms: u64) -> Timestamp {
     i64::try_from(unix_ms).ok().and_then(|ms| Timestamp::from_millisecond(ms).ok()).unwrap_or(Timestamp::MAX)
 }
 

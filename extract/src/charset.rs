@@ -7,6 +7,11 @@ use crate::{Context, html};
 /// The standard says 1,024, but browsers look further and pages rely on it.
 const META_SEARCH_BYTES: usize = 16 << 10;
 
+/// What the header declares, else the start of a page or an XML file.
+pub fn declared(start: &[u8], context: &Context) -> Option<&'static Encoding> {
+    in_header(context).or_else(|| in_html(start))
+}
+
 pub(crate) fn in_header(context: &Context) -> Option<&'static Encoding> {
     parameter(context.content_type.as_deref()?, "charset")
 }

@@ -3,7 +3,7 @@
 //! This crate is a part of the `mannerly` command and has no stable API of its own.
 #![doc(hidden)]
 
-mod charset;
+pub mod charset;
 mod error;
 pub mod feed;
 mod flow;

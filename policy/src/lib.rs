@@ -1,5 +1,6 @@
 //! Policy files: a preset, the settings that override it, and the sites to crawl.
 
+mod alerts;
 mod error;
 mod fields;
 mod job;
@@ -27,6 +28,7 @@ pub use site::site_of;
 pub use sites::{SiteEntry, SiteTerms};
 #[doc(hidden)]
 pub use {
+    alerts::Alert,
     fields::FieldRule,
     job::{Bot, Goods, Job, Keep, Links},
     patterns::{url as start_url, url_matches},
@@ -60,6 +62,7 @@ pub struct PolicyFile {
     settings: Settings,
     zone: TimeZone,
     sites: Sites,
+    alerts: Vec<Alert>,
 }
 
 impl PolicyFile {
@@ -104,7 +107,7 @@ impl PolicyFile {
         let zone =
             TimeZone::posix(rule).map_err(|error| PolicyError::new("schedule.zone", error.to_string()))?;
         let sites = pairs.sites(&settings)?;
-        Ok(Self { policy, settings, zone, sites })
+        Ok(Self { policy, settings, zone, sites, alerts: pairs.alerts()? })
     }
 
     /// The text of a new policy file, with the preset's settings as comments.
@@ -116,6 +119,12 @@ impl PolicyFile {
     /// What the gate enforces.
     pub fn policy(&self) -> &Policy {
         &self.policy
+    }
+
+    /// What the operator wants to be told of.
+    #[doc(hidden)]
+    pub fn alerts(&self) -> &[Alert] {
+        &self.alerts
     }
 
     /// Who the bot is.
@@ -188,14 +197,20 @@ impl PolicyFile {
         site.urls.iter().map(|url| self.dated(url, unix_ms)).collect()
     }
 
+    /// The day of a Unix time, in the policy's zone.
+    #[doc(hidden)]
+    pub fn date(&self, unix_ms: u64) -> jiff::civil::Date {
+        let time = i64::try_from(unix_ms).ok().and_then(|millis| Timestamp::from_millisecond(millis).ok());
+        self.zone.to_datetime(time.unwrap_or_default()).date()
+    }
+
     /// Fills `{week}`, `{week:02}` and `{year}` in with the ISO week of a Unix time, in the policy's zone.
     #[doc(hidden)]
     pub fn dated(&self, text: &str, unix_ms: u64) -> String {
         if !text.contains('{') {
             return text.to_owned();
         }
-        let time = i64::try_from(unix_ms).ok().and_then(|millis| Timestamp::from_millisecond(millis).ok());
-        let date = self.zone.to_datetime(time.unwrap_or_default()).date().iso_week_date();
+        let date = self.date(unix_ms).iso_week_date();
         let values = [date.week().to_string(), format!("{:02}", date.week()), date.year().to_string()];
         patterns::DATE_FIELDS
             .iter()

@@ -7,9 +7,9 @@ use crate::error::nearest;
 use crate::settings::{Access, SETTINGS, Settings};
 use crate::sites::Sites;
 use crate::values::{Format, List, Text};
-use crate::{FieldRule, Lookup, PolicyError, SiteEntry, patterns};
+use crate::{Alert, FieldRule, Lookup, PolicyError, SiteEntry, patterns};
 
-const TOP_KEYS: [&str; 3] = ["preset", "site", "site_lists"];
+const TOP_KEYS: [&str; 4] = ["preset", "site", "site_lists", "alert"];
 const SITE_KEYS: [&str; 14] = [
     "url",
     "urls",
@@ -74,7 +74,7 @@ impl<'a> Pairs<'a> {
         let mut pairs = Vec::new();
         for (name, value) in table {
             let key = name.get_ref().to_string();
-            match value.get_ref().as_table().filter(|_| key != "site") {
+            match value.get_ref().as_table().filter(|_| key != "site" && key != "alert") {
                 Some(inner) => pairs.extend(inner.iter().map(|(name, value)| Pair {
                     key: format!("{key}.{}", name.get_ref()),
                     value: value.get_ref(),
@@ -141,6 +141,27 @@ impl<'a> Pairs<'a> {
         Ok(sites)
     }
 
+    pub fn alerts(&self) -> Result<Vec<Alert>, PolicyError> {
+        let Some(pair) = self.find("alert") else { return Ok(Vec::new()) };
+        let not_tables = || self.fault(pair, "needs double brackets: begin each rule with [[alert]]".into());
+        let alerts = pair.value.as_array().ok_or_else(not_tables)?.iter().map(|table| {
+            let pairs = Pairs::new(self.text, table.get_ref().as_table().ok_or_else(not_tables)?);
+            Alert::read(&pairs).map_err(|error| match error.line() {
+                Some(_) => error,
+                None => error.at(self.text, table.span().start),
+            })
+        });
+        alerts.collect()
+    }
+
+    pub fn refuse_others(&self, keys: &[&str]) -> Result<(), PolicyError> {
+        let Some(pair) = self.pairs.iter().find(|pair| !keys.contains(&pair.key.as_str())) else {
+            return Ok(());
+        };
+        let near = nearest(&pair.key, keys.iter().copied());
+        Err(self.fault(pair, format!("is an unknown key; the nearest known key is {near}")))
+    }
+
     fn add_site(&self, sites: &mut Sites, settings: &Settings) -> Result<(), PolicyError> {
         let policy = &settings.limits;
         let is_in_table = |key: &str| key.starts_with("selectors.") || key.starts_with("fields.");
@@ -195,7 +216,9 @@ fn access(key: &str) -> Option<&'static Access> {
 
 fn unknown(key: &str, others: &[&str]) -> String {
     match nearest(key, others.iter().copied().chain(SETTINGS.iter().map(|setting| setting.key))) {
-        "site" => "is an unknown key; the nearest known key is site, written [[site]]".into(),
+        near @ ("site" | "alert") => {
+            format!("is an unknown key; the nearest known key is {near}, written [[{near}]]")
+        }
         near if TOP_KEYS.contains(&near) => {
             format!("is an unknown key; the nearest known key is {near}, which goes above the first table")
         }
@@ -273,7 +296,7 @@ fn set_once(place: &mut String, value: String) -> Result<(), String> {
     Ok(())
 }
 
-fn currency(code: &str) -> Result<String, String> {
+pub(crate) fn currency(code: &str) -> Result<String, String> {
     let is_code = code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_alphabetic());
     is_code.then(|| code.to_uppercase()).ok_or_else(|| r#"must be a three-letter code, such as "EUR""#.into())
 }

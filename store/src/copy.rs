@@ -20,7 +20,8 @@ impl Database {
         connection.batch(&format!("SET idle_in_transaction_session_timeout = 0; BEGIN; {SETUP_LOCK}"))?;
         let counts = folder.sqlite.transact(Mode::Read, |source| {
             let mut tables = source.tables()?;
-            tables.retain(|table| table != "commits");
+            // The search index is built anew, in PostgreSQL's own form.
+            tables.retain(|table| table != "commits" && !table.starts_with("search_"));
             tables.sort_unstable();
             connection.batch(&format!("LOCK {} IN EXCLUSIVE MODE", tables.join(", ")))?;
             connection.batch("DELETE FROM settings WHERE key = 'format'")?;

@@ -75,6 +75,10 @@ impl Database {
         }
     }
 
+    pub(crate) fn is_folder(&self) -> bool {
+        matches!(*self.0, Backend::Folder(_))
+    }
+
     /// Reads from one snapshot.
     pub(crate) fn read<T>(&self, work: impl FnMut(&mut Sql<'_>) -> Result<T>) -> Result<T> {
         self.transact(Mode::Read, work)

@@ -58,15 +58,31 @@ impl From<std::process::Output> for Output {
 }
 
 /// A temporary folder with a policy for `TestBot`.
-pub struct Workdir(TempDir);
+pub struct Workdir {
+    folder: TempDir,
+    /// The database that takes the place of the data folder.
+    database: Option<String>,
+}
 
 impl Workdir {
     /// The preset with open windows, a 20 ms gap and no time between runs, unless `extra` (TOML) says
     /// otherwise.
     pub fn new(preset: &str, extra: &str) -> Self {
-        let workdir = Self(TempDir::new().unwrap());
+        let workdir = Self { folder: TempDir::new().unwrap(), database: None };
         workdir.set_policy(preset, extra);
         workdir
+    }
+
+    /// Makes its commands use a new database on the server that `.ci/postgres` starts.
+    pub fn on_postgres(self) -> Self {
+        let server =
+            std::env::var("MANNERLY_TEST_POSTGRES").expect(".ci/postgres sets MANNERLY_TEST_POSTGRES");
+        let name = format!("work_{}", fastrand::u64(..));
+        let made = Command::new("psql")
+            .args([format!("{server}/postgres"), format!("-cCREATE DATABASE {name}")])
+            .output();
+        assert!(made.as_ref().unwrap().status.success(), "{made:?}");
+        Self { database: Some(format!("{server}/{name}")), ..self }
     }
 
     /// Replaces the policy.
@@ -94,13 +110,14 @@ impl Workdir {
 
     /// The folder.
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     /// The command, ready to run in this folder.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(binary());
         command.args(args).current_dir(self.path()).env_remove("MANNERLY_DATABASE").stdin(Stdio::null());
+        command.envs(self.database.iter().map(|url| ("MANNERLY_DATABASE", url)));
         command
     }
 

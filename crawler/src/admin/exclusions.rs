@@ -8,9 +8,10 @@ use mannerly_extract::{Offer, links};
 use mannerly_store::catalog::operator::{Exclusion, ExclusionKind};
 use url::{Position, Url};
 
+use super::corrections::padded_gtin;
 use super::entries::given;
 use super::link::Link;
-use super::offers::{Entry, Search, padded_gtin};
+use super::offers::{Entry, OfferFilter, Search};
 use super::{Admin, Conflict, Report};
 use crate::clock::now;
 use crate::robots::Compiled;
@@ -68,12 +69,8 @@ impl Admin {
     /// Stores an exclusion, and says how many offers it covers.
     pub fn exclude(&self, exclusion: &Exclusion) -> anyhow::Result<Report> {
         let Exclusion { site, kind, value, .. } = exclusion;
-        let (matcher, mut covered) = (Exclusions::new(std::slice::from_ref(exclusion)), 0);
-        let search = Search { site: Some(site), ..Search::default() };
-        self.offer_filter()?.without_exclusions().visit(&search, |entry| {
-            covered += u64::from(matcher.cover(&entry));
-            Ok(ControlFlow::Continue(()))
-        })?;
+        let mut covered = 0;
+        self.visit_covered(&self.offer_filter_with(Vec::new()), exclusion, false, |_| covered += 1)?;
         let no_effect = match kind {
             ExclusionKind::Path => "It will not be requested, but no current offer lies under it.",
             ExclusionKind::Product => {
@@ -81,7 +78,9 @@ impl Admin {
             }
         };
         let warning = self.spelling_warning(site)?.or((covered == 0).then(|| no_effect.to_owned()));
-        self.database.exclude(exclusion)?;
+        self.change_exclusion(exclusion, self.offer_filter()?, |keys| {
+            self.database.exclude(exclusion, keys)
+        })?;
         let what = describe(site, *kind, value);
         Ok(Report::new(match covered {
             0 => format!("An exclusion of the {what} is stored."),
@@ -90,14 +89,82 @@ impl Admin {
         .warn(warning))
     }
 
+    /// Every exclusion, and for that of a product, the name of an offer that it hides.
+    pub fn named_exclusions(&self) -> anyhow::Result<Vec<(Exclusion, Option<String>)>> {
+        let (filter, mut named) = (self.offer_filter_with(Vec::new()), Vec::new());
+        for exclusion in self.database.exclusions(None)? {
+            let mut name = None;
+            if exclusion.kind == ExclusionKind::Product {
+                let matcher = Exclusions::new(std::slice::from_ref(&exclusion));
+                // A GTIN may have been typed with more leading zeros than the shop writes.
+                let (site, words) = (Some(exclusion.site.as_str()), exclusion.value.trim_start_matches('0'));
+                filter.visit(&Search { site, words, with_past: true, ..Search::default() }, |entry| {
+                    name = matcher.cover(&entry).then_some(entry.offer.name).flatten();
+                    Ok(if name.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+                })?;
+            }
+            named.push((exclusion, name));
+        }
+        Ok(named)
+    }
+
     /// Ends an exclusion, given as it is listed or as it was typed.
     pub fn lift_exclusion(&self, site: &str, kind: ExclusionKind, value: &str) -> anyhow::Result<Report> {
-        let lift = |value: &str| self.database.lift_exclusion(site, kind, value);
         let what = describe(site, kind, value);
-        if lift(value)? || lift(&exclusion(site, kind, value, None)?.value)? {
-            return Ok(Report::new(format!("The exclusion of the {what} is lifted.")));
+        let mut others = self.database.exclusions(Some(site))?;
+        let place = |value: &str| others.iter().position(|one| one.kind == kind && one.value == value);
+        let place = match place(value) {
+            None => place(&exclusion(site, kind, value, None)?.value),
+            listed => listed,
+        };
+        let missing = || Conflict(format!("the {what} is not excluded; `mannerly exclude` lists what is"));
+        let lifted = others.remove(place.ok_or_else(missing)?);
+        self.change_exclusion(&lifted, self.offer_filter_with(others), |keys| {
+            self.database.lift_exclusion(&lifted, keys, now())
+        })?;
+        Ok(Report::new(format!("The exclusion of the {what} is lifted.")))
+    }
+
+    /// Gives `store` the keys of the listed offers that the exclusion covers, and that `others` shows.
+    fn change_exclusion(
+        &self,
+        exclusion: &Exclusion,
+        others: OfferFilter<'_>,
+        store: impl Fn(&[String]) -> Result<(), mannerly_store::Error>,
+    ) -> anyhow::Result<()> {
+        let affected = || {
+            let mut keys = Vec::new();
+            self.visit_covered(&others, exclusion, true, |entry| {
+                keys.extend((!entry.row.is_delisted).then_some(entry.row.key))
+            })?;
+            anyhow::Ok(keys)
+        };
+        let (latest, keys) = (self.database.latest_change()?, affected()?);
+        store(&keys)?;
+        // A running crawl may have added offers meanwhile.
+        if self.database.latest_change()? > latest + keys.len() as u64 {
+            let late: Vec<_> =
+                affected()?.into_iter().filter(|key| keys.binary_search(key).is_err()).collect();
+            store(&late)?;
         }
-        Err(Conflict(format!("the {what} is not excluded; `mannerly exclude` lists what is")).into())
+        Ok(())
+    }
+
+    /// In the order of their keys.
+    fn visit_covered(
+        &self,
+        filter: &OfferFilter<'_>,
+        exclusion: &Exclusion,
+        with_past: bool,
+        mut visit: impl FnMut(Entry),
+    ) -> anyhow::Result<()> {
+        let matcher = Exclusions::new(std::slice::from_ref(exclusion));
+        filter.visit(&Search { site: Some(&exclusion.site), with_past, ..Search::default() }, |entry| {
+            if matcher.cover(&entry) {
+                visit(entry);
+            }
+            Ok(ControlFlow::Continue(()))
+        })
     }
 }
 

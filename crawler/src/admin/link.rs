@@ -24,6 +24,11 @@ impl Link {
         })
     }
 
+    /// The path without its first slash, in lower case and percent-encoded.
+    pub fn path(&self) -> &str {
+        self.place.split_once('/').map_or("", |(_, path)| path)
+    }
+
     /// Whether this leads to the offer that has the address `own`, and was read from `page`. A link without
     /// a variant leads to all of a product's variants.
     pub fn leads_to(&self, own: Option<&str>, page: &str) -> bool {

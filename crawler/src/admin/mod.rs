@@ -2,7 +2,11 @@
 //! so all of it works during a crawl.
 
 pub mod bodies;
+pub mod changes;
+pub mod compare;
+pub mod corrections;
 pub mod entries;
+pub mod excerpt;
 pub mod exclusions;
 mod feeds;
 mod link;
@@ -10,6 +14,8 @@ pub mod offers;
 mod opting;
 pub mod receipts;
 pub mod review;
+pub mod search;
+pub mod site_rows;
 pub mod standing;
 
 use std::fmt;

@@ -30,7 +30,36 @@ pub fn holds(statuses: &[SiteStatus]) -> Vec<&SiteStatus> {
     held().filter(|status| !covered.contains(&status.saved.site)).collect()
 }
 
+/// Something that awaits review, in brief.
+pub struct Case {
+    /// No other case has it.
+    pub id: String,
+    pub site: String,
+    pub kind: &'static str,
+    pub since: Option<u64>,
+    pub why: String,
+}
+
 impl Admin {
+    pub fn cases(&self) -> anyhow::Result<Vec<Case>> {
+        let statuses = self.statuses()?;
+        let holds = holds(&statuses).into_iter().map(|status| Case {
+            id: format!("hold-{}-{}", status.saved.site, status.hold.unwrap_or_default()),
+            site: status.saved.site.clone(),
+            kind: "hold",
+            since: status.stop.as_ref().and_then(|stop| stop.since),
+            why: status.stop.as_ref().map(|stop| stop.why.clone()).unwrap_or_default(),
+        });
+        let messages = self.database.waiting_messages()?.into_iter().map(|message| Case {
+            id: format!("message-{}", message.id),
+            site: message.site,
+            kind: message.kind.name(),
+            since: Some(message.received_at),
+            why: format!("someone {}", subject(message.kind)),
+        });
+        Ok(holds.chain(messages).collect())
+    }
+
     pub fn evidence_of_stop(&self, status: &SiteStatus) -> anyhow::Result<Evidence> {
         let site = &status.saved.site;
         let mut evidence = Evidence::default();

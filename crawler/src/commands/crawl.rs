@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use super::crawl_args::CrawlArgs;
+use crate::alerts::Alerts;
 use crate::crawl::Progress;
 
 #[derive(clap::Args)]
@@ -17,6 +18,7 @@ pub struct Args {
 
 pub fn run(Args { setup }: Args) -> anyhow::Result<ExitCode> {
     let (crawl, chosen) = setup.open()?;
+    let _alerts = Alerts::start(&crawl.database, crawl.policy())?;
     let progress = Progress::new();
     let sites = crawl.policy().sites().filter(|site| chosen.contains(&site.name));
     let passed = crawl.pass(sites, setup.threads.into(), &progress, &|_, _| {});

@@ -14,7 +14,6 @@ use mannerly_store::Database;
 
 use crate::admin::Admin;
 use crate::admin::offers::Search;
-use crate::commands::offers::fields;
 use crate::crawl::{Crawl, Progress};
 use crate::demo::server::Server;
 use crate::demo::shops::{SHOPS, Shop};
@@ -105,8 +104,10 @@ fn show(Crawled { shop, server, policy, database, .. }: Crawled) -> Result<bool>
     writeln!(io::stdout())?;
     let columns = ["name", "quantity", "price", "currency", "was_price", "availability", "source"];
     let mut rows = Rows::new(Format::Table, &columns);
-    Admin { database, policy: Some(policy) }.offer_filter()?.visit(&Search::default(), |entry| {
-        rows.push(fields(&entry)?)?;
+    let admin = Admin { database, policy: Some(policy) };
+    let filter = admin.offer_filter()?;
+    filter.visit(&Search::default(), |entry| {
+        rows.push(filter.fields(&entry)?)?;
         Ok(ControlFlow::Continue(()))
     })?;
     Ok(rows.finish()? > 0 && checks.iter().all(|(kept, _)| *kept))

@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use mannerly_extract::Offer;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use super::args::AdminArgs;
 use super::args::{FormatArgs, SiteArgs};
-use crate::admin::offers::{Entry, FACTS, Search, columns};
+use crate::admin::offers::{Entry, FACTS, OfferFilter, Search, Status, columns};
 use crate::admin::{self, Admin};
 use crate::output::{Format, Rows, row};
 use crate::words;
@@ -23,6 +23,9 @@ pub struct Args {
     /// Print each offer's first price and every change
     #[arg(long)]
     history: bool,
+    /// Also offers that are delisted, or were last seen too long ago
+    #[arg(long)]
+    all: bool,
     /// Only offers with all these words in their name, brand, SKU, GTIN, model, URL or id
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
@@ -51,17 +54,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let columns = match args.format.format {
         _ if args.history => HISTORY.to_vec(),
-        Format::Table => [&["site", "id"], MAIN_FACTS].concat(),
+        Format::Table => [&["site", "id", "status"], MAIN_FACTS].concat(),
         _ => columns(),
     };
     let mut rows = Rows::new(args.format.format, &columns);
     let words = args.search.as_deref().unwrap_or_default();
-    let search = Search { site: site.as_deref(), words, with_past: args.history, ..Search::default() };
-    admin.offer_filter()?.visit(&search, |entry| {
+    let search =
+        Search { site: site.as_deref(), words, with_past: args.history || args.all, ..Search::default() };
+    let filter = admin.offer_filter()?;
+    filter.visit(&search, |entry| {
         if args.history {
-            push_history(&admin, &entry, &mut rows)?;
+            push_history(&admin, &filter, &entry, &mut rows)?;
         } else {
-            rows.push(fields(&entry)?)?;
+            let mut fields = filter.fields(&entry)?;
+            if args.format.format == Format::Table && filter.status(&entry) == Status::Current {
+                fields.remove("status");
+            }
+            rows.push(fields)?;
         }
         Ok(ControlFlow::Continue(()))
     })?;
@@ -75,23 +84,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// An entry's facts and their provenance.
-pub fn fields(entry: &Entry) -> serde_json::Result<Map<String, Value>> {
-    let mut fields = row(serde_json::to_value(&entry.offer)?);
-    fields.extend(row(json!({
-        "site": entry.row.site,
-        "id": entry.row.key,
-        "seen_at": words::time(entry.row.seen_at),
-        "receipt": entry.row.receipt,
-        "corrected": entry.row.correction.is_some(),
-    })));
-    Ok(fields)
-}
-
-fn push_history(admin: &Admin, entry: &Entry, rows: &mut Rows) -> anyhow::Result<()> {
+fn push_history(
+    admin: &Admin,
+    filter: &OfferFilter<'_>,
+    entry: &Entry,
+    rows: &mut Rows,
+) -> anyhow::Result<()> {
     let mut previous = None;
     for change in admin.database.prices_of(&entry.row)? {
-        let mut fields = fields(entry)?;
+        let mut fields = filter.fields(entry)?;
         fields.extend(row(json!({
             "seen_at": words::time(change.seen_at),
             "price": change.price,

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use clap::ArgGroup;
 
 use super::crawl_args::CrawlArgs;
+use crate::alerts::Alerts;
 use crate::console::{self, ConsoleArgs};
 use crate::crawl::{Crawl, Progress, signals};
 use crate::output::note;
@@ -42,6 +43,7 @@ pub fn run(Args { setup, serve, console }: Args) -> anyhow::Result<ExitCode> {
     if serve {
         console::spawn(&console, setup.data.open()?, Some(crawl.policy().clone()))?;
     }
+    let _alerts = Alerts::start(&crawl.database, crawl.policy())?;
     let threads = setup.threads.into();
     match crawl.database.work_queue(crawl.policy(), chosen.iter().map(String::as_str))? {
         Some(queue) => {

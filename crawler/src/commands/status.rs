@@ -1,23 +1,16 @@
 //! `mannerly status`.
 
-use std::collections::HashMap;
 use std::process::ExitCode;
-
-use serde_json::{Map, Value, json};
 
 use super::args::AdminArgs;
 use super::args::{FormatArgs, SiteArgs};
 use crate::admin::Admin;
+use crate::admin::site_rows::COLUMNS;
 use crate::admin::standing::{SiteStatus, State};
-use crate::output::{Format, Rows, note, row};
+use crate::output::{Format, Rows, note};
 use crate::words;
 
 const BRIEF: &[&str] = &["site", "standing", "since", "budget_left", "next_visit", "exclusions", "why"];
-#[rustfmt::skip]
-const ALL: &[&str] = &[
-    "site", "standing", "since", "why", "cause", "requests_left", "pages_left", "bytes_left", "next_visit",
-    "last_request", "gap_ms", "chain", "feed", "exclusions",
-];
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -50,14 +43,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(site) => vec![admin.known_status(site)?],
         None => admin.statuses()?,
     };
-    let mut exclusions = HashMap::<String, Vec<String>>::new();
-    for exclusion in admin.database.exclusions(site.as_deref())? {
-        exclusions.entry(exclusion.site).or_default().push(exclusion.value);
-    }
     let mut rows =
-        Rows::new(args.format.format, if args.format.format == Format::Table { BRIEF } else { ALL });
-    for status in &statuses {
-        let mut fields = fields(status, exclusions.remove(&status.saved.site).unwrap_or_default());
+        Rows::new(args.format.format, if args.format.format == Format::Table { BRIEF } else { COLUMNS });
+    for (status, mut fields) in statuses.iter().zip(admin.site_rows(&statuses)?) {
         if args.format.format == Format::Table {
             fields["site"] = words::site(&status.saved.site).into();
         }
@@ -83,24 +71,4 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         note("Something awaits your review; run `mannerly review`.");
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn fields(status: &SiteStatus, exclusions: Vec<String>) -> Map<String, Value> {
-    let left: Vec<_> = status.budgets.iter().map(|budget| budget.amount(budget.left)).collect();
-    let mut fields = row(json!({
-        "site": status.saved.site,
-        "standing": status.state.name(),
-        "since": status.since.map(words::time),
-        "why": status.why,
-        "cause": status.stop.as_ref().map(|stop| stop.cause.name()),
-        "budget_left": left.join(", "),
-        "next_visit": status.next_visit.map(words::time),
-        "last_request": status.saved.last_request_at.map(words::time),
-        "gap_ms": status.gap,
-        "chain": status.chain,
-        "feed": status.feed,
-        "exclusions": exclusions,
-    }));
-    fields.extend(status.budgets.iter().map(|budget| (format!("{}_left", budget.unit), budget.left.into())));
-    fields
 }

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use super::guard::text;
 use super::state::Shared;
 use super::view::{Frame, Problem, html, local_page, referring_page};
+use crate::api;
 
 /// Browsers send Sec-Fetch-Site only to loopback and over HTTPS, and Origin with every form.
 fn is_cross_site(headers: &HeaderMap, host: &str) -> bool {
@@ -55,6 +56,9 @@ fn ask_for_token(complaint: Option<&'static str>, next: String) -> Response {
 pub async fn require_token(State(console): Shared, request: Request, next: Next) -> Response {
     if console.guard.admits(request.headers()) {
         next.run(request).await
+    } else if request.uri().path().starts_with(api::PATH) {
+        let advice = "send the console's token in the header `Authorization: Bearer TOKEN`";
+        ([(header::WWW_AUTHENTICATE, "Bearer")], api::error(StatusCode::UNAUTHORIZED, advice)).into_response()
     } else if request.method().is_safe() {
         ask_for_token(None, request.uri().to_string())
     } else {

@@ -8,12 +8,13 @@ use mannerly_store::catalog::operator::ExclusionKind;
 use serde::Deserialize;
 use url::form_urlencoded::byte_serialize;
 
+use super::offer::{self, Typed};
 use super::state::Shared;
 use super::view::{Problem, referring_page};
 use crate::admin::{Admin, Report, exclusions};
 use crate::usage;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Clone, Copy, PartialEq)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Release,
@@ -60,9 +61,17 @@ pub async fn carry_out(
         return Err(Problem::new(StatusCode::FORBIDDEN, advice));
     }
     console
-        .work(move |console| {
-            let (report, next) = act(&console.admin, action, &fields, referring_page(&headers))?;
-            Ok(([(header::SET_COOKIE, console.notices.keep(report))], Redirect::to(&next)))
+        .work(move |console| match act(&console.admin, action, &fields, referring_page(&headers)) {
+            Ok((report, next)) => {
+                Ok(([(header::SET_COOKIE, console.notices.keep(report))], Redirect::to(&next))
+                    .into_response())
+            }
+            Err(Problem { status: status @ StatusCode::BAD_REQUEST, text }) if action == Action::Correct => {
+                let Fields { offer, field, value, reason, .. } = fields;
+                let typed = Typed { field, value, reason, complaint: Some(text), ..Typed::default() };
+                Ok((status, offer::page(console, &headers, &offer, typed)?).into_response())
+            }
+            Err(problem) => Err(problem),
         })
         .await
 }
@@ -109,8 +118,14 @@ fn act(
         }
         Action::Include => ("/exclusions".into(), admin.lift_exclusion(&site()?, kind, &form.value)?),
         Action::Correct => {
-            admin.correct(&form.offer, &[(&form.field, &form.value)], Some(&form.reason))?;
-            (offer_page, Report::new("Corrected. Later crawls leave this as it is."))
+            let is_for_a_week =
+                admin.correct(&form.offer, &[(&form.field, &form.value)], Some(&form.reason))?;
+            let outlook = if is_for_a_week {
+                "This ends with this week's offer."
+            } else {
+                "Later crawls leave this as it is."
+            };
+            (offer_page, Report::new(format!("Corrected. {outlook}")))
         }
         Action::Remove => {
             admin.remove(&form.offer, Some(&form.reason))?;
@@ -118,9 +133,14 @@ fn act(
         }
         Action::Undo => {
             let has_page = admin.database.offer_by_key(&form.offer)?.is_some();
-            admin.undo(&form.offer)?;
-            let next = if has_page { offer_page } else { "/exclusions".into() };
-            (next, Report::new("The offer is as the shop has it again."))
+            let field = Some(form.field.as_str()).filter(|field| !field.is_empty());
+            // A double click sends the form twice, and only the second answer is seen.
+            admin.undo(&form.offer, field.as_slice())?;
+            let text = match admin.database.correction(&form.offer)? {
+                Some(_) => "That is undone. Your other changes to the offer stay.",
+                None => "The offer is as the shop has it again.",
+            };
+            (if has_page { offer_page } else { "/exclusions".into() }, Report::new(text))
         }
     };
     Ok((report, next))

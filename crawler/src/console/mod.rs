@@ -3,11 +3,14 @@
 mod access;
 mod actions;
 mod chart;
+mod deal;
+mod evidence;
 mod exclusions;
 mod guard;
 mod listener;
 mod metrics;
 mod notices;
+mod offer;
 mod offers;
 mod owners;
 mod review;
@@ -16,6 +19,7 @@ mod state;
 mod view;
 
 use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
@@ -28,6 +32,7 @@ use mannerly_std::PolicyFile;
 use mannerly_store::Database;
 
 use crate::admin::Admin;
+use crate::api;
 use crate::output::note;
 use crate::usage::Usage;
 use guard::Guard;
@@ -54,6 +59,9 @@ pub struct ConsoleArgs {
     /// A proxy in front of --owners whose X-Forwarded-For header names the sender; repeatable
     #[arg(long, value_name = "IP", default_values = ["127.0.0.1", "::1"])]
     trusted_proxy: Vec<IpAddr>,
+    /// Convert currencies in comparisons with this XML or CSV file of the European Central Bank
+    #[arg(long, value_name = "FILE", env = "MANNERLY_RATES")]
+    rates: Option<PathBuf>,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -83,6 +91,7 @@ pub fn spawn(
     policy: Option<PolicyFile>,
 ) -> anyhow::Result<JoinHandle<()>> {
     args.check()?;
+    crate::admin::search::keep_index_fresh(database.clone())?;
     let admin = Arc::new(Admin { database, policy });
     if let Some(address) = args.owners {
         let routes = owners::routes(admin.clone(), &args.trusted_proxy)?;
@@ -90,7 +99,7 @@ pub fn spawn(
         note(format_args!("Shop owners' page: http://{address}/"));
     }
     let guard = Guard::new(args.token.as_deref(), &args.allow_host);
-    let console = Arc::new(Console { admin, guard, notices: Notices::default() });
+    let console = Arc::new(Console { admin, guard, notices: Notices::default(), rates: args.rates.clone() });
     let (address, thread) = listener::start(args.listen, "--listen", routes(console))?;
     note(format_args!("Console: http://{address}/"));
     Ok(thread)
@@ -107,9 +116,11 @@ fn routes(console: Arc<Console>) -> Router {
         .route("/exclusions", get(exclusions::list))
         .route("/erase", get(exclusions::confirm_erasure))
         .route("/offers", get(offers::search))
-        .route("/offers/{id}", get(offers::one))
-        .route("/offers/{id}/thumbnail", get(offers::thumbnail))
-        .route("/evidence/{receipt}", get(offers::evidence))
+        .route("/offers/{id}", get(offer::one))
+        .route("/offers/{id}/thumbnail", get(offer::thumbnail))
+        .route("/evidence/{receipt}", get(evidence::show))
+        .route("/evidence/{receipt}/download", get(evidence::download))
+        .nest_service(api::PATH, api::routes(console.admin.clone()))
         .route("/metrics", get(metrics::render))
         .route("/actions/{action}", post(actions::carry_out))
         .fallback(|| async { Problem::new(StatusCode::NOT_FOUND, "There is no such page.") })
@@ -138,9 +149,16 @@ mod tests {
     fn any_address_but_loopback_needs_a_long_token() {
         let is_accepted = |listen: &str, token: Option<&str>| {
             let (listen, token) = (listen.parse().unwrap(), token.map(str::to_owned));
-            ConsoleArgs { listen, token, allow_host: Vec::new(), owners: None, trusted_proxy: Vec::new() }
-                .check()
-                .is_ok()
+            ConsoleArgs {
+                listen,
+                token,
+                allow_host: Vec::new(),
+                owners: None,
+                trusted_proxy: Vec::new(),
+                rates: None,
+            }
+            .check()
+            .is_ok()
         };
         assert!(is_accepted("127.0.0.1:1", None) && is_accepted("[::1]:1", None));
         for listen in ["0.0.0.0:1", "[::]:1"] {

@@ -1,33 +1,81 @@
-//! The pages about offers: the search, one offer, and the response behind a price.
+//! The list of offers, with its search.
 
-use std::io::Read;
+use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
 use askama::Template;
-use axum::extract::{Path, Query, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::IntoResponse;
-use mannerly_store::catalog::reports::{PriceRow, Receipt, ResponseRow};
+use axum::extract::{Query, State};
+use axum::http::HeaderMap;
 use serde::Deserialize;
+use url::form_urlencoded::Serializer;
 
-use super::chart::PriceChart;
+use super::deal;
 use super::state::Shared;
-use super::view::{Frame, Page, Problem, html, label, web_link};
-use crate::admin::bodies;
-use crate::admin::offers::{Entry, FACTS, Search, padded_gtin};
-use crate::words;
-use crate::{output, usage};
+use super::view::{Frame, Page, Paging, html};
+use crate::admin::offers::{Entry, Search, Status};
+use crate::admin::search::fold;
+use crate::{usage, words};
 
 const OFFERS_PER_PAGE: usize = 50;
-const BODY_SHOWN: u64 = 256 << 10;
+/// The pages end after this many offers. Counting does too, unless a sort order needs them all to be read.
+const MOST_LISTED: usize = 10_000;
+const SORTS: [(&str, &str); 5] = [
+    ("", "Usual order"),
+    ("name", "By name"),
+    ("price", "Lowest price first"),
+    ("-price", "Highest price first"),
+    ("-seen", "Last seen first"),
+];
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Filter {
     q: String,
     site: String,
-    after_site: String,
-    after: String,
+    sort: String,
+    /// Also the offers that are not current.
+    all: bool,
+    skip: usize,
+}
+
+impl Filter {
+    /// This list's address, up to the parameter for the words.
+    fn address(&self, all: bool) -> String {
+        let pairs = [("site", self.site.as_str()), ("sort", &self.sort), ("all", &all.to_string())];
+        format!("/offers?{}&q", Serializer::new(String::new()).extend_pairs(pairs).finish())
+    }
+
+    fn order(&self, a: &Listed, b: &Listed) -> Ordering {
+        let (one, other) = (&a.entry.offer, &b.entry.offer);
+        // Amounts in different currencies cannot be compared.
+        let currency = || (one.price.is_none(), &one.currency).cmp(&(other.price.is_none(), &other.currency));
+        match self.sort.as_str() {
+            "name" => a.name.cmp(&b.name),
+            "price" => currency().then(one.price.cmp(&other.price)),
+            "-price" => currency().then(other.price.cmp(&one.price)),
+            "-seen" => b.entry.row.seen_at.cmp(&a.entry.row.seen_at),
+            _ if self.q.trim().is_empty() => a.shelf().cmp(&b.shelf()),
+            // The best match was found first.
+            _ => Ordering::Equal,
+        }
+    }
+}
+
+struct Listed {
+    entry: Entry,
+    status: Status,
+    name: String,
+    position: Option<usize>,
+    /// The menu's section that begins with this dish.
+    heading: Option<String>,
+}
+
+impl Listed {
+    /// Dishes stand as on their menu, and other offers by name.
+    fn shelf(&self) -> impl Ord {
+        let Entry { row, offer, .. } = &self.entry;
+        (&row.site, self.position.map(|position| (&row.page, position)), &offer.section, &self.name)
+    }
 }
 
 #[derive(Template)]
@@ -35,133 +83,73 @@ pub struct Filter {
 struct Offers {
     frame: Frame,
     filter: Filter,
-    entries: Vec<Entry>,
-    has_more: bool,
+    rows: Vec<Listed>,
+    count: usize,
+    is_counted: bool,
+    /// The weekly offers that are left out, because today is not among their days.
+    out_of_date: u64,
+    paging: Paging,
 }
 
-fn name(entry: &Entry) -> &str {
-    entry.offer.name.as_deref().unwrap_or("Unnamed offer")
-}
-
-fn price(entry: &Entry) -> String {
-    let offer = &entry.offer;
-    match offer.price {
-        Some(price) => format!("{price} {}", offer.currency.as_deref().unwrap_or_default()),
-        None => {
-            offer.multi_buy.clone().or(offer.percent_off.map(|off| format!("{off}% off"))).unwrap_or_default()
-        }
+impl Offers {
+    fn total(&self) -> String {
+        words::count(self.count as u64, "offer")
     }
-}
-
-fn availability(entry: &Entry) -> String {
-    entry.offer.availability.map_or("–".into(), |stock| label(&output::text(&serde_json::json!(stock))))
 }
 
 pub async fn search(State(console): Shared, headers: HeaderMap, Query(filter): Query<Filter>) -> Page {
     console
         .work(move |console| {
             let site = usage::optional_site(Some(filter.site.trim()).filter(|site| !site.is_empty()))?;
-            let after = (filter.after_site.as_str(), filter.after.as_str());
-            let search = Search { site: site.as_deref(), words: &filter.q, after, with_past: false };
-            let mut entries = Vec::new();
-            console.admin.offer_filter()?.visit(&search, |entry| {
-                entries.push(entry);
-                Ok(if entries.len() > OFFERS_PER_PAGE {
-                    ControlFlow::Break(())
+            let search = Search {
+                site: site.as_deref(),
+                words: &filter.q,
+                with_past: filter.all,
+                ..Search::default()
+            };
+            let offers = console.admin.offer_filter()?;
+            let (mut rows, mut count, mut out_of_date, mut is_counted) = (Vec::new(), 0, 0, true);
+            let keep_first = |rows: &mut Vec<Listed>| {
+                rows.sort_by(|a, b| filter.order(a, b));
+                rows.truncate(MOST_LISTED);
+            };
+            offers.visit(&search, |entry| {
+                let status = offers.status(&entry);
+                if status != Status::Current && !filter.all {
+                    out_of_date += 1;
+                } else if count == MOST_LISTED && filter.sort.is_empty() {
+                    is_counted = false;
+                    return Ok(ControlFlow::Break(()));
                 } else {
-                    ControlFlow::Continue(())
-                })
+                    count += 1;
+                    let (name, position) = (fold(deal::name(&entry.offer)), entry.position());
+                    rows.push(Listed { entry, status, name, position, heading: None });
+                }
+                if rows.len() == 2 * MOST_LISTED {
+                    keep_first(&mut rows);
+                }
+                Ok(ControlFlow::Continue(()))
             })?;
-            let has_more = entries.len() > OFFERS_PER_PAGE;
-            entries.truncate(OFFERS_PER_PAGE);
-            let filter = Filter { site: site.as_deref().map(words::site).unwrap_or_default(), ..filter };
-            html(&Offers { frame: console.frame("/offers", &headers)?, filter, entries, has_more })
-        })
-        .await
-}
-
-#[derive(Template)]
-#[template(path = "console/offer.html")]
-struct Offer {
-    frame: Frame,
-    entry: Entry,
-    why_not_current: Option<&'static str>,
-    link: Option<String>,
-    has_thumbnail: bool,
-    facts: Vec<(String, String)>,
-    chart: Option<PriceChart>,
-    prices: Vec<PriceRow>,
-    elsewhere: Vec<(Option<usize>, Entry)>,
-}
-
-pub async fn one(State(console): Shared, headers: HeaderMap, Path(id): Path<String>) -> Page {
-    console
-        .work(move |console| {
-            let (admin, offer_filter) = (&console.admin, console.admin.offer_filter()?);
-            let missing =
-                || Problem::new(StatusCode::NOT_FOUND, "There is no such offer, or its site opted out.");
-            crate::sales::apply(&admin.database)?;
-            let entry = Entry::read(admin.database.offer_by_key(&id)?.ok_or_else(missing)?)?;
-            let all = serde_json::to_value(&entry.offer)?;
-            let shown = FACTS
-                .iter()
-                .filter(|fact| !all[**fact].is_null() && !["name", "price", "currency"].contains(fact));
-            let prices = admin.database.prices_of(&entry.row)?;
-            let gtin = entry.offer.gtin.as_deref().and_then(padded_gtin);
-            html(&Offer {
-                frame: console.frame("/offers", &headers)?,
-                why_not_current: offer_filter.why_not_current(&entry),
-                link: web_link(entry.offer.url.as_deref().unwrap_or(&entry.row.page)),
-                has_thumbnail: admin.thumbnail(&entry)?.is_some(),
-                facts: shown.map(|fact| (label(fact), output::text(&all[*fact]).into_owned())).collect(),
-                chart: PriceChart::new(&prices, entry.row.seen_at),
-                elsewhere: gtin.map(|gtin| offer_filter.compare(&gtin)).transpose()?.unwrap_or_default(),
-                prices,
-                entry,
-            })
-        })
-        .await
-}
-
-/// The crawler encoded this picture itself, so it holds none of the shop's bytes.
-pub async fn thumbnail(State(console): Shared, Path(id): Path<String>) -> Result<impl IntoResponse, Problem> {
-    let jpeg = console.work(move |console| Ok(console.admin.thumbnail(&console.admin.entry(&id)?)?)).await?;
-    let jpeg = jpeg.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "This offer has no thumbnail."))?;
-    Ok(([(header::CONTENT_TYPE, "image/jpeg")], jpeg))
-}
-
-#[derive(Template)]
-#[template(path = "console/evidence.html")]
-struct Evidence {
-    frame: Frame,
-    receipt: Receipt,
-    stored: Option<Stored>,
-}
-
-/// A response as text. Its bytes are never served, so a shop's page cannot run in the console.
-struct Stored {
-    response: ResponseRow,
-    /// `None` for a PDF or other bytes that are not text.
-    text: Option<String>,
-    length: u64,
-}
-
-pub async fn evidence(State(console): Shared, headers: HeaderMap, Path(number): Path<u64>) -> Page {
-    console
-        .work(move |console| {
-            let database = &console.admin.database;
-            let missing = || Problem::new(StatusCode::NOT_FOUND, "There is no such receipt.");
-            let receipt = database.receipt_by_id(number)?.ok_or_else(missing)?;
-            let mut stored = None;
-            if let Some(response) = database.response_by_receipt(number)? {
-                let (body, length) = bodies::verified(database, &response)?;
-                let mut start = Vec::new();
-                body.take(BODY_SHOWN).read_to_end(&mut start)?;
-                let is_text = !start.contains(&0) && !start.starts_with(b"%PDF");
-                let text = is_text.then(|| String::from_utf8_lossy(&start).into_owned());
-                stored = Some(Stored { response, text, length });
+            keep_first(&mut rows);
+            let paging = Paging::new(filter.skip, OFFERS_PER_PAGE, rows.len());
+            let mut rows: Vec<_> = rows.into_iter().skip(paging.skip).take(OFFERS_PER_PAGE).collect();
+            if filter.sort.is_empty() && filter.q.trim().is_empty() {
+                add_headings(&mut rows);
             }
-            html(&Evidence { frame: console.frame("/offers", &headers)?, receipt, stored })
+            let filter = Filter { site: site.as_deref().map(words::site).unwrap_or_default(), ..filter };
+            let frame = console.frame("/offers", &headers)?;
+            html(&Offers { frame, filter, rows, count, is_counted, out_of_date, paging })
         })
         .await
+}
+
+fn add_headings(rows: &mut [Listed]) {
+    let mut is_under_heading = false;
+    for section in rows.chunk_by_mut(|a, b| {
+        (&a.entry.row.site, &a.entry.offer.section) == (&b.entry.row.site, &b.entry.offer.section)
+    }) {
+        let own = section[0].entry.offer.section.clone();
+        let follows_heading = std::mem::replace(&mut is_under_heading, own.is_some());
+        section[0].heading = own.or_else(|| follows_heading.then(|| "Other offers".into()));
+    }
 }

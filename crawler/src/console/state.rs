@@ -1,5 +1,6 @@
 //! What every handler of the console is given.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::guard::Guard;
@@ -10,6 +11,8 @@ pub struct Console {
     pub admin: Arc<Admin>,
     pub guard: Guard,
     pub notices: Notices,
+    /// The file of exchange rates.
+    pub rates: Option<PathBuf>,
 }
 
 pub type Shared = axum::extract::State<Arc<Console>>;

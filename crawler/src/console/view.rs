@@ -12,10 +12,9 @@ use url::{Position, Url};
 
 use super::guard::text;
 use super::state::{Console, Shared};
-use crate::admin::{Conflict, Report};
+use crate::admin::Report;
 use crate::output::one_line;
-use crate::usage::Usage;
-use crate::words;
+use crate::{api, words};
 
 pub type Page = Result<Html<String>, Problem>;
 
@@ -82,8 +81,8 @@ pub fn html(page: &impl Template) -> Page {
 
 /// What went wrong. [`frame_errors`] makes a page of it.
 pub struct Problem {
-    status: StatusCode,
-    text: String,
+    pub status: StatusCode,
+    pub text: String,
 }
 
 impl Problem {
@@ -95,13 +94,7 @@ impl Problem {
 impl<E: Into<anyhow::Error>> From<E> for Problem {
     fn from(error: E) -> Self {
         let error = error.into();
-        let status = match error.downcast_ref() {
-            Some(mannerly_store::Error::Connection(_)) => StatusCode::SERVICE_UNAVAILABLE,
-            _ if error.is::<Usage>() => StatusCode::BAD_REQUEST,
-            _ if error.is::<Conflict>() => StatusCode::CONFLICT,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        Self::new(status, format!("{}.", one_line(&error).trim_end_matches('.')))
+        Self::new(api::status_of(&error), format!("{}.", one_line(&error).trim_end_matches('.')))
     }
 }
 

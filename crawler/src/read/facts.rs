@@ -9,13 +9,15 @@ struct Facts<'a> {
     #[serde(flatten)]
     offer: &'a Offer,
     sale: Option<Sale>,
+    /// A dish's place on its menu.
+    position: Option<usize>,
 }
 
 /// The whole offer, without the fields that are null. Those would be two thirds of a feed's offer.
-pub fn to_json(offer: &Offer) -> serde_json::Result<String> {
+pub fn to_json(offer: &Offer, position: Option<usize>) -> serde_json::Result<String> {
     const NULL: &[u8] = b"\":null";
     let mut json = Vec::with_capacity(1024);
-    serde_json::to_writer(&mut json, &Facts { offer, sale: offer.sale })?;
+    serde_json::to_writer(&mut json, &Facts { offer, sale: offer.sale, position })?;
     let (mut kept, mut from) = (Vec::with_capacity(json.len()), 0);
     // Only the quote that ends a field's name follows a letter and precedes a colon.
     for end in memchr::memmem::find_iter(&json, NULL).filter(|end| json[end - 1].is_ascii_alphabetic()) {
@@ -55,11 +57,14 @@ mod tests {
 
     #[test]
     fn only_null_fields_are_left_out() {
-        assert_eq!(to_json(&Offer::default()).unwrap(), "{}");
+        assert_eq!(to_json(&Offer::default(), None).unwrap(), "{}");
         for text in ["Tea", ":null,", "a\":null,\"b\":null}", "\\"] {
             let offer = Offer { sku: Some(text.into()), section: Some(text.into()), ..Offer::default() };
             let expected = serde_json::json!(text);
-            assert_eq!(to_json(&offer).unwrap(), format!(r#"{{"sku":{expected},"section":{expected}}}"#));
+            assert_eq!(
+                to_json(&offer, None).unwrap(),
+                format!(r#"{{"sku":{expected},"section":{expected}}}"#)
+            );
         }
     }
 }

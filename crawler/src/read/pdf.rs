@@ -25,6 +25,8 @@ enum Kind {
     Menu,
     Leaflet,
     Either,
+    /// No offers, but each page's text as a note.
+    Text,
 }
 
 /// The child's arguments. The PDF is on standard input.
@@ -47,14 +49,23 @@ pub fn is_pdf(body: &[u8]) -> bool {
 
 /// Without `goods`, the wording tells a leaflet from a menu.
 pub fn read(body: &[u8], goods: Option<Goods>, context: &Context) -> Result<Contents, Error> {
-    let mut input = tempfile::tempfile()?;
-    input.write_all(body)?;
-    input.rewind()?;
     let kind = match goods {
         Some(Goods::Menus) => "menu",
         Some(Goods::WeeklyOffers) => "leaflet",
         _ => "either",
     };
+    in_child(body, kind, context)
+}
+
+/// All the text, in the order in which it is drawn.
+pub fn text(body: &[u8]) -> Result<String, Error> {
+    Ok(in_child(body, "text", &Context::default())?.notes.join("\n\n"))
+}
+
+fn in_child(body: &[u8], kind: &str, context: &Context) -> Result<Contents, Error> {
+    let mut input = tempfile::tempfile()?;
+    input.write_all(body)?;
+    input.rewind()?;
     // On Linux this path still works after an upgrade has replaced the file.
     let program =
         env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into());
@@ -104,6 +115,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             Kind::Menu => document.menu(&context),
             Kind::Leaflet => document.leaflet(&context),
             Kind::Either => document.offers(&context),
+            Kind::Text => return (Vec::new(), Vec::new(), document.texts()),
         };
         (reading.offers, document.errors().map(str::to_owned).collect(), reading.notes)
     });

@@ -32,18 +32,26 @@ impl FeedIds {
 }
 
 impl Reader<'_> {
-    /// The offers of one page as they are stored. Twins are told apart by their order.
+    /// The offers of one page as they are stored. Twins are told apart by their order. Dishes that are twins
+    /// are first told apart by their price, or else one would inherit the history of the other.
     pub fn rows(&self, from: &Url, offers: Vec<Offer>) -> serde_json::Result<Vec<NewOffer>> {
         let alone = (offers.len() == 1 && self.job.what == Goods::Products).then(|| links::canonical(from));
+        let key = |offer: &Offer| self.key(offer.as_read.as_deref().unwrap_or(offer), alone.as_ref());
+        let keys: Vec<String> = offers.iter().map(key).collect();
+        let is_menu = self.job.what == Goods::Menus;
+        let mut seen = HashSet::new();
+        let shared: HashSet<&String> = keys.iter().filter(|key| is_menu && !seen.insert(*key)).collect();
         let mut twins: HashMap<String, u32> = HashMap::new();
-        let rows = offers.into_iter().map(|offer| {
-            let mut row =
-                self.row(self.key(offer.as_read.as_deref().unwrap_or(&offer), alone.as_ref()), offer)?;
-            let count = twins.entry(row.key.clone()).and_modify(|count| *count += 1).or_default();
+        let rows = offers.into_iter().zip(&keys).enumerate().map(|(position, (offer, key))| {
+            let mut key = match offer.price.filter(|_| shared.contains(key)) {
+                Some(price) => short_key(&[key, "price", &price.normalize().to_string()]),
+                None => key.clone(),
+            };
+            let count = twins.entry(key.clone()).and_modify(|count| *count += 1).or_default();
             if *count > 0 {
-                row.key = short_key(&[&row.key, &count.to_string()]);
+                key = short_key(&[&key, &count.to_string()]);
             }
-            Ok(row)
+            self.row(key, offer, is_menu.then_some(position))
         });
         rows.collect()
     }
@@ -61,11 +69,11 @@ impl Reader<'_> {
         let key = id.map_or_else(|| self.key(&offer, None), |id| short_key(&[&self.entry.name, id]));
         let spare_key = id.filter(|_| !is_api).map(|id| short_key(&[feed, id]));
         let reprice_at = facts::reprice_at(&offer, (read_at / 1000).cast_signed());
-        Ok(NewOffer { spare_key, reprice_at, ..self.row(key, offer)? })
+        Ok(NewOffer { spare_key, reprice_at, ..self.row(key, offer, None)? })
     }
 
     /// An offer with what is known of its site.
-    fn row(&self, key: String, mut offer: Offer) -> serde_json::Result<NewOffer> {
+    fn row(&self, key: String, mut offer: Offer, position: Option<usize>) -> serde_json::Result<NewOffer> {
         offer.vat_included = offer.vat_included.or(self.facts.vat_included);
         let condition = || serde_json::from_value(self.facts.condition.clone()?.into()).ok();
         offer.condition = offer.condition.or_else(condition);
@@ -77,7 +85,7 @@ impl Reader<'_> {
         Ok(NewOffer {
             key,
             spare_key: None,
-            facts: facts::to_json(&offer)?,
+            facts: facts::to_json(&offer, position)?,
             terms: facts::terms(&offer),
             reprice_at: None,
             url: offer.url,

@@ -29,7 +29,7 @@ const PIECE_BYTES: usize = 2048;
 
 /// A page's text in the character set that its BOM, header or markup declares, else UTF-8.
 pub fn decode<'a>(bytes: &'a [u8], context: &Context) -> Cow<'a, str> {
-    charset::in_header(context).or_else(|| charset::in_html(bytes)).unwrap_or(UTF_8).decode(bytes).0
+    charset::declared(bytes, context).unwrap_or(UTF_8).decode(bytes).0
 }
 
 /// Parses a page in its declared character set, unless it is absurdly large or deep.

@@ -36,6 +36,21 @@ impl Document {
         self.sheets.iter().filter_map(|sheet| sheet.error.as_deref())
     }
 
+    /// Each page's text as lines, in drawing order.
+    pub fn texts(&self) -> Vec<String> {
+        let line = |pieces: &[layout::Piece]| {
+            pieces.iter().map(|piece| piece.text.trim()).collect::<Vec<_>>().join(" ") + "\n"
+        };
+        let text = |sheet: &Sheet| {
+            sheet
+                .pieces
+                .chunk_by(|left, right| (left.y - right.y).abs() < left.size / 2.0)
+                .map(line)
+                .collect()
+        };
+        self.sheets.iter().map(text).collect()
+    }
+
     pub fn menu(&self, context: &Context) -> Reading {
         self.with_scan_note(menu::from_phrases(self.phrases().collect(), context))
     }

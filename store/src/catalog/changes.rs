@@ -14,10 +14,13 @@ pub enum ChangeKind {
     Availability,
     Gone,
     Back,
+    /// The operator corrected a fact that is none of its [`Terms`].
+    Corrected,
 }
 
 impl ChangeKind {
-    pub const ALL: [Self; 5] = [Self::New, Self::Price, Self::Availability, Self::Gone, Self::Back];
+    pub const ALL: [Self; 6] =
+        [Self::New, Self::Price, Self::Availability, Self::Gone, Self::Back, Self::Corrected];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -26,6 +29,7 @@ impl ChangeKind {
             Self::Availability => "availability",
             Self::Gone => "gone",
             Self::Back => "back",
+            Self::Corrected => "corrected",
         }
     }
 }
@@ -36,6 +40,15 @@ pub mod cause {
     pub const SALE: &str = "sale";
     /// All that was known of the offer was deleted, and this row is the only one left.
     pub const ERASED: &str = "erased";
+    /// The operator corrected the offer, or took that back. The row's terms are as corrected.
+    pub const CORRECTION: &str = "correction";
+    /// With this cause and the three below, an offer is `Gone` while the shop still lists it, and `Back` when
+    /// the cause ends. Such rows hold no terms.
+    pub const REMOVAL: &str = "removal";
+    pub const EXCLUSION: &str = "exclusion";
+    pub const OPT_OUT: &str = "opt_out";
+    /// The site's robots.txt disallows everything, and the policy hides its offers for that.
+    pub const ROBOTS: &str = "robots";
 }
 
 /// The facts of an offer whose changes are logged.
@@ -55,7 +68,7 @@ impl Terms {
     }
 
     /// The kinds of change from `before` to these.
-    pub(super) fn changes_from(&self, before: &Self) -> impl Iterator<Item = ChangeKind> + use<> {
+    pub fn changes_from(&self, before: &Self) -> impl Iterator<Item = ChangeKind> + use<> {
         let is_same_price =
             self.has_price_of(before) && is_same_amount(&self.member_price, &before.member_price);
         let availability = (self.availability != before.availability).then_some(ChangeKind::Availability);
@@ -97,25 +110,22 @@ pub struct Change {
     pub terms: Terms,
     /// Empty for `New`.
     pub before: Terms,
-    /// The offer as it is stored today, unless it was erased.
-    pub facts: Option<String>,
 }
 
 impl Database {
     /// Up to `limit` changes after a cursor, oldest first, leaving out those that happened before `since`.
     /// The cursor 0 is the beginning. Of a site that has opted out, only the `Gone` rows are given.
     pub fn changes_after(&self, cursor: u64, since: u64, limit: u32) -> Result<Vec<Change>> {
-        const TEXT: &str = "SELECT c.id, c.kind, c.cause, c.site, c.key, c.at, c.receipt, o.facts,
+        const TEXT: &str = "SELECT c.id, c.kind, c.cause, c.site, c.key, c.at, c.receipt,
                 c.price, c.currency, c.member_price, c.availability,
                 c.price_before, c.currency_before, c.member_price_before, c.availability_before, d.opted_out_at
             FROM changes c LEFT JOIN orders d ON d.site = c.site
-            LEFT JOIN offers o ON o.site = c.site AND o.key = c.key AND d.opted_out_at IS NULL
             WHERE c.id > $1 AND c.at >= $2 AND (d.opted_out_at IS NULL OR c.kind = 'gone') ORDER BY c.id LIMIT $3";
         self.read(|sql| {
             sql.query(TEXT, params![cursor, since, limit], |row| {
                 let name: String = row.get(1)?;
                 let kind = ChangeKind::ALL.into_iter().find(|kind| kind.name() == name);
-                let has_opted_out = row.get::<Option<i64>>(16)?.is_some();
+                let has_opted_out = row.get::<Option<i64>>(15)?.is_some();
                 Ok(Change {
                     id: row.get(0)?,
                     kind: kind.ok_or_else(|| Error::Query(format!("{name:?} is no kind of change")))?,
@@ -124,9 +134,8 @@ impl Database {
                     key: row.get(4)?,
                     at: row.get(5)?,
                     receipt: row.get(6)?,
-                    facts: row.get(7)?,
-                    terms: Terms::from_row(row, 8)?,
-                    before: if has_opted_out { Terms::default() } else { Terms::from_row(row, 12)? },
+                    terms: Terms::from_row(row, 7)?,
+                    before: if has_opted_out { Terms::default() } else { Terms::from_row(row, 11)? },
                 })
             })
         })
@@ -215,7 +224,19 @@ impl Log {
 
     /// Tells those who keep a copy that an offer was erased.
     pub fn append_erasure(&mut self, sql: &mut Sql<'_>, site: &str, key: &str, at: u64) -> Result<()> {
-        let (kind, cause, none) = (ChangeKind::Gone, Some(cause::ERASED), &Terms::default());
+        self.append_bare(sql, (site, key), ChangeKind::Gone, cause::ERASED, at)
+    }
+
+    /// Appends a row that holds nothing of the shop's, and so need not be linked to its offer.
+    pub fn append_bare(
+        &mut self,
+        sql: &mut Sql<'_>,
+        (site, key): (&str, &str),
+        kind: ChangeKind,
+        cause: &str,
+        at: u64,
+    ) -> Result<()> {
+        let (cause, none) = (Some(cause), &Terms::default());
         let entry =
             Entry { site, key, previous: None, kind, cause, at, receipt: None, terms: none, before: none };
         self.append(sql, entry).map(drop)

@@ -50,6 +50,8 @@ impl Database {
             for text in [
                 "DELETE FROM gtins WHERE (gtin, site, key) IN
                     (SELECT gtin, site, key FROM offers WHERE site = $1 AND page = $2)",
+                "DELETE FROM search_texts WHERE site = $1 AND key IN
+                    (SELECT key FROM offers WHERE site = $1 AND page = $2)",
                 "DELETE FROM offers WHERE site = $1 AND page = $2",
                 "DELETE FROM responses WHERE receipt IN (SELECT id FROM receipts WHERE owner = $1 AND url = $2
                     UNION SELECT receipt FROM pages WHERE site = $1 AND url = $2)",

@@ -17,5 +17,8 @@ mod publishing;
 pub mod reports;
 pub mod responses;
 pub mod sales;
+pub mod search;
 mod settling;
 pub mod sites;
+pub mod webhooks;
+mod withholding;

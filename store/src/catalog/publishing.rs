@@ -31,6 +31,9 @@ pub(super) fn publish(
         Some(before) if !before.is_listed => vec![ChangeKind::Back],
         Some(before) => terms.changes_from(&before.terms).collect(),
     };
+    if kinds.is_empty() && before.is_some_and(|before| before.facts != offer.facts) {
+        super::search::enqueue(sql, site, key)?;
+    }
     let mut previous = before.and_then(|before| before.last_change);
     for kind in kinds {
         let (receipt, before) = (Some(receipt), before.map_or(&none, |before| &before.terms));

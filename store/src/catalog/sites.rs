@@ -1,5 +1,7 @@
 //! What the crawl has learned about a site.
 
+use super::changes::{ChangeKind, cause};
+use super::withholding::{log_site, now};
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
@@ -76,6 +78,11 @@ impl Database {
         let SiteFacts { found_feed, probed_at, currency, vat_included, condition, hidden, .. } = facts;
         let (feed, currency, condition) = (found_feed.as_deref(), currency.as_deref(), condition.as_deref());
         self.write(|sql| {
+            let was_hidden = sql.query_one("SELECT hidden FROM sites WHERE site = $1", params![site], |row| row.get(0))?;
+            if was_hidden.unwrap_or(false) != *hidden {
+                let kind = if *hidden { ChangeKind::Gone } else { ChangeKind::Back };
+                log_site(sql, site, kind, cause::ROBOTS, now())?;
+            }
             sql.execute(
                 "INSERT INTO sites (site, found_feed, probed_at, currency, vat_included, condition, hidden)
                  VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (site) DO UPDATE SET

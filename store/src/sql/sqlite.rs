@@ -148,7 +148,7 @@ impl Statements for Session {
     }
 
     fn migrate(&mut self, script: &str) -> Result<()> {
-        self.batch(&script.replace("ROW_ID", "INTEGER PRIMARY KEY"))
+        self.batch(&script.replace("\n--sqlite ", "\n").replace("ROW_ID", "INTEGER PRIMARY KEY"))
     }
 
     fn tables(&mut self) -> Result<Vec<String>> {

@@ -158,17 +158,26 @@ impl Story<'_> {
             [(ExclusionKind::Path, "/Z"), (ExclusionKind::Path, "/a"), (ExclusionKind::Product, "1")]
         {
             let exclusion = Exclusion { site: site.clone(), kind, value: value.into(), since, reason: None };
-            self.note(|db| db.exclude(&exclusion));
+            self.note(|db| db.exclude(&exclusion, &[]));
+            if kind == ExclusionKind::Product {
+                self.note(|db| db.lift_exclusion(&exclusion, &[], since));
+            }
         }
-        assert!(self.note(|db| db.lift_exclusion(SITE, ExclusionKind::Product, "1")));
         for (site, key, gtin) in
             [(SITE, "k1", None), (SITE, "k0", None), ("other.example", "k9", Some(GTIN.into()))]
         {
-            let correction =
-                Correction { site: site.into(), key: key.into(), facts: None, gtin, since, reason: None };
-            self.note(|db| db.correct(&correction));
+            let correction = Correction {
+                site: site.into(),
+                key: key.into(),
+                gtin,
+                since,
+                removed_at: Some(since),
+                ..Default::default()
+            };
+            self.note(|db| db.correct(&correction, since, |_| None));
         }
-        assert!(self.note(|db| db.undo_correction("k0")));
+        let undone = Correction { removed_at: None, ..self.note(|db| db.correction("k0")).unwrap() };
+        self.note(|db| db.correct(&undone, since, |_| None));
         self.note(|db| db.release_holds(&[(SITE, 2)]));
         for (kind, accept) in [(MessageKind::Feed, true), (MessageKind::OptOut, false)] {
             let message = Message {
@@ -213,8 +222,8 @@ impl Story<'_> {
         self.note(|db| db.offers_after(Some(SITE), (SITE, "k0")));
         self.note(|db| db.offer_by_key("k1"));
         self.note(|db| db.offers_by_gtin(GTIN));
-        self.note(Database::shared_gtins);
         self.note(|db| db.changes_after(0, 0, 99));
+        self.note(|db| db.offer(SITE, "k1"));
         self.note(Database::corrections);
         self.note(|db| db.latest_receipts(SITE, 2));
         self.note(|db| db.receipt_by_id(1));
@@ -227,7 +236,7 @@ impl Story<'_> {
         self.note(|db| db.robots_changes(SITE));
         self.note(Database::stored_bytes);
         let mut offers = self.note(|db| db.offers_after(None, ("", "")));
-        offers.retain(|offer| !offer.is_delisted && !offer.is_removed);
+        offers.retain(|offer| !offer.is_delisted && offer.correction.is_none());
         offers.iter().map(|offer| (offer.key.clone(), self.note(|db| db.prices_of(offer)).len())).collect()
     }
 }

@@ -4,6 +4,6 @@ mod entries;
 mod messages;
 mod orders;
 
-pub use entries::{Correction, Exclusion, ExclusionKind};
+pub use entries::{Correction, Exclusion, ExclusionKind, Shown};
 pub use messages::{Message, MessageKind};
 pub use orders::Erased;

@@ -1,8 +1,10 @@
 //! Opt-outs and releases, which a running crawl reads before each request.
 
 use crate::Database;
-use crate::catalog::changes::{cause, logged};
+use crate::catalog::changes::{ChangeKind, cause, logged};
 use crate::catalog::delisting::{delist_pages, keys};
+use crate::catalog::sites::has_opted_out;
+use crate::catalog::withholding::{self, log_site};
 use crate::sql::{Result, Sql, params};
 
 /// What an erasure deleted.
@@ -15,6 +17,9 @@ pub struct Erased {
 /// Gives the date of the opt-out, which a repeated one does not change.
 pub(super) fn opt_out(sql: &mut Sql<'_>, site: &str, now: u64) -> Result<u64> {
     answer_requests(sql, site, "accepted")?;
+    if !has_opted_out(sql, site)? {
+        log_site(sql, site, ChangeKind::Gone, cause::OPT_OUT, now)?;
+    }
     let since = sql.query_one(
         "INSERT INTO orders (site, opted_out_at) VALUES ($1, $2) ON CONFLICT (site) DO UPDATE
          SET opted_out_at = COALESCE(orders.opted_out_at, excluded.opted_out_at), suspended_at = NULL
@@ -42,6 +47,9 @@ impl Database {
     pub fn opt_in(&self, site: &str) -> Result<bool> {
         self.write_synced(|sql| {
             answer_requests(sql, site, "dismissed")?;
+            if has_opted_out(sql, site)? {
+                log_site(sql, site, ChangeKind::Back, cause::OPT_OUT, withholding::now())?;
+            }
             let text = "UPDATE orders SET opted_out_at = NULL, suspended_at = NULL
                 WHERE site = $1 AND COALESCE(opted_out_at, suspended_at) IS NOT NULL";
             Ok(sql.execute(text, params![site])? > 0)
@@ -52,7 +60,13 @@ impl Database {
     pub fn end_opt_out(&self, site: &str, since: u64) -> Result<bool> {
         let text = "UPDATE orders SET opted_out_at = NULL
             WHERE site = $1 AND opted_out_at = $2 AND suspended_at IS NULL";
-        Ok(self.write_synced(|sql| sql.execute(text, params![site, since]))? > 0)
+        self.write_synced(|sql| {
+            let has_ended = sql.execute(text, params![site, since])? > 0;
+            if has_ended {
+                log_site(sql, site, ChangeKind::Back, cause::OPT_OUT, withholding::now())?;
+            }
+            Ok(has_ended)
+        })
     }
 
     /// What [`erase_site`](Self::erase_site) would delete.
@@ -81,7 +95,8 @@ impl Database {
             logged(sql, |sql, log| keys.iter().try_for_each(|key| log.append_erasure(sql, site, key, now)))?;
             let mut delete =
                 |table| sql.execute(&format!("DELETE FROM {table} WHERE site = $1"), params![site]);
-            for table in ["feeds", "gtins", "thumbnails", "pages", "failures"] {
+            for table in ["feeds", "gtins", "thumbnails", "pages", "failures", "search_texts", "search_queue"]
+            {
                 delete(table)?;
             }
             Ok(Erased { offers: delete("offers")?, responses: delete("responses")? })

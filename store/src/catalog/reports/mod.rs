@@ -4,6 +4,7 @@ mod offers;
 mod requests;
 mod sites;
 
+pub(super) use offers::{OF_CHANGES, offers_where};
 pub use offers::{OfferRow, PriceRow};
 pub use requests::{FeedFailure, Receipt, RequestTotal, ResponseRow, Spent};
 pub use sites::{RobotsChange, SiteRow};

@@ -4,13 +4,15 @@ use super::PAGE;
 use crate::Database;
 use crate::catalog::changes::{OWN_CHANGES, Terms, cause};
 use crate::catalog::feeds::WITH_FEED;
-use crate::sql::{Result, Value, params};
+use crate::catalog::operator::Correction;
+use crate::sql::{Result, Sql, Value, params};
 
 /// A statement that selects an [`OfferRow`] for each offer that meets a condition.
 fn select_offers(condition: &str) -> String {
+    let columns = Correction::COLUMNS;
     format!(
-        "SELECT o.site, o.key, o.page, o.facts, COALESCE(f.seen_at, o.seen_at), COALESCE(f.receipt, o.receipt),
-            o.delisted_at, c.facts, c.since, s.hidden,
+        "SELECT {columns}, o.site, o.key, o.page, o.facts, COALESCE(f.seen_at, o.seen_at), COALESCE(f.receipt, o.receipt),
+            o.delisted_at, s.hidden,
             (SELECT r.receipt FROM responses r WHERE r.receipt = COALESCE(f.receipt, o.receipt))
          FROM {WITH_FEED}
          LEFT JOIN corrections c ON c.site = o.site AND c.key = o.key
@@ -30,9 +32,7 @@ pub struct OfferRow {
     pub seen_at: u64,
     pub receipt: u64,
     pub is_delisted: bool,
-    /// The facts that the operator laid over the shop's.
-    pub correction: Option<String>,
-    pub is_removed: bool,
+    pub correction: Option<Correction>,
     pub is_hidden: bool,
     pub has_response: bool,
 }
@@ -47,6 +47,31 @@ pub struct PriceRow {
     pub has_response: bool,
 }
 
+pub(in crate::catalog) fn offers_where(
+    sql: &mut Sql<'_>,
+    condition: &str,
+    params: &[Value<'_>],
+) -> Result<Vec<OfferRow>> {
+    sql.query(&select_offers(condition), params, |row| {
+        Ok(OfferRow {
+            correction: row.get::<Option<String>>(0)?.map(|_| Correction::read(row)).transpose()?,
+            site: row.get(9)?,
+            key: row.get(10)?,
+            page: row.get(11)?,
+            facts: row.get(12)?,
+            seen_at: row.get(13)?,
+            receipt: row.get(14)?,
+            is_delisted: row.get::<Option<i64>>(15)?.is_some(),
+            is_hidden: row.get::<Option<bool>>(16)? == Some(true),
+            has_response: row.get::<Option<i64>>(17)?.is_some(),
+        })
+    })
+}
+
+/// The offers of the changes from `$1` to `$2`.
+pub(in crate::catalog) const OF_CHANGES: &str =
+    "(o.site, o.key) IN (SELECT site, key FROM changes WHERE id BETWEEN $1 AND $2)";
+
 impl Database {
     /// The next page of offers after a site and key; empty at the end.
     pub fn offers_after(&self, only_site: Option<&str>, (site, key): (&str, &str)) -> Result<Vec<OfferRow>> {
@@ -58,6 +83,10 @@ impl Database {
                 params![site, key, PAGE],
             ),
         }
+    }
+
+    pub fn offer(&self, site: &str, key: &str) -> Result<Option<OfferRow>> {
+        Ok(self.offers_where("o.site = $1 AND o.key = $2", params![site, key])?.pop())
     }
 
     pub fn offer_by_key(&self, key: &str) -> Result<Option<OfferRow>> {
@@ -79,34 +108,13 @@ impl Database {
         Ok(offers)
     }
 
-    fn offers_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<OfferRow>> {
-        self.read(|sql| {
-            sql.query(&select_offers(condition), params, |row| {
-                let correction: Option<String> = row.get(7)?;
-                Ok(OfferRow {
-                    site: row.get(0)?,
-                    key: row.get(1)?,
-                    page: row.get(2)?,
-                    facts: row.get(3)?,
-                    seen_at: row.get(4)?,
-                    receipt: row.get(5)?,
-                    is_delisted: row.get::<Option<i64>>(6)?.is_some(),
-                    is_removed: correction.is_none() && row.get::<Option<i64>>(8)?.is_some(),
-                    correction,
-                    is_hidden: row.get::<Option<bool>>(9)? == Some(true),
-                    has_response: row.get::<Option<i64>>(10)?.is_some(),
-                })
-            })
-        })
+    /// The offers of the changes from the first of these numbers to the last.
+    pub fn offers_of_changes(&self, first: u64, last: u64) -> Result<Vec<OfferRow>> {
+        self.offers_where(OF_CHANGES, params![first, last])
     }
 
-    /// The GTINs that more than one site has offered.
-    pub fn shared_gtins(&self) -> Result<Vec<String>> {
-        let text = "SELECT gtin FROM (
-                SELECT gtin, site FROM offers WHERE gtin IS NOT NULL
-                UNION SELECT gtin, site FROM corrections WHERE gtin IS NOT NULL
-            ) AS offered GROUP BY gtin HAVING COUNT(*) > 1 ORDER BY gtin";
-        self.read(|sql| sql.query(text, params![], |row| row.get(0)))
+    fn offers_where(&self, condition: &str, params: &[Value<'_>]) -> Result<Vec<OfferRow>> {
+        self.read(|sql| offers_where(sql, condition, params))
     }
 
     /// An offer's prices, oldest first. Where a response was read again, its last reading counts.

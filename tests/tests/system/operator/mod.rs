@@ -1,13 +1,42 @@
 //! The operator's commands and console.
 
+/// Makes two tests of a function, in which `new` gives a `Workdir` on SQLite and on PostgreSQL.
+macro_rules! on_both_databases {
+    ($(#[$needs:meta])? fn $name:ident($new:ident) $body:block) => {
+        mod $name {
+            use super::*;
+
+            fn run($new: fn(&str, &str) -> Workdir) $body
+
+            #[test]
+            $(#[$needs])?
+            fn sqlite() {
+                run(Workdir::new);
+            }
+
+            #[test]
+            #[ignore = "needs PostgreSQL"]
+            fn postgres() {
+                run(|preset, extra| Workdir::new(preset, extra).on_postgres());
+            }
+        }
+    };
+}
+
+mod alerts;
+mod api;
 mod browser;
+mod changes;
 mod commands;
+mod compare;
 mod console;
 mod entries;
+mod search;
 mod stops;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
+use std::sync::{Arc, Mutex};
 
 use mannerly_tests::{Output, Reply, Shop, Workdir};
 use serde_json::{Value, json};
@@ -22,11 +51,49 @@ fn shop_selling(name: &str, gtin: &str, price: &str, currency: &str) -> Shop {
 
 fn product_page(name: &str, gtin: &str, price: &str, currency: &str) -> Reply {
     let offer = json!({"@type": "Offer", "price": price, "priceCurrency": currency});
-    let product = json!({"@type": "Product", "name": name, "gtin": gtin, "offers": offer});
+    page_of(&json!({"@type": "Product", "name": name, "gtin": gtin, "offers": offer}))
+}
+
+fn page_of(product: &Value) -> Reply {
     let data = product.to_string().replace('<', "\\u003c");
     Reply::html(format!(
         r#"<script type="application/ld+json">{data}</script><script>document.title="ran"</script>"#
     ))
+}
+
+/// A shop whose feed the test rewrites. A row is an id, a name, a price, the stock and a path.
+struct FeedShop {
+    shop: Shop,
+    rows: Arc<Mutex<String>>,
+}
+
+impl FeedShop {
+    fn start() -> Self {
+        let rows = Arc::<Mutex<String>>::default();
+        let served = rows.clone();
+        let shop = Shop::start(move |hit| match &*hit.path {
+            "/feed.csv" => {
+                let rows = served.lock().unwrap().replace(",/", &format!(",{}", hit.url("/")));
+                Reply::ok("text/csv; charset=utf-8", format!("id,title,price,availability,link\n{rows}\n"))
+            }
+            _ => Reply::status(404),
+        });
+        Self { shop, rows }
+    }
+
+    fn policy(&self) -> String {
+        let (home, feed) = (self.shop.url("/"), self.shop.url("/feed.csv"));
+        format!("revisit.after = '0s'\n[[site]]\nurl = '{home}'\nfeed = '{feed}'\ncurrency = 'EUR'\n")
+    }
+
+    fn crawl(&self, dir: &Workdir, rows: &[&str]) -> Output {
+        *self.rows.lock().unwrap() = rows.join("\n");
+        dir.crawl(&[])
+    }
+}
+
+fn id_of(dir: &Workdir, words: &str) -> String {
+    column(dir, &["offers", "--search", words], "id").remove(0)
 }
 
 /// Runs a command that must succeed.

@@ -3,6 +3,7 @@
 //! With `MANNERLY_SCREENSHOTS=DIR`, the pages are saved there at desktop and phone width.
 
 mod feeds;
+mod offers;
 mod orders;
 mod owners;
 mod sessions;
