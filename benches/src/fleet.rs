@@ -104,7 +104,9 @@ impl<S: Store> Fleet<S> {
                 panic!("a site's first request is for robots.txt");
             };
             let _ = fleet.gate.head(now, &mut permit, &Head::new(200));
-            let outcome = fleet.gate.finish(now, permit, Ending::Robots(rules[site % rules.len()]));
+            // The gate fails a file that is not text. Its rules deny everything, so those stand in.
+            let file = Some(rules[site % rules.len()]).filter(|rules| !rules.is_unreadable());
+            let outcome = fleet.gate.finish(now, permit, Ending::Robots(file.unwrap_or(Rules::DENY_ALL)));
             assert_eq!(outcome, Outcome::Usable);
         }
         fleet
