@@ -17,7 +17,7 @@ pub struct Bot {
     pub email: Option<String>,
 }
 
-/// The `[find]`, `[extract]` and `[keep]` tables.
+/// The `[find]`, `[extract]`, `[keep]` and `[review]` tables.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Job {
@@ -57,6 +57,14 @@ pub struct Job {
     pub needs_response: bool,
     /// A site's offers are hidden while its robots.txt disallows everything.
     pub hide_when_closed: bool,
+    /// A run is set aside if it loses more than this percentage of a site's offers or prices.
+    pub lost_percent: u8,
+    /// A site with fewer offers may shrink freely.
+    pub min_offers: u32,
+    /// A price that moves by this factor or more is held back; 0 holds none.
+    pub price_factor: u32,
+    /// A site has really shrunk once so many later runs agree.
+    pub agreeing_runs: u32,
     /// Files that list further sites.
     pub site_lists: Vec<PathBuf>,
 }
@@ -82,6 +90,10 @@ impl Default for Job {
             offer_age: Duration::from_hours(30 * 24),
             needs_response: false,
             hide_when_closed: false,
+            lost_percent: 50,
+            min_offers: 10,
+            price_factor: 10,
+            agreeing_runs: 2,
             site_lists: Vec::new(),
         }
     }

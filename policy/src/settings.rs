@@ -154,6 +154,10 @@ pub(crate) static SETTINGS: &[Setting] = &[
     policy!("keep.offer_age", job.offer_age, OrNone(Time, NO_AGE_LIMIT)),
     policy!("keep.needs_response", job.needs_response, Flag),
     policy!("keep.hide_when_closed", job.hide_when_closed, Flag),
+    policy!("review.lost_percent", job.lost_percent, OrNone(Count, 100)),
+    policy!("review.min_offers", job.min_offers, OrNone(Count, 0)),
+    policy!("review.price_factor", job.price_factor, OrNone(Count, 0)),
+    policy!("review.agreeing_runs", job.agreeing_runs, OrNone(Count, u32::MAX)),
 ];
 
 impl Settings {
@@ -177,6 +181,15 @@ impl Settings {
         if self.job.needs_response && self.job.responses == Keep::No {
             let problem = "keeps nothing, so no price could be shown; set keep.needs_response = false";
             return Err(PolicyError::new("keep.responses", problem));
+        }
+        if self.job.lost_percent > 100 {
+            return Err(PolicyError::new(
+                "review.lost_percent",
+                "is a percentage, so it must be 100 or less",
+            ));
+        }
+        if self.job.price_factor == 1 {
+            return Err(PolicyError::new("review.price_factor", r#"must be 2 or more, or "none""#));
         }
         if self.former_names.iter().any(|name| name.contains(' ')) {
             return Err(PolicyError::new("bot.former_names", "may hold only letters, digits, - and _"));

@@ -54,3 +54,18 @@ FROM (SELECT site, key, MAX(id) AS id FROM changes GROUP BY site, key) AS latest
 WHERE offers.site = latest.site AND offers.key = latest.key;
 INSERT INTO counters SELECT 'changes', id FROM changes ORDER BY id DESC LIMIT 1;
 DROP TABLE prices;
+
+-- Differences that wait until their run is judged, or for the operator. kind is 'gone', 'lost' (its page
+-- answers without a price) or 'jump'. offer is what was read, as JSON, and NULL delists. runs counts the runs
+-- that have shown the difference, from first_run to run. message is the case in review, of the kind 'data'.
+CREATE TABLE pending (
+    site TEXT NOT NULL, key TEXT NOT NULL, kind TEXT NOT NULL, page TEXT NOT NULL, offer TEXT, price TEXT,
+    receipt BIGINT, seen_at BIGINT NOT NULL, first_run BIGINT NOT NULL, run BIGINT NOT NULL,
+    runs BIGINT NOT NULL DEFAULT 1, message BIGINT, dismissed_at BIGINT, PRIMARY KEY (site, key)
+);
+CREATE INDEX pending_by_page ON pending (site, page);
+CREATE INDEX messages_waiting ON messages (site) WHERE verdict IS NULL;
+-- The run in which it was new, or came back.
+ALTER TABLE offers ADD COLUMN listed_run BIGINT NOT NULL DEFAULT 0;
+-- The run that first read the site under its present settings.
+ALTER TABLE sites ADD COLUMN reading_run BIGINT;

@@ -1,9 +1,10 @@
-//! The review queue: held sites with their evidence, and shop owners' messages.
+//! The review queue: held sites with their evidence, runs that were set aside, and shop owners' messages.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use mannerly_core::Cause;
+use mannerly_store::catalog::judging::Sample;
 use mannerly_store::catalog::operator::{Message, MessageKind};
 use mannerly_store::catalog::reports::{Receipt, RobotsChange};
 use similar::TextDiff;
@@ -20,6 +21,27 @@ pub struct Evidence {
     pub failure: Option<(Receipt, String)>,
     /// A unified diff for each robots.txt that changed.
     pub diffs: Vec<String>,
+}
+
+/// An offer before and after a change that is held back, in words.
+pub struct Difference {
+    pub id: String,
+    pub name: String,
+    pub before: String,
+    pub after: String,
+}
+
+impl From<Sample> for Difference {
+    fn from(sample: Sample) -> Self {
+        let currency = sample.currency.map(|code| format!(" {code}")).unwrap_or_default();
+        let price = |price: Option<String>| price.map_or("no price".into(), |price| price + &currency);
+        Self {
+            name: sample.name.unwrap_or_else(|| sample.key.clone()),
+            id: sample.key,
+            before: price(sample.price_before),
+            after: if sample.is_gone { "delisted".into() } else { price(sample.price) },
+        }
+    }
 }
 
 /// The holds to review. One entry stands for a site and its chain, since they are released together.
@@ -84,7 +106,15 @@ impl Admin {
         Ok(self.with_outlook(format!("Released {}.", words::site(site)), site))
     }
 
-    /// Accepts or dismisses an owner's message, and says what followed.
+    /// Some of the differences that a message is about. Only one of the kind `data` has any.
+    pub fn differences(&self, message: &Message) -> anyhow::Result<Vec<Difference>> {
+        if message.kind != MessageKind::Data {
+            return Ok(Vec::new());
+        }
+        Ok(self.database.samples(&message.site, message.id)?.into_iter().map(Difference::from).collect())
+    }
+
+    /// Accepts or dismisses a message, and says what followed.
     pub fn answer(&self, id: u64, accept: bool) -> anyhow::Result<Report> {
         let not_waiting =
             || Conflict(format!("message {id} is not waiting; it may have been answered already"));
@@ -104,6 +134,10 @@ impl Admin {
                 forecast.unwrap_or_else(|| Report::new("The message named no feed."))
             }
             (MessageKind::Correction, true) => Report::new("Marked as dealt with. This changed no offer."),
+            (MessageKind::Data, true) => Report::new(format!("Published what was held back from {name}.")),
+            (MessageKind::Data, false) => Report::new(format!(
+                "Dismissed. {name} keeps its earlier offers. If it still shows the same in a week, you are asked again."
+            )),
             _ => Report::new("Dismissed."),
         })
     }
@@ -135,6 +169,7 @@ pub fn subject(kind: MessageKind) -> &'static str {
         MessageKind::OptOut => "asks to opt out",
         MessageKind::Correction => "reports a wrong entry",
         MessageKind::Feed => "offers a feed",
+        MessageKind::Data => "showed doubtful changes",
     }
 }
 

@@ -12,7 +12,7 @@ use crate::words;
 #[rustfmt::skip]
 pub const COLUMNS: &[&str] = &[
     "site", "standing", "since", "why", "cause", "requests_left", "pages_left", "bytes_left", "next_visit",
-    "last_request", "gap_ms", "chain", "feed", "exclusions",
+    "last_request", "gap_ms", "chain", "feed", "exclusions", "set_aside",
 ];
 
 impl Admin {
@@ -43,6 +43,7 @@ fn fields(status: &SiteStatus, exclusions: Vec<String>) -> Map<String, Value> {
         "chain": status.chain,
         "feed": status.feed,
         "exclusions": exclusions,
+        "set_aside": status.saved.set_aside.as_ref().map(|(message, _)| message),
     }));
     fields.extend(status.budgets.iter().map(|budget| (format!("{}_left", budget.unit), budget.left.into())));
     fields

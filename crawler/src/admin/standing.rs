@@ -11,7 +11,7 @@ use mannerly_store::catalog::reports::SiteRow;
 
 use super::{Admin, Report};
 use crate::clock::now;
-use crate::crawl::diagnosis;
+use crate::crawl::{diagnosis, judging};
 use crate::usage::{self, Usage};
 use crate::words;
 
@@ -265,7 +265,8 @@ impl Admin {
         let problem = match state {
             State::InRun | State::Due | State::Waiting => {
                 let remark = saved.remark.clone().filter(|remark| diagnosis::is_problem(remark));
-                saved.is_hidden.then(hidden).or(self.feed_problem(&saved)?).or(remark)
+                let set_aside = saved.set_aside.as_ref().map(|(_, text)| judging::remark(&saved.site, text));
+                saved.is_hidden.then(hidden).or(set_aside).or(self.feed_problem(&saved)?).or(remark)
             }
             _ => None,
         };

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::args::AdminArgs;
 use super::args::FormatArgs;
+use crate::admin::review::Difference;
 use crate::admin::standing::{self, SiteStatus, State};
 use crate::admin::{Admin, review};
 use crate::output::{Format, Rows, note, plain, plain_lines, row};
@@ -18,15 +19,15 @@ use crate::words;
   mannerly review                           # the whole queue
   mannerly review shop.example              # why it is held
   mannerly review shop.example --release
-  mannerly review --accept 3                # a shop owner's message
+  mannerly review --accept 3                # a shop owner's message, or a run that was set aside
   mannerly review shop.example --answered   # its earlier messages")]
 pub struct Args {
     /// A site, or a chain as chain:NAME; the whole queue if left out
     site: Option<String>,
-    /// Lift the hold on the site and its chain
+    /// Lift the hold on the site and its chain; without one, publish the run that was set aside
     #[arg(long, requires = "site")]
     release: bool,
-    /// Accept a message: the site opts out, the feed is used, or the report counts as dealt with
+    /// Accept a message: the site opts out, the feed is used, the run is published, or the report counts as dealt with
     #[arg(long, value_name = "NUMBER", conflicts_with_all = ["site", "dismiss"])]
     accept: Option<u64>,
     /// Dismiss a message, which resumes a site that it suspended
@@ -57,6 +58,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let status = admin.known_status(&site)?;
         // Before anything is printed, because a closed pipe ends the command as a success.
         let released = (args.release && status.is_held()).then(|| admin.release(&status)).transpose()?;
+        let set_aside = status.saved.set_aside.as_ref().map(|(id, _)| *id).filter(|_| !status.is_held());
+        if let Some(id) = set_aside.filter(|_| args.release) {
+            note(admin.answer(id, true)?.text);
+            return Ok(ExitCode::SUCCESS);
+        }
         match args.format.format {
             Format::Table => print_case(&admin, &status)?,
             format => print_queue(
@@ -68,6 +74,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         if status.state == State::Suspended && !status.is_held() {
             note("Answer the request to opt out with --accept or --dismiss, and the message's number.");
+        } else if let Some(id) = set_aside {
+            note(format_args!(
+                "Publish this with `mannerly review --accept {id}`, or keep the earlier offers with --dismiss."
+            ));
         } else if !status.is_held() {
             note(format_args!("{site} is not held. {}", status.outlook().unwrap_or_default()));
         } else if let Some(report) = released {
@@ -90,6 +100,14 @@ fn message_row(message: &Message) -> Map<String, Value> {
         "url": message.url,
         "text": message.text,
     }))
+}
+
+/// One line for each sample of a run that was set aside.
+fn differences(admin: &Admin, message: &Message) -> anyhow::Result<String> {
+    let line = |it: &Difference| {
+        plain(&format!("{} {}: {} -> {}", it.id, it.name, it.before, it.after)).to_string() + "\n"
+    };
+    Ok(admin.differences(message)?.iter().map(line).collect())
 }
 
 fn print_answered(admin: &Admin, site: Option<&str>, format: Format) -> anyhow::Result<()> {
@@ -129,12 +147,15 @@ fn print_queue(
     }
     for message in admin.database.waiting_messages()? {
         if site.is_none_or(|site| site == message.site) {
-            rows.push(message_row(&message))?;
+            let mut fields = message_row(&message);
+            let differences = differences(admin, &message)?;
+            fields.extend((!differences.is_empty()).then(|| ("evidence".into(), differences.into())));
+            rows.push(fields)?;
         }
     }
     note(match rows.finish()? {
         0 => "Nothing awaits review.",
-        _ => "See a hold with `mannerly review SITE`. Answer a message with --accept or --dismiss.",
+        _ => "See the evidence with `mannerly review SITE`. Answer a message with --accept or --dismiss.",
     });
     Ok(())
 }
@@ -167,6 +188,7 @@ fn print_case(admin: &Admin, status: &SiteStatus) -> anyhow::Result<()> {
         let (time, subject) = (words::time(message.received_at), review::subject(message.kind));
         let url = plain(message.url.as_deref().unwrap_or_default());
         writeln!(out, "\nMessage {}, {time}, {subject}: {url}\n{}", message.id, plain_lines(&message.text))?;
+        write!(out, "{}", differences(admin, message)?)?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 use axum::extract::State as Extract;
 use axum::http::header;
 use axum::response::IntoResponse;
+use mannerly_store::catalog::operator::MessageKind;
 
 use super::state::Shared;
 use super::view::Problem;
@@ -26,8 +27,10 @@ fn collect(admin: &Admin) -> anyhow::Result<String> {
     let in_state =
         |state: State| (label("standing", state.name()), sites().filter(|site| site.state == state).count());
     family(&mut out, "sites", "Sites by standing.", State::ALL.map(in_state))?;
+    let messages = admin.database.waiting_messages()?;
+    let runs = messages.iter().filter(|message| message.kind == MessageKind::Data).count();
     let queue =
-        [("hold", review::holds(&statuses).len()), ("message", admin.database.waiting_messages()?.len())];
+        [("hold", review::holds(&statuses).len()), ("message", messages.len() - runs), ("data", runs)];
     family(
         &mut out,
         "review_queue",

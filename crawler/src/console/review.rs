@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::state::Shared;
 use super::view::{Frame, Page, Paging, html, is_site_wanted};
 use crate::admin::Admin;
-use crate::admin::review::{self, Evidence};
+use crate::admin::review::{self, Difference, Evidence};
 use crate::admin::standing::SiteStatus;
 use crate::words;
 
@@ -38,6 +38,7 @@ pub struct Waiting {
     pub warning: Option<String>,
     /// False for a feed that no run would request.
     pub can_be_accepted: bool,
+    pub differences: Vec<Difference>,
 }
 
 impl Waiting {
@@ -49,7 +50,12 @@ impl Waiting {
             None if admin.visits(&message.site)? => None,
             None => Some("We do not visit this site, so its name may be misspelt.".into()),
         };
-        Ok(Self { message, warning, can_be_accepted: obstacle.is_none() })
+        Ok(Self {
+            differences: admin.differences(&message)?,
+            message,
+            warning,
+            can_be_accepted: obstacle.is_none(),
+        })
     }
 
     /// The words on the buttons that accept and dismiss it.
@@ -58,6 +64,7 @@ impl Waiting {
             MessageKind::OptOut => ("Confirm the opt-out", "Dismiss the request"),
             MessageKind::Correction => ("Mark as dealt with", "Dismiss"),
             MessageKind::Feed => ("Use this feed", "Dismiss"),
+            MessageKind::Data => ("Publish the changes", "Keep the earlier offers"),
         }
     }
 }

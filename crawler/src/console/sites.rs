@@ -137,8 +137,9 @@ pub async fn one(Extract(console): Shared, headers: HeaderMap, Query(filter): Qu
             // A gap is the receiving site's, so requests to a CDN are not in the chart.
             let received: Vec<_> = receipts.iter().rev().filter(|receipt| receipt.site == site).collect();
             let messages = admin.database.waiting_messages()?.into_iter();
-            let requests =
-                messages.filter(|message| message.site == site && message.kind == MessageKind::OptOut);
+            let requests = messages.filter(|message| {
+                message.site == site && matches!(message.kind, MessageKind::OptOut | MessageKind::Data)
+            });
             let feed = status.saved.given_feed.clone();
             html(&Site {
                 feed: feed

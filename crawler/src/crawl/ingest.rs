@@ -202,7 +202,7 @@ impl<'a> Ingest<'a, '_> {
             Err(error) => self.progress.problem(&page.url, error),
         }
         database.add_pages(self.at, &page.url, images, &stop)?;
-        if !update.save()? {
+        if !update.save(self.reader().job.price_factor)? {
             return Ok(Taken::Stopped);
         }
         self.progress.tally.offers += count;
@@ -342,6 +342,7 @@ impl<'a> Ingest<'a, '_> {
 
     fn save(&self, page: &Page, mut reading: Reading) -> Result<Option<u32>> {
         let Crawl { database, retention, .. } = self.crawl;
+        reading.price_factor = self.reader().job.price_factor;
         if retention.keeps_responses() || self.crawl.policy().job().what == Goods::WeeklyOffers {
             let checksum = checksum(self.stopping().body()?)?;
             if retention.keeps_responses() {

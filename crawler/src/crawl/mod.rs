@@ -6,6 +6,7 @@ pub mod diagnosis;
 mod feeds;
 mod frontier;
 mod ingest;
+pub mod judging;
 mod link_filter;
 mod listings;
 mod pass;

@@ -46,7 +46,8 @@ pub const SECTIONS: [(&str, &str); 10] = [
     (
         "keep",
         "extract.what personal-data keep.responses keep.disk_cap keep.offer_age keep.needs_response \
-         keep.hide_when_closed receipts keep.receipts keep.folder_cap",
+         keep.hide_when_closed receipts keep.receipts keep.folder_cap \
+         review.lost_percent review.min_offers review.price_factor review.agreeing_runs",
     ),
     (
         "robots",

@@ -1,13 +1,14 @@
 //! Which of a site's sources give its offers.
 
-use super::delisting::{delist, keys};
 use super::feeds::WITH_FEED;
 use super::frontier::{Role, RunId};
+use super::pending::hold_feed_delisting;
 use crate::Database;
 use crate::sql::{Result, params};
 
 const HAS_OFFERS: &str =
-    "EXISTS (SELECT 1 FROM offers WHERE offers.site = $1 AND page = pages.url AND delisted_at IS NULL)";
+    "EXISTS (SELECT 1 FROM offers WHERE offers.site = $1 AND page = pages.url AND delisted_at IS NULL
+    AND NOT EXISTS (SELECT 1 FROM pending p WHERE p.site = $1 AND p.key = offers.key AND p.kind <> 'jump'))";
 
 /// How many of a site's pages are in some state.
 #[derive(Debug, Clone, Copy, Default)]
@@ -87,13 +88,11 @@ impl Database {
     pub fn replace_feed_with_pages(&self, at: RunId<'_>, now: u64) -> Result<()> {
         const FEEDS: &str = "SELECT url FROM pages WHERE site = $1 AND role = 'feed'";
         let text = format!(
-            "o.delisted_at IS NULL AND o.page IN ({FEEDS})
+            "o.page IN ({FEEDS})
              AND EXISTS (SELECT 1 FROM offers WHERE site = $1 AND seen_run = $2 AND page NOT IN ({FEEDS}))"
         );
         self.write(|sql| {
-            let replaced = keys(sql, &text, params![at.site, at.run])?;
-            if !replaced.is_empty() {
-                delist(sql, at.site, &replaced, now)?;
+            if hold_feed_delisting(sql, at, now, &text)? > 0 {
                 // A 304 would vouch for offers that are delisted.
                 let forget =
                     "UPDATE pages SET etag = NULL, last_modified = NULL WHERE site = $1 AND role = 'feed'";

@@ -4,6 +4,7 @@ use super::changes::{ChangeKind, Entry, Log, OWN_CHANGES, Terms, logged};
 use super::feeds::{WITH_FEED, detach};
 use super::frontier::RunId;
 use super::identity::Known;
+use super::pending::{self, Absence};
 use crate::Database;
 use crate::sql::{Result, Sql, Value, params};
 
@@ -25,6 +26,7 @@ impl Database {
                     let text = "UPDATE offers SET delisted_at = $3, replaced = 1, last_change = $4
                         WHERE site = $1 AND key = $2";
                     sql.execute(text, params![site, key, now, change])?;
+                    pending::cancel(sql, site, key)?;
                 }
                 for (key, seen_run) in &bare {
                     if *seen_run == at.run {
@@ -52,6 +54,8 @@ impl Database {
                     (SELECT gtin, site, key FROM offers WHERE site = $1 AND page = $2)",
                 "DELETE FROM search_texts WHERE site = $1 AND key IN
                     (SELECT key FROM offers WHERE site = $1 AND page = $2)",
+                "DELETE FROM pending WHERE site = $1 AND key IN (SELECT key FROM offers WHERE site = $1 AND page = $2)",
+                "DELETE FROM pending WHERE site = $1 AND page = $2",
                 "DELETE FROM offers WHERE site = $1 AND page = $2",
                 "DELETE FROM responses WHERE receipt IN (SELECT id FROM receipts WHERE owner = $1 AND url = $2
                     UNION SELECT receipt FROM pages WHERE site = $1 AND url = $2)",
@@ -72,26 +76,25 @@ pub(super) fn keys(sql: &mut Sql<'_>, condition: &str, params: &[Value<'_>]) -> 
     Ok(keys)
 }
 
-/// Delists those of these offers that are listed.
+/// Delists offers at once, without judgement.
 pub(super) fn delist(sql: &mut Sql<'_>, site: &str, keys: &[String], now: u64) -> Result<()> {
-    logged(sql, |sql, log| {
-        for key in keys {
-            if let Some(change) = log_listing(sql, log, (site, key), ChangeKind::Gone, now)? {
-                detach(sql, "key = $2", params![site, key])?;
-                let text =
-                    "UPDATE offers SET delisted_at = $3, last_change = $4 WHERE site = $1 AND key = $2";
-                sql.execute(text, params![site, key, now, change])?;
-            }
-        }
-        Ok(())
-    })
+    logged(sql, |sql, log| keys.iter().try_for_each(|key| delist_one(sql, log, site, key, now)))
 }
 
-/// Delists the offers of the pages that `pages` selects, but for those that another address still serves.
-/// `params` are the site and the value of `$2` in `pages`.
-pub(super) fn delist_pages(
+pub(super) fn delist_one(sql: &mut Sql<'_>, log: &mut Log, site: &str, key: &str, now: u64) -> Result<()> {
+    if let Some(change) = log_listing(sql, log, (site, key), ChangeKind::Gone, now)? {
+        detach(sql, "key = $2", params![site, key])?;
+        let text = "UPDATE offers SET delisted_at = $3, last_change = $4 WHERE site = $1 AND key = $2";
+        sql.execute(text, params![site, key, now, change])?;
+    }
+    pending::cancel(sql, site, key)
+}
+
+/// Holds the delisting of the offers of the pages that `pages` selects, but for those that another address still
+/// serves. `params` are the site and the value of `$2` in `pages`.
+pub(super) fn lose_pages(
     sql: &mut Sql<'_>,
-    site: &str,
+    run: u32,
     pages: &str,
     params: &[Value<'_>; 2],
     now: u64,
@@ -102,16 +105,15 @@ pub(super) fn delist_pages(
         "UPDATE pages SET etag = NULL, last_modified = NULL WHERE site = $1
          AND url IN (SELECT twin FROM offers WHERE {held})"
     );
+    detach(sql, &held, params)?;
     if sql.execute(&confirm, params)? > 0 {
-        detach(sql, &held, params)?;
         let hand_over = format!(
             "UPDATE offers SET page = twin, twin = NULL WHERE {held} AND EXISTS
              (SELECT 1 FROM pages WHERE site = $1 AND url = twin AND result IN ('read', 'unchanged'))"
         );
         sql.execute(&hand_over, params)?;
     }
-    let keys = keys(sql, &format!("o.delisted_at IS NULL AND o.page IN ({pages})"), params)?;
-    delist(sql, site, &keys, now)
+    pending::hold_delisting(sql, (run, now), Absence::Gone, &format!("o.page IN ({pages})"), params).map(drop)
 }
 
 /// Logs that an offer is gone or back, unless it is so already.

@@ -9,6 +9,7 @@ use super::changes::logged;
 use super::frontier::RunId;
 use super::identity::{Known, identify};
 use super::offers::{NewOffer, Sighting};
+use super::pending::hold_price;
 use super::publishing::{Update, index_gtin, publish};
 use super::sites::has_opted_out;
 use crate::Database;
@@ -103,8 +104,8 @@ impl FeedUpdate<'_> {
     }
 
     /// Writes the differences, and says whether it got to the end. If it was stopped, the offers that it has
-    /// not written stay as the previous reading left them.
-    pub fn save(self) -> Result<bool> {
+    /// not written stay as the previous reading left them. A price that moves by `price_factor` is held back.
+    pub fn save(self, price_factor: u32) -> Result<bool> {
         let Self { database, seen, stop, mut stored, changed, gtins } = self;
         let Sighting { at: RunId { site, run }, page, receipt, now } = seen;
 
@@ -121,7 +122,9 @@ impl FeedUpdate<'_> {
         while let batch @ [_, ..] = &changed.take(BATCH)?[..]
             && !stop()
         {
-            database.write_unless_opted_out(site, |sql| write_changed(sql, seen, batch, &mut stored))?;
+            database.write_unless_opted_out(site, |sql| {
+                write_changed(sql, seen, batch, price_factor, &mut stored)
+            })?;
         }
 
         let mut after = stored.shown.contains(&Shown::Nothing).then(String::new);
@@ -155,6 +158,7 @@ fn write_changed(
     sql: &mut Sql<'_>,
     seen: Sighting<'_>,
     batch: &[(String, NewOffer)],
+    price_factor: u32,
     stored: &mut Digests,
 ) -> Result<()> {
     forget_validators(sql, seen)?;
@@ -168,7 +172,10 @@ fn write_changed(
                 Some(shown) => *shown = Shown::Changed,
                 None => {}
             }
-            publish(sql, log, seen, Update { key: &key, offer, before: before.as_ref(), is_of_feed: true })?;
+            let update = Update { key: &key, offer, before: before.as_ref(), is_of_feed: true };
+            if !hold_price(sql, seen, update, price_factor)? {
+                publish(sql, log, seen.into(), update)?;
+            }
         }
         Ok(())
     })

@@ -11,8 +11,8 @@ use crate::sql::{Result, Row, Sql, params};
 static KNOWN: LazyLock<String> = LazyLock::new(|| {
     format!(
         "SELECT o.key, o.page, o.facts, o.price, o.currency, COALESCE(f.receipt, o.receipt), o.delisted_at, o.gtin,
-            o.variant_of, o.last_change, o.replaced
-         FROM {WITH_FEED} WHERE o.site = $1"
+            o.variant_of, o.last_change, o.replaced, p.kind, p.offer IS NULL
+         FROM {WITH_FEED} LEFT JOIN pending p ON p.site = o.site AND p.key = o.key WHERE o.site = $1"
     )
 });
 static BY_KEY: LazyLock<String> = LazyLock::new(|| format!("{} AND o.key = $2", *KNOWN));
@@ -29,6 +29,10 @@ pub(super) struct Known {
     pub variant_of: Option<String>,
     pub last_change: Option<u64>,
     pub is_replaced: bool,
+    /// A difference waits to be judged.
+    pub is_pending: bool,
+    /// It is listed, and no delisting waits.
+    is_staying: bool,
 }
 
 impl Known {
@@ -40,24 +44,28 @@ impl Known {
         let facts: String = row.get(2)?;
         // Damaged facts must not keep a new reading from replacing them.
         let terms = serde_json::from_str(&facts).unwrap_or_default();
+        let (is_listed, is_pending) =
+            (row.get::<Option<i64>>(6)?.is_none(), row.get::<Option<String>>(11)?.is_some());
         Ok(Self {
             key: row.get(0)?,
             page: row.get(1)?,
             facts,
             terms: Terms { price: row.get(3)?, currency: row.get(4)?, ..terms },
             receipt: row.get(5)?,
-            is_listed: row.get::<Option<i64>>(6)?.is_none(),
+            is_listed,
             gtin: row.get(7)?,
             variant_of: row.get(8)?,
             last_change: row.get(9)?,
             is_replaced: row.get(10)?,
+            is_pending,
+            is_staying: is_listed && !(is_pending && row.get(12)?),
         })
     }
 
     /// The page that holds the offer after `page` has shown it, and another address of that page. An offer
     /// ends with its page, so a category does not take it from the product's own.
     pub fn holders<'a>(&'a self, page: &'a str, offer: &NewOffer) -> (&'a str, Option<&'a str>) {
-        match self.is_listed && self.page != page && is_home(&self.page, offer) {
+        match self.is_staying && self.page != page && is_home(&self.page, offer) {
             true if is_home(page, offer) => (page, Some(&self.page)),
             true => (&self.page, None),
             false => (page, None),
@@ -79,7 +87,7 @@ pub(super) fn identify(
         (Some(other), Some(spare)) if other.page != page.url => {
             let own = Known::find(sql, at.site, spare)?;
             let in_use = "SELECT 1 FROM pages WHERE site = $1 AND url = $2 AND listed_run = $3";
-            let is_rival = other.is_listed
+            let is_rival = other.is_staying
                 && !other.terms.has_price_of(&offer.terms)
                 && sql.query_one(in_use, params![at.site, other.page, at.run], |_| Ok(()))?.is_some();
             if own.is_some() || is_rival {

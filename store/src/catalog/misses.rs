@@ -1,8 +1,9 @@
 //! Visits that gave no body.
 
-use super::delisting::delist_pages;
+use super::delisting::lose_pages;
 use super::feeds::detach;
 use super::frontier::{FOUND_ANEW, Page, Role, RunId};
+use super::pending;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
@@ -76,7 +77,7 @@ fn save_miss(sql: &mut Sql<'_>, at: RunId<'_>, now: u64, page: &Page, miss: Miss
         // One of its copies takes its place at once.
         let wake = "UPDATE pages SET visited_run = NULL WHERE site = $1 AND copy_of = $2 AND result = 'copy'";
         let woken = sql.execute(wake, params![site, url])?;
-        return delist_pages(sql, site, WITH_DATA, params![site, url], now).map(|()| changed + woken);
+        return lose_pages(sql, run, WITH_DATA, params![site, url], now).map(|()| changed + woken);
     }
     if miss == Miss::Unchanged {
         sql.execute(
@@ -87,6 +88,7 @@ fn save_miss(sql: &mut Sql<'_>, at: RunId<'_>, now: u64, page: &Page, miss: Miss
         )?;
         let text = "UPDATE feeds SET seen_at = $3, seen_run = $4 WHERE site = $1 AND page = $2";
         sql.execute(text, params![site, url, now, run])?;
+        pending::repeat(sql, at, url, now)?;
     }
     // What its last body named still stands.
     let wake = format!(

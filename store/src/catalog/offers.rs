@@ -8,6 +8,8 @@ use super::changes::{Terms, logged};
 use super::delisting::{delist, keys};
 use super::frontier::{self, FOUND_ANEW, Found, Mention, Page, RunId};
 use super::identity::identify;
+use super::judging::close_case;
+use super::pending::{Absence, hold_delisting, hold_price};
 use super::publishing::{Update, publish};
 use super::responses::{self, Packed};
 use super::sites::has_opted_out;
@@ -60,6 +62,8 @@ pub struct Reading {
     pub whole: bool,
     /// It is one page of a longer list, so what it lacks may be on another.
     pub paged: bool,
+    /// A price that moves by this factor or more is held back, unless it is 0.
+    pub price_factor: u32,
     pub validators: Validators,
     pub checksum: Option<String>,
     pub response: Option<Packed>,
@@ -123,17 +127,17 @@ impl Database {
                 );
                 sql.execute(&text, params![site, url, run])?;
             }
-            put(sql, seen, &reading.offers)?;
+            put(sql, seen, &reading.offers, Some(reading.price_factor))?;
             if *whole && !reading.paged && page.fetched_at > 0 {
-                let missing = "o.page = $2 AND o.receipt <> $3 AND o.delisted_at IS NULL";
-                let missing = keys(sql, missing, params![site, url, receipt])?;
-                delist(sql, site, &missing, now)?;
+                let has_price = reading.offers.iter().any(|offer| offer.terms.price.is_some());
+                let absence = if has_price { Absence::Gone } else { Absence::NoPrices };
+                hold_delisting(sql, (run, now), absence, "o.page = $2 AND o.receipt <> $3", params![site, url, receipt])?;
             }
             Ok(best.into_iter().chain(products).min())
         })
     }
 
-    /// Replaces a page's offers with a new reading of the same response.
+    /// Replaces a page's offers with a new reading of the same response. Nothing of that is held back.
     pub fn replace_offers(&self, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<()> {
         self.write(|sql| {
             if has_opted_out(sql, seen.at.site)? {
@@ -142,26 +146,32 @@ impl Database {
             let site = seen.at.site;
             let earlier = "o.page = $2 AND o.delisted_at IS NULL AND COALESCE(f.receipt, o.receipt) <= $3";
             let mut missing = keys(sql, earlier, params![site, seen.page.url, seen.receipt])?;
-            let mut found = put(sql, seen, offers)?;
+            let mut found = put(sql, seen, offers, None)?;
             found.sort_unstable();
             missing.retain(|key| found.binary_search(key).is_err());
-            delist(sql, site, &missing, seen.now)
+            delist(sql, site, &missing, seen.now)?;
+            close_case(sql, site, true, "The stored responses were read again.")
         })
     }
 }
 
-/// Gives the keys that the offers have.
-fn put(sql: &mut Sql<'_>, seen: Sighting<'_>, offers: &[NewOffer]) -> Result<Vec<String>> {
+/// Gives the keys that the offers have. Without a `price_factor`, all are published.
+fn put(
+    sql: &mut Sql<'_>,
+    seen: Sighting<'_>,
+    offers: &[NewOffer],
+    price_factor: Option<u32>,
+) -> Result<Vec<String>> {
     logged(sql, |sql, log| {
         let put_one = |offer| {
             let (key, before) = identify(sql, seen, offer, offers.len() == 1)?;
-            if !before.as_ref().is_some_and(|before| before.receipt > seen.receipt && before.is_listed) {
-                publish(
-                    sql,
-                    log,
-                    seen,
-                    Update { key: &key, offer, before: before.as_ref(), is_of_feed: false },
-                )?;
+            let update = Update { key: &key, offer, before: before.as_ref(), is_of_feed: false };
+            let is_outdated =
+                update.before.is_some_and(|before| before.receipt > seen.receipt && before.is_listed);
+            if !is_outdated
+                && !price_factor.map_or(Ok(false), |factor| hold_price(sql, seen, update, factor))?
+            {
+                publish(sql, log, seen.into(), update)?;
             }
             Ok(key)
         };

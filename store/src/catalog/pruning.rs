@@ -28,6 +28,7 @@ impl Database {
     pub fn delete_receipts(&self, before: u64) -> Result<()> {
         let text = "SELECT id FROM receipts WHERE sent_at < $1
             EXCEPT SELECT receipt FROM offers EXCEPT SELECT receipt FROM feeds EXCEPT SELECT receipt FROM changes
+            EXCEPT SELECT receipt FROM pending
             EXCEPT SELECT receipt FROM responses EXCEPT SELECT receipt FROM failures
             EXCEPT SELECT MAX(id) FROM receipts GROUP BY owner ORDER BY 1 LIMIT $2";
         loop {

@@ -4,6 +4,7 @@ use super::changes::{ChangeKind, Entry, Log, Terms};
 use super::frontier::RunId;
 use super::identity::Known;
 use super::offers::{NewOffer, Sighting};
+use super::pending;
 use crate::sql::{Result, Sql, params};
 
 /// An offer that was read, with what is stored under its key.
@@ -16,14 +17,32 @@ pub(super) struct Update<'a> {
     pub is_of_feed: bool,
 }
 
+/// Where and when an offer was read.
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub at: RunId<'a>,
+    pub page: &'a str,
+    pub receipt: u64,
+    pub now: u64,
+}
+
+impl<'a> From<Sighting<'a>> for Origin<'a> {
+    fn from(Sighting { at, page, receipt, now }: Sighting<'a>) -> Self {
+        Self { at, page: &page.url, receipt, now }
+    }
+}
+
 pub(super) fn publish(
     sql: &mut Sql<'_>,
     log: &mut Log,
-    seen: Sighting<'_>,
+    origin: Origin<'_>,
     update: Update<'_>,
 ) -> Result<()> {
-    let Sighting { at: RunId { site, run }, page, receipt, now } = seen;
+    let Origin { at: RunId { site, run }, page, receipt, now } = origin;
     let Update { key, offer, before, is_of_feed } = update;
+    if before.is_some_and(|before| before.is_pending) {
+        pending::cancel(sql, site, key)?;
+    }
     let (terms, none) = (&offer.terms, Terms::default());
     let kinds = match before {
         None => vec![ChangeKind::New],
@@ -54,12 +73,12 @@ pub(super) fn publish(
         }
     }
 
-    let (holder, twin) = before.map_or((page.url.as_str(), None), |before| before.holders(&page.url, offer));
+    let (holder, twin) = before.map_or((page, None), |before| before.holders(page, offer));
     let text = match before {
         None => {
             "INSERT INTO offers (site, key, facts, name, gtin, price, currency, seen_at, seen_run, receipt,
-                follows_feed, reprice_at, last_change, twin, page, variant_of)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)"
+                follows_feed, reprice_at, last_change, twin, page, variant_of, listed_run)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $9)"
         }
         Some(before) => {
             // SQLite rewrites the index of every column that is set, whether or not it changes.
@@ -69,7 +88,8 @@ pub(super) fn publish(
             }
             "UPDATE offers SET facts = $3, name = $4, gtin = $5, price = $6, currency = $7, seen_at = $8,
                 seen_run = $9, receipt = $10, follows_feed = $11, reprice_at = $12, last_change = $13,
-                twin = COALESCE($14, twin), delisted_at = CASE WHEN replaced = 1 THEN delisted_at END
+                twin = COALESCE($14, twin), delisted_at = CASE WHEN replaced = 1 THEN delisted_at END,
+                listed_run = CASE WHEN delisted_at IS NULL THEN listed_run ELSE $9 END
              WHERE site = $1 AND key = $2"
         }
     };
@@ -86,7 +106,7 @@ pub(super) fn publish(
             now,
             run,
             receipt,
-            is_of_feed && holder == page.url,
+            is_of_feed && holder == page,
             offer.reprice_at,
             previous,
             twin,

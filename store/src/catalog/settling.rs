@@ -1,7 +1,8 @@
-//! Delisting by absence, which only a complete reading justifies.
+//! Delisting by absence, which only a complete reading justifies. Each waits until its run is judged.
 
-use super::delisting::{delist, delist_pages, keys};
+use super::delisting::lose_pages;
 use super::frontier::RunId;
+use super::pending::hold_feed_delisting;
 use crate::Database;
 use crate::sql::{Result, Sql, params};
 
@@ -30,13 +31,7 @@ impl Database {
                 return Ok(());
             }
             let sure = if sql.execute(&ask_again, this_run)? > 0 { "AND shared = 0" } else { "" };
-            delist_pages(
-                sql,
-                at.site,
-                &format!("SELECT url {UNLISTED} {sure}"),
-                params![at.site, at.run],
-                now,
-            )?;
+            lose_pages(sql, at.run, &format!("SELECT url {UNLISTED} {sure}"), params![at.site, at.run], now)?;
             sql.execute(&format!("DELETE {UNLISTED} {sure}"), this_run)?;
             // The validators of a sitemap that the index has dropped would vouch for pages that are gone.
             let text = "DELETE FROM pages WHERE site = $1 AND role = 'sitemap' AND visited_run <> $2";
@@ -50,9 +45,7 @@ impl Database {
         self.write(|sql| {
             let complete = is_complete(sql, at, "role NOT IN ('image', 'probe')", "'gone', 'moved'")?;
             if complete {
-                let unseen = "o.delisted_at IS NULL AND COALESCE(f.seen_run, o.seen_run) <> $2";
-                let unseen = keys(sql, unseen, params![at.site, at.run])?;
-                delist(sql, at.site, &unseen, now)?;
+                hold_feed_delisting(sql, at, now, "COALESCE(f.seen_run, o.seen_run) <> $2")?;
                 // Their validators would vouch for offers that are delisted.
                 sql.execute(
                     "DELETE FROM pages WHERE site = $1 AND visited_run <> $2 AND role <> 'image'",

@@ -1,9 +1,12 @@
 //! What the crawl has learned about a site.
 
 use super::changes::{ChangeKind, cause};
+use super::frontier::RunId;
 use super::withholding::{log_site, now};
 use crate::Database;
 use crate::sql::{Result, Sql, params};
+
+const FORGET_VALIDATORS: &str = "UPDATE pages SET etag = NULL, last_modified = NULL WHERE site = $1";
 
 /// What is known about a site as a whole.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -50,16 +53,20 @@ impl Database {
 
     /// Notes new settings for reading a site. Its pages are fetched whole once more, because a 304 would
     /// keep what the old settings made of them.
-    pub fn change_reading(&self, site: &str, reading: Option<&str>) -> Result<()> {
+    pub fn change_reading(&self, RunId { site, run }: RunId<'_>, reading: Option<&str>) -> Result<()> {
         self.write(|sql| {
             sql.execute(
-                "INSERT INTO sites (site, reading) VALUES ($1, $2)
-                 ON CONFLICT (site) DO UPDATE SET reading = excluded.reading",
-                params![site, reading],
+                "INSERT INTO sites (site, reading, reading_run) VALUES ($1, $2, $3)
+                 ON CONFLICT (site) DO UPDATE SET reading = $2, reading_run = $3",
+                params![site, reading, run],
             )?;
-            sql.execute("UPDATE pages SET etag = NULL, last_modified = NULL WHERE site = $1", params![site])
-                .map(drop)
+            sql.execute(FORGET_VALIDATORS, params![site]).map(drop)
         })
+    }
+
+    /// Has a site's pages fetched whole once more.
+    pub fn forget_validators(&self, site: &str) -> Result<()> {
+        self.write(|sql| sql.execute(FORGET_VALIDATORS, params![site]).map(drop))
     }
 
     /// Notes what a visit left undone, or why it gave no offers.

@@ -7,6 +7,7 @@ use mannerly_std::journal::{Answered, RobotsFile};
 use mannerly_store::Database;
 use mannerly_store::catalog::changes::Terms;
 use mannerly_store::catalog::frontier::{Found, Hop, Page, Role, RunId};
+use mannerly_store::catalog::judging::Release;
 use mannerly_store::catalog::misses::Miss;
 use mannerly_store::catalog::offers::{NewOffer, Reading, Sighting};
 use mannerly_store::catalog::operator::{Correction, Exclusion, ExclusionKind, Message, MessageKind};
@@ -120,9 +121,13 @@ impl Story<'_> {
         self.note(|db| db.save_hop(at, SITEMAP, &Hop { url: PAGES[0].into(), count: 1 }));
         self.note(|db| db.role_in_run(at, SITEMAP));
         self.note(|db| db.has_sitemap_from(at, SITEMAP));
-        self.note(|db| db.change_reading("other.example", Some("0a")));
+        self.note(|db| db.change_reading(RunId { site: "other.example", run }, Some("0a")));
         self.note(|db| db.settle_sitemaps(at, now));
         self.note(|db| db.settle_whole_site(at, now));
+        self.note(|db| db.has_pending(SITE));
+        self.note(|db| db.refresh_pending(at, now));
+        self.note(|db| db.tally(at));
+        self.note(|db| db.publish_pending(at, Release::Losses, now, &|| false));
         self.note(|db| db.prefer_variants(at, now));
         let facts =
             SiteFacts { found_feed: Some("feed".into()), vat_included: Some(true), ..SiteFacts::default() };

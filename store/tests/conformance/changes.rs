@@ -5,8 +5,10 @@ use std::cell::Cell;
 use mannerly_store::Database;
 use mannerly_store::catalog::changes::Terms;
 use mannerly_store::catalog::frontier::{Found, Page, Role, RunId};
+use mannerly_store::catalog::judging::Release;
 use mannerly_store::catalog::misses::Miss;
 use mannerly_store::catalog::offers::{NewOffer, Reading, Sighting};
+use mannerly_store::catalog::sales::Repriced;
 
 use crate::place::{Place, SITE};
 
@@ -14,6 +16,8 @@ crate::on_both!(
     each_change_is_logged_once,
     an_unchanged_offer_is_not_written_but_counts_as_seen,
     a_stopped_feed_loses_nothing,
+    a_held_price_waits_for_its_verdict,
+    a_sale_is_logged_under_its_own_times,
     a_product_with_variants_goes_once_and_comes_back_without_them,
     an_erasure_leaves_only_ids_and_reuses_no_number,
     a_cursor_misses_nothing_while_several_write,
@@ -48,11 +52,12 @@ fn read(database: &Database, at: RunId<'_>, offers: &[NewOffer], stop: &dyn Fn()
     let seen = Sighting { at, page, receipt: now, now };
     let mut update = database.update_feed(seen, stop).unwrap();
     offers.iter().for_each(|offer| update.push(offer).unwrap());
-    let is_saved = update.save().unwrap();
+    let is_saved = update.save(10).unwrap();
     if is_saved {
         database.save_reading(seen, &Reading { whole: true, paged: true, ..Reading::default() }).unwrap();
     }
     database.settle_whole_site(at, now).unwrap();
+    database.publish_pending(at, Release::Losses, now, stop).unwrap();
     database.prefer_variants(at, now).unwrap();
     is_saved
 }
@@ -161,4 +166,41 @@ fn a_cursor_misses_nothing_while_several_write(place: &Place) {
         });
     });
     assert_eq!(cursor, 72);
+}
+
+fn a_held_price_waits_for_its_verdict(place: &Place) {
+    let database = place.open();
+    let tally = |run| database.tally(RunId { site: SITE, run }).unwrap();
+    run(&database, 1, &[offer("a", "900"), offer("b", "5")]);
+    run(&database, 2, &[offer("a", "9"), offer("b", "6")]);
+    assert_eq!((tally(2).jumps, tally(2).priced, tally(2).listed), (1, 1, 2));
+    let case = database.open_case(SITE, "A jump.", 2).unwrap();
+    assert_eq!(database.site_row(SITE).unwrap().set_aside, Some((case, "A jump.".into())));
+    assert_eq!(database.samples(SITE, case).unwrap()[0].price.as_deref(), Some("9"));
+    database.answer_message(case, false, 2).unwrap().unwrap();
+    run(&database, 3, &[offer("a", "9"), offer("b", "6")]);
+    assert_eq!(tally(3).jumps, 0);
+    assert_eq!(database.offer_by_key("a").unwrap().unwrap().seen_at, 1);
+
+    database.refresh_pending(RunId { site: SITE, run: 3 }, 8 * 86_400_000).unwrap();
+    assert_eq!(tally(3).jumps, 1);
+    let case = database.open_case(SITE, "A jump.", 3).unwrap();
+    database.close_case(SITE, false, "It is not over.").unwrap();
+    database.answer_message(case, true, 4).unwrap().unwrap();
+    assert_eq!(log(&database, 2), ["3 price b 5 6", "4 price a 900 9"]);
+    assert!(!database.has_pending(SITE).unwrap());
+}
+
+fn a_sale_is_logged_under_its_own_times(place: &Place) {
+    let database = place.open();
+    run(&database, 1, &[NewOffer { reprice_at: Some(10), ..offer("a", "9") }]);
+    let reprice = |_: &str, at| {
+        let NewOffer { facts, terms, .. } = offer("a", if at == 10 { "5" } else { "9" });
+        Some(Repriced { facts, terms, reprice_at: (at == 10).then_some(20) })
+    };
+    for (now, expected) in [(9, &[1][..]), (25, &[1, 10, 20]), (99, &[1, 10, 20])] {
+        database.apply_sales(now, reprice).unwrap();
+        let prices = database.prices_of(&database.offer_by_key("a").unwrap().unwrap()).unwrap();
+        assert_eq!(Vec::from_iter(prices.iter().map(|price| price.seen_at)), expected);
+    }
 }

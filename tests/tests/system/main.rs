@@ -9,6 +9,7 @@ mod crashes;
 mod crawling;
 mod discovering;
 mod fleet;
+mod judging;
 mod limits;
 mod menus;
 mod nginx;

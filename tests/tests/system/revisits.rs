@@ -144,6 +144,14 @@ fn a_sale_ends_on_its_date_though_the_feed_is_unchanged() {
     work.crawl(&[]);
     wait_until("the sale is over", || shelf(&work) == ["Tea 9.00"]);
     assert!(Timestamp::now() > end && work.json(&["offers"])[0]["was_price"].is_null());
+    let history = work.json(&["offers", "--history"]);
+    let last = history.last().unwrap();
+    assert_eq!(last["price"], "9.00");
+    // A slow machine may read the feed only after the sale.
+    if history.len() > 1 {
+        let ended: Timestamp = last["seen_at"].as_str().unwrap().parse().unwrap();
+        assert_eq!(ended.as_second(), end.as_second() + 1);
+    }
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn old_receipts_are_deleted_but_each_price_keeps_its_own() {
 #[test]
 fn a_full_folder_stops_the_crawl_within_its_cap_and_sends_nothing_more() {
     let shop = Shop::with_products(150, |_| None);
-    let work = Workdir::new("nightly", "keep.folder_cap = \"250kB\"");
+    let work = Workdir::new("nightly", "keep.folder_cap = \"320kB\"");
     let crawl = || {
         let output = work.run(&["crawl", "--allow-private", &shop.url("/")]);
         assert!(output.code == 1 && output.stderr.contains("keep.folder_cap"), "{output:#?}");
@@ -52,5 +52,5 @@ fn a_full_folder_stops_the_crawl_within_its_cap_and_sends_nothing_more() {
     assert_eq!(crawl(), crawl());
     assert!(!shelf(&work).is_empty());
     let files = work.path().join("mannerly-data").read_dir().unwrap();
-    assert!(files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() <= 250_000);
+    assert!(files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() <= 320_000);
 }

@@ -11,7 +11,8 @@ const LONGEST_FIELD: usize = 4000;
 
 /// The message, or every field that is wrong.
 pub fn read(fields: &Fields, policy: &PolicyFile) -> Result<Message, Vec<Fault>> {
-    let (kind, text) = (MessageKind::named(&fields.kind), fields.text.trim());
+    let (kind, text) =
+        (MessageKind::named(&fields.kind).filter(|kind| *kind != MessageKind::Data), fields.text.trim());
     let home = address(&fields.site, policy);
     let url = match (fields.url.trim(), &home) {
         (path, Some(home)) if path.starts_with('/') => home.join(path).ok(),

@@ -52,8 +52,7 @@ impl SiteRun<'_> {
         let Some(code) = feed::shopify_currency(&answer.bytes()?) else { return Ok(()) };
         let (database, stored) = (&self.crawl.database, self.facts.currency.as_deref());
         if currencies::at(stored, store) != Some(&code) {
-            database
-                .change_reading(self.at.site, read::settings_checksum(self.entry, self.job).as_deref())?;
+            database.forget_validators(self.at.site)?;
             self.has_new_currency = true;
         }
         self.facts.currency = Some(currencies::with(stored, store, &code));

@@ -75,6 +75,7 @@ pub struct SiteRun<'a> {
     /// The first address that robots.txt disallowed or that failed, with the reason.
     first_refusal: Option<String>,
     spent: Option<Denial>,
+    is_judged: bool,
 }
 
 impl<'a> SiteRun<'a> {
@@ -84,7 +85,7 @@ impl<'a> SiteRun<'a> {
         let job = crawl.policy().job_of(entry);
         let reading = read::settings_checksum(entry, job);
         if reading != facts.reading {
-            crawl.database.change_reading(at.site, reading.as_deref())?;
+            crawl.database.change_reading(at, reading.as_deref())?;
             // A resumed run may not ask again for what it read under the old settings.
             let stored = Stored::new(&crawl.database, crawl.policy(), entry)?;
             for page in stored.pages() {
@@ -120,6 +121,7 @@ impl<'a> SiteRun<'a> {
             kept_for_pages: 0,
             first_refusal: None,
             spent: None,
+            is_judged: false,
         })
     }
 
@@ -132,6 +134,23 @@ impl<'a> SiteRun<'a> {
     }
 
     pub fn next(
+        &mut self,
+        last: Option<Result<Response, Error>>,
+        progress: &mut SiteProgress<'_>,
+    ) -> Result<Move> {
+        let next = self.advance(last, progress)?;
+        // A run that is cut short may never be resumed, so what it has read is judged now.
+        if matches!(
+            next,
+            Move::End(_) | Move::Break(Error::NotYet { .. } | Error::Denied(_) | Error::Failed { .. })
+        ) && let Some(remark) = self.judge()?
+        {
+            progress.problem(self.at.site, remark);
+        }
+        Ok(next)
+    }
+
+    fn advance(
         &mut self,
         last: Option<Result<Response, Error>>,
         progress: &mut SiteProgress<'_>,
@@ -249,7 +268,7 @@ impl<'a> SiteRun<'a> {
                 (Some(page), _) => return Ok(self.ask(page, progress)),
                 (None, Stage::Sources) => {
                     if self.fall_back_to_pages()? {
-                        return self.next(None, progress);
+                        return self.advance(None, progress);
                     }
                     if self.plan.source == Source::Pages && !self.is_check {
                         self.crawl.database.settle_sitemaps(self.at, now())?;

@@ -71,9 +71,19 @@ impl SiteRun<'_> {
         Ok(())
     }
 
+    /// Judges the run once, and gives a remark if anything is held back.
+    pub(super) fn judge(&mut self) -> Result<Option<String>> {
+        if std::mem::replace(&mut self.is_judged, true) {
+            Ok(None)
+        } else {
+            self.crawl.judge(self.at, self.job)
+        }
+    }
+
     pub(super) fn finish(&mut self) -> Result<Move> {
         self.note_fruitless_probes()?;
-        let database = &self.crawl.database;
+        let crawl = self.crawl;
+        let database = &crawl.database;
         let spent = self.spent.map(|denial| format!("{denial}, {REST_WAITS}"));
         let mut remarks = Vec::new();
         // Offers from earlier runs would hide that the shop has shut us out.
@@ -102,6 +112,7 @@ impl SiteRun<'_> {
             _ => remarks
                 .extend(spent.into_iter().chain(["the run is incomplete, so nothing is delisted".into()])),
         }
+        remarks.extend(self.judge()?);
         if self.plan.source == Source::Feed {
             database.prefer_variants(self.at, now())?;
         }

@@ -141,6 +141,10 @@ keep-disk_cap = Uložené odpovědi zabírají celkem nejvýše { $value }. Při
 keep-offer_age = Cenu zobrazujeme nejvýše { $value } poté, co jsme ji naposledy viděli.
 keep-needs_response = Cenu zobrazujeme jen, dokud máme odpověď, ze které pochází.
 keep-hide_when_closed = Dokud váš robots.txt zakazuje vše, skrýváme vaše nabídky a čteme jen tento soubor.
+review-lost_percent = Pokud najednou zmizí více než { $value } % vašich nabídek nebo cen, ponecháme ty dřívější, dokud se to neověří. Odhlášení nikdy nečeká.
+review-min_offers = Nejmenší počet nabídek, od kterého ověřujeme, zda se obchod zmenšil: { $value }.
+review-price_factor = Pokud se cena změní alespoň { $value }krát, před zobrazením ji zkontroluje člověk.
+review-agreeing_runs = Počet dalších návštěv, které musí potvrdit, že se obchod zmenšil: { $value }.
 
 robots-first = Na začátku každé návštěvy čteme robots.txt. Pokud existuje, ale nelze jej přečíst, nestahujeme nic.
 robots-both_groups = Cestu musí povolovat jak skupina, která nás jmenuje, tak skupina *.

@@ -141,6 +141,10 @@ keep-disk_cap = Gemte svar fylder højst { $value } i alt. Ved den grænse holde
 keep-offer_age = Vi viser en pris i højst { $value }, efter at vi sidst så den.
 keep-needs_response = Vi viser kun en pris, så længe vi har det svar, den stammer fra.
 keep-hide_when_closed = Så længe din robots.txt forbyder alt, skjuler vi dine tilbud og læser kun den fil.
+review-lost_percent = Hvis mere end { $value } % af dine tilbud eller priser forsvinder på én gang, beholder vi de tidligere, indtil det er kontrolleret. En framelding venter aldrig.
+review-min_offers = Mindste antal tilbud, hvor vi kontrollerer, om en butik er skrumpet: { $value }.
+review-price_factor = Hvis en pris ændrer sig med en faktor { $value } eller mere, kontrollerer et menneske den, før vi viser den.
+review-agreeing_runs = Antal senere besøg, der skal vise det samme, før vi tror på, at en butik er skrumpet: { $value }.
 
 robots-first = Vi læser robots.txt i begyndelsen af hvert besøg. Hvis den findes, men ikke kan læses, henter vi intet.
 robots-both_groups = En sti skal være tilladt både af den gruppe, der nævner os, og af gruppen *.

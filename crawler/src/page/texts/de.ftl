@@ -141,6 +141,10 @@ keep-disk_cap = Gespeicherte Antworten belegen insgesamt höchstens { $value }. 
 keep-offer_age = Wir zeigen einen Preis höchstens { $value } lang, nachdem wir ihn zuletzt gesehen haben.
 keep-needs_response = Wir zeigen einen Preis nur, solange wir die Antwort haben, aus der er stammt.
 keep-hide_when_closed = Solange Ihre robots.txt alles verbietet, blenden wir Ihre Angebote aus und lesen nur diese Datei.
+review-lost_percent = Verschwinden mehr als { $value } % Ihrer Angebote oder Preise auf einmal, behalten wir die bisherigen, bis das geprüft ist. Ein Widerspruch gilt immer sofort.
+review-min_offers = Kleinste Zahl von Angeboten, ab der wir prüfen, ob ein Shop geschrumpft ist: { $value }.
+review-price_factor = Ändert sich ein Preis um den Faktor { $value } oder mehr, prüft ihn ein Mensch, bevor wir ihn zeigen.
+review-agreeing_runs = Zahl der späteren Besuche, die bestätigen müssen, dass ein Shop geschrumpft ist: { $value }.
 
 robots-first = Wir lesen robots.txt zu Beginn jedes Besuchs. Ist sie vorhanden, aber nicht lesbar, rufen wir nichts ab.
 robots-both_groups = Ein Pfad muss sowohl von der Gruppe, die uns nennt, als auch von der Gruppe * erlaubt sein.

@@ -142,6 +142,10 @@ keep-disk_cap = Stored responses take at most { $value } in all. At that limit, 
 keep-offer_age = We show a price for at most { $value } after we last saw it.
 keep-needs_response = We show a price only while we hold the response that it came from.
 keep-hide_when_closed = While your robots.txt disallows everything, we hide your offers and read only that file.
+review-lost_percent = If more than { $value }% of your offers or prices vanish at once, we keep the earlier ones until that is checked. An opt-out never waits.
+review-min_offers = Smallest number of offers at which we check a shop for shrinking: { $value }.
+review-price_factor = If a price changes by a factor of { $value } or more, a person checks it before we show it.
+review-agreeing_runs = Number of later visits that must agree before we believe that a shop has shrunk: { $value }.
 
 robots-first = We read robots.txt at the start of every visit. If it exists but cannot be read, we fetch nothing.
 robots-both_groups = A path must be allowed both by the group that names us and by the * group.

@@ -141,6 +141,10 @@ keep-disk_cap = Las respuestas guardadas ocupan como máximo { $value } en total
 keep-offer_age = Mostramos un precio como máximo durante { $value } desde la última vez que lo vimos.
 keep-needs_response = Solo mostramos un precio mientras tenemos la respuesta de la que procede.
 keep-hide_when_closed = Mientras su robots.txt lo prohíba todo, ocultamos sus ofertas y solo leemos ese archivo.
+review-lost_percent = Si más del { $value } % de sus ofertas o precios desaparece de golpe, conservamos los anteriores hasta comprobarlo. Una baja nunca espera.
+review-min_offers = Número mínimo de ofertas a partir del cual comprobamos si una tienda se ha reducido: { $value }.
+review-price_factor = Si un precio cambia en un factor de { $value } o más, una persona lo revisa antes de que lo mostremos.
+review-agreeing_runs = Número de visitas posteriores que deben confirmar que una tienda se ha reducido: { $value }.
 
 robots-first = Leemos robots.txt al principio de cada visita. Si existe pero no se puede leer, no descargamos nada.
 robots-both_groups = Una ruta debe estar permitida tanto por el grupo que nos nombra como por el grupo *.

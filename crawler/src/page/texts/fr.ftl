@@ -141,6 +141,10 @@ keep-disk_cap = Les réponses conservées occupent au plus { $value } en tout. �
 keep-offer_age = Nous affichons un prix au plus { $value } après l’avoir vu pour la dernière fois.
 keep-needs_response = Nous n’affichons un prix que tant que nous détenons la réponse dont il provient.
 keep-hide_when_closed = Tant que votre robots.txt interdit tout, nous masquons vos offres et ne lisons que ce fichier.
+review-lost_percent = Si plus de { $value } % de vos offres ou de vos prix disparaissent d’un coup, nous gardons les précédents jusqu’à vérification. Une demande de retrait n’attend jamais.
+review-min_offers = Nombre d’offres à partir duquel nous vérifions si un catalogue a diminué : { $value }.
+review-price_factor = Si un prix varie d’un facteur { $value } ou plus, une personne le vérifie avant que nous l’affichions.
+review-agreeing_runs = Nombre de visites ultérieures qui doivent confirmer qu’un catalogue a diminué : { $value }.
 
 robots-first = Nous lisons robots.txt au début de chaque visite. S’il existe mais ne peut pas être lu, nous ne consultons rien.
 robots-both_groups = Un chemin doit être autorisé à la fois par le groupe qui nous nomme et par le groupe *.

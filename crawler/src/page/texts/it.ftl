@@ -141,6 +141,10 @@ keep-disk_cap = Le risposte conservate occupano in tutto al massimo { $value }. 
 keep-offer_age = Mostriamo un prezzo al massimo per { $value } dall’ultima volta che lo abbiamo visto.
 keep-needs_response = Mostriamo un prezzo solo finché abbiamo la risposta da cui proviene.
 keep-hide_when_closed = Finché il tuo robots.txt vieta tutto, nascondiamo le tue offerte e leggiamo solo quel file.
+review-lost_percent = Se più del { $value }% delle tue offerte o dei tuoi prezzi scompare in una volta, teniamo quelli precedenti fino a una verifica. Una richiesta di esclusione non aspetta mai.
+review-min_offers = Numero minimo di offerte da cui verifichiamo se un negozio si è ridotto: { $value }.
+review-price_factor = Se un prezzo cambia di un fattore { $value } o più, una persona lo controlla prima che lo mostriamo.
+review-agreeing_runs = Numero di visite successive che devono confermare che un negozio si è ridotto: { $value }.
 
 robots-first = Leggiamo robots.txt all’inizio di ogni visita. Se esiste ma non è leggibile, non scarichiamo nulla.
 robots-both_groups = Un percorso deve essere consentito sia dal gruppo che ci nomina sia dal gruppo *.

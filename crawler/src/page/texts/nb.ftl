@@ -141,6 +141,10 @@ keep-disk_cap = Lagrede svar tar høyst { $value } til sammen. Ved den grensen s
 keep-offer_age = Vi viser en pris i høyst { $value } etter at vi sist så den.
 keep-needs_response = Vi viser en pris bare så lenge vi har svaret den kom fra.
 keep-hide_when_closed = Så lenge din robots.txt forbyr alt, skjuler vi tilbudene dine og leser bare den filen.
+review-lost_percent = Hvis mer enn { $value } % av tilbudene eller prisene dine forsvinner på én gang, beholder vi de tidligere til det er kontrollert. En reservasjon venter aldri.
+review-min_offers = Minste antall tilbud der vi kontrollerer om en butikk har krympet: { $value }.
+review-price_factor = Hvis en pris endres med en faktor på { $value } eller mer, kontrollerer et menneske den før vi viser den.
+review-agreeing_runs = Antall senere besøk som må vise det samme før vi tror at en butikk har krympet: { $value }.
 
 robots-first = Vi leser robots.txt i starten av hvert besøk. Hvis den finnes, men ikke kan leses, henter vi ingenting.
 robots-both_groups = En sti må være tillatt både av gruppen som nevner oss, og av gruppen *.

@@ -141,6 +141,10 @@ keep-disk_cap = Bewaarde antwoorden nemen samen hoogstens { $value } in. Bij die
 keep-offer_age = We tonen een prijs hoogstens { $value } nadat we die voor het laatst zagen.
 keep-needs_response = We tonen een prijs alleen zolang we het antwoord hebben waar die uit komt.
 keep-hide_when_closed = Zolang uw robots.txt alles verbiedt, verbergen we uw aanbod en lezen we alleen dat bestand.
+review-lost_percent = Als meer dan { $value }% van uw aanbod of prijzen in één keer verdwijnt, houden we de eerdere gegevens aan tot dat is gecontroleerd. Een afmelding wacht nooit.
+review-min_offers = Kleinste aantal aanbiedingen waarbij we controleren of een winkel is gekrompen: { $value }.
+review-price_factor = Als een prijs met een factor { $value } of meer verandert, controleert een mens die voordat we hem tonen.
+review-agreeing_runs = Aantal latere bezoeken dat moet bevestigen dat een winkel is gekrompen: { $value }.
 
 robots-first = We lezen robots.txt aan het begin van elk bezoek. Als het bestaat maar niet te lezen is, halen we niets op.
 robots-both_groups = Een pad moet zijn toegestaan door zowel de groep die ons noemt als de groep *.

@@ -141,6 +141,10 @@ keep-disk_cap = Zapisane odpowiedzi zajmują łącznie najwyżej { $value }. Po 
 keep-offer_age = Cenę pokazujemy najwyżej przez { $value } od chwili, gdy ostatnio ją widzieliśmy.
 keep-needs_response = Cenę pokazujemy tylko tak długo, jak mamy odpowiedź, z której pochodzi.
 keep-hide_when_closed = Dopóki Twój robots.txt zabrania wszystkiego, ukrywamy Twoje oferty i czytamy tylko ten plik.
+review-lost_percent = Jeśli naraz zniknie ponad { $value }% Twoich ofert lub cen, zachowujemy wcześniejsze do czasu sprawdzenia. Rezygnacja nigdy nie czeka.
+review-min_offers = Najmniejsza liczba ofert, przy której sprawdzamy, czy sklep się zmniejszył: { $value }.
+review-price_factor = Jeśli cena zmieni się co najmniej { $value }-krotnie, przed pokazaniem sprawdza ją człowiek.
+review-agreeing_runs = Liczba kolejnych wizyt, które muszą potwierdzić, że sklep się zmniejszył: { $value }.
 
 robots-first = Na początku każdej wizyty czytamy robots.txt. Jeśli istnieje, ale nie da się go odczytać, nie pobieramy niczego.
 robots-both_groups = Ścieżka musi być dozwolona zarówno przez grupę, która nas wymienia, jak i przez grupę *.

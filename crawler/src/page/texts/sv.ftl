@@ -141,6 +141,10 @@ keep-disk_cap = Sparade svar tar högst { $value } sammanlagt. Vid den gränsen 
 keep-offer_age = Vi visar ett pris i högst { $value } efter att vi senast såg det.
 keep-needs_response = Vi visar ett pris bara så länge vi har kvar svaret som det kom från.
 keep-hide_when_closed = Så länge din robots.txt förbjuder allt döljer vi dina erbjudanden och läser bara den filen.
+review-lost_percent = Om mer än { $value } % av dina erbjudanden eller priser försvinner på en gång behåller vi de tidigare tills det har kontrollerats. En avanmälan väntar aldrig.
+review-min_offers = Minsta antal erbjudanden där vi kontrollerar om en butik har krympt: { $value }.
+review-price_factor = Om ett pris ändras med en faktor { $value } eller mer kontrollerar en människa det innan vi visar det.
+review-agreeing_runs = Antal senare besök som måste visa samma sak innan vi tror att en butik har krympt: { $value }.
 
 robots-first = Vi läser robots.txt i början av varje besök. Om den finns men inte går att läsa hämtar vi ingenting.
 robots-both_groups = En sökväg måste tillåtas både av gruppen som nämner oss och av gruppen *.

@@ -1,6 +1,7 @@
-//! Shop owners' messages, which wait for the operator's verdict.
+//! Shop owners' messages and runs that were set aside, which wait for the operator's verdict.
 
 use super::orders;
+use crate::catalog::judging::end_case;
 use crate::sql::{Result, Row, params};
 use crate::{Database, Error};
 
@@ -11,6 +12,8 @@ pub enum MessageKind {
     OptOut,
     Correction,
     Feed,
+    /// The crawl's own report of differences that it holds back.
+    Data,
 }
 
 impl MessageKind {
@@ -19,11 +22,12 @@ impl MessageKind {
             Self::OptOut => "opt_out",
             Self::Correction => "correction",
             Self::Feed => "feed",
+            Self::Data => "data",
         }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::OptOut, Self::Correction, Self::Feed].into_iter().find(|kind| kind.name() == name)
+        [Self::OptOut, Self::Correction, Self::Feed, Self::Data].into_iter().find(|kind| kind.name() == name)
     }
 }
 
@@ -98,6 +102,9 @@ impl Database {
         let text =
             format!("UPDATE messages SET verdict = $2 WHERE id = $1 AND verdict IS NULL RETURNING {FIELDS}");
         let verdict = if accept { "accepted" } else { "dismissed" };
+        if accept {
+            self.publish_case(id, now)?;
+        }
         self.write_synced(|sql| {
             let Some(message) = sql.query_one(&text, params![id, verdict], message)? else { return Ok(None) };
             match (message.kind, accept) {
@@ -112,6 +119,7 @@ impl Database {
                      ON CONFLICT (site) DO UPDATE SET given_feed = excluded.given_feed, remark = NULL",
                     params![message.site, message.url],
                 )?,
+                (MessageKind::Data, _) => end_case(sql, &message.site, id, accept, now)?,
                 _ => 0,
             };
             Ok(Some(message))

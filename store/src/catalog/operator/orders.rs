@@ -2,7 +2,8 @@
 
 use crate::Database;
 use crate::catalog::changes::{ChangeKind, cause, logged};
-use crate::catalog::delisting::{delist_pages, keys};
+use crate::catalog::delisting::{delist, keys};
+use crate::catalog::judging::close_case;
 use crate::catalog::sites::has_opted_out;
 use crate::catalog::withholding::{self, log_site};
 use crate::sql::{Result, Sql, params};
@@ -20,6 +21,8 @@ pub(super) fn opt_out(sql: &mut Sql<'_>, site: &str, now: u64) -> Result<u64> {
     if !has_opted_out(sql, site)? {
         log_site(sql, site, ChangeKind::Gone, cause::OPT_OUT, now)?;
     }
+    sql.execute("UPDATE pending SET message = NULL WHERE site = $1", params![site])?;
+    close_case(sql, site, false, "The site opted out.")?;
     let since = sql.query_one(
         "INSERT INTO orders (site, opted_out_at) VALUES ($1, $2) ON CONFLICT (site) DO UPDATE
          SET opted_out_at = COALESCE(orders.opted_out_at, excluded.opted_out_at), suspended_at = NULL
@@ -95,8 +98,16 @@ impl Database {
             logged(sql, |sql, log| keys.iter().try_for_each(|key| log.append_erasure(sql, site, key, now)))?;
             let mut delete =
                 |table| sql.execute(&format!("DELETE FROM {table} WHERE site = $1"), params![site]);
-            for table in ["feeds", "gtins", "thumbnails", "pages", "failures", "search_texts", "search_queue"]
-            {
+            for table in [
+                "pending",
+                "feeds",
+                "gtins",
+                "thumbnails",
+                "pages",
+                "failures",
+                "search_texts",
+                "search_queue",
+            ] {
                 delete(table)?;
             }
             Ok(Erased { offers: delete("offers")?, responses: delete("responses")? })
@@ -110,7 +121,8 @@ impl Database {
         self.write_synced(|sql| {
             sql.execute("UPDATE sites SET given_feed = NULL, remark = NULL WHERE site = $1", params![site])?;
             if was_last {
-                delist_pages(sql, site, &format!("SELECT url {FEEDS}"), params![site, "feed"], now)?;
+                let keys = keys(sql, &format!("o.page IN (SELECT url {FEEDS})"), params![site, "feed"])?;
+                delist(sql, site, &keys, now)?;
                 sql.execute(&format!("DELETE {FEEDS}"), params![site, "feed"])?;
             }
             Ok(())

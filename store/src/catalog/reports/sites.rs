@@ -18,6 +18,8 @@ pub struct SiteRow {
     pub is_hidden: bool,
     /// What its last visit left undone, or why it gave no offers.
     pub remark: Option<String>,
+    /// The number and text of the case in review about differences that are held back.
+    pub set_aside: Option<(u64, String)>,
 }
 
 /// The latest change of one origin's robots.txt.
@@ -49,9 +51,10 @@ impl Database {
         let text = format!(
             "SELECT n.site, r.record, d.opted_out_at, d.suspended_at, d.released_hold,
                  (SELECT sent_at FROM receipts WHERE owner = n.site ORDER BY id DESC LIMIT 1),
-                 s.given_feed, s.hidden, s.remark, s.found_feed
+                 s.given_feed, s.hidden, s.remark, s.found_feed, m.id, m.text
              FROM ({names}) AS n LEFT JOIN records r ON r.site = n.site
-             LEFT JOIN orders d ON d.site = n.site LEFT JOIN sites s ON s.site = n.site"
+             LEFT JOIN orders d ON d.site = n.site LEFT JOIN sites s ON s.site = n.site
+             LEFT JOIN messages m ON m.site = n.site AND m.kind = 'data' AND m.verdict IS NULL"
         );
         self.read(|sql| {
             sql.query(&text, params, |row| {
@@ -66,6 +69,7 @@ impl Database {
                     found_feed: row.get(9)?,
                     is_hidden: row.get::<Option<bool>>(7)? == Some(true),
                     remark: row.get(8)?,
+                    set_aside: row.get::<Option<u64>>(10)?.zip(row.get(11)?),
                 })
             })
         })
