@@ -31,6 +31,8 @@ pub struct Permit {
     /// When an owner that is not the target is free again, apart from this request.
     pub(crate) owner_free_at: Instant,
     pub(crate) allowance: u64,
+    /// How many steps of the allowance are charged.
+    pub(crate) steps: u8,
     pub(crate) decoded_cap: u64,
     pub(crate) answer: Answer,
 }
@@ -72,6 +74,12 @@ impl Answer {
 
 /// Enough of an error page to tell a challenge, and to show a reviewer.
 const ERROR_PAGE_BYTES: u64 = 128 * 1024;
+
+/// The bytes in this many steps of an allowance. A step is far more than a driver reads at a time.
+#[inline]
+pub(crate) fn bytes_in_steps(allowance: u64, steps: u8) -> u64 {
+    allowance.min((allowance / 32).max(256 * 1024).saturating_mul(steps.into()))
+}
 
 impl Permit {
     /// The path and query to request, where `asked` is the URL that was asked about.
@@ -161,6 +169,18 @@ impl Permit {
             self.fail(Cause::TooLarge);
         }
         self.flow()
+    }
+
+    /// Whether the next read must wait for [`Gate::charge_more`](crate::Gate::charge_more).
+    #[doc(hidden)]
+    pub fn needs_more_bytes(&self) -> bool {
+        let half_a_step = bytes_in_steps(self.allowance, 1) / 2;
+        self.charged_bytes() < self.allowance.min(self.answer.wire.saturating_add(half_a_step))
+    }
+
+    #[inline]
+    pub(crate) fn charged_bytes(&self) -> u64 {
+        bytes_in_steps(self.allowance, self.steps)
     }
 
     /// What it counts for in the page budget.

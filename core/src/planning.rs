@@ -9,11 +9,24 @@ use crate::time::{DAY, MINUTE};
 const PROBE_AGAIN: u64 = 30 * DAY;
 /// Two addresses that showed one product may come to differ, as two sizes do when one is reduced.
 const CHECK_COPY_AGAIN: u64 = 30 * DAY;
+const RUNS_OF_DOUBT: u32 = 5;
 const LONGEST_EARLY_WAIT: u64 = 5 * MINUTE;
 
 /// Whether to look for a site's feed, given when that last found nothing. Both are Unix times.
 pub fn probe_is_due(fruitless_at: Option<u64>, unix_ms: u64) -> bool {
     fruitless_at.is_none_or(|at| unix_ms.saturating_sub(at) >= PROBE_AGAIN)
+}
+
+/// Whether probing that found no feed shows that there is none. A shop that never says "not found" may be
+/// showing a maintenance page, so it gets a few more runs, and more if its feed was read lately.
+/// Both times are Unix times.
+pub fn probing_is_conclusive(
+    heard_not_found: bool,
+    run: u32,
+    feed_read_at: Option<u64>,
+    unix_ms: u64,
+) -> bool {
+    heard_not_found || run >= RUNS_OF_DOUBT && probe_is_due(feed_read_at, unix_ms)
 }
 
 /// Whether to read a page again that was found to repeat another. One that was never read, as a translation

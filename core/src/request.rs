@@ -150,6 +150,7 @@ pub struct Request<'a> {
     /// Reads the origin's robots.txt, even if its rules are in force.
     pub(crate) robots_only: bool,
     pub(crate) asker: Asker,
+    pub(crate) reserves_sparingly: bool,
     pub(crate) address: Option<IpAddr>,
     pub(crate) hop: Option<Hop>,
 }
@@ -169,6 +170,7 @@ impl<'a> Request<'a> {
             has_validators: false,
             robots_only: false,
             asker: Asker::Request,
+            reserves_sparingly: false,
             address: None,
             hop: None,
         }

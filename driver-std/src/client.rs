@@ -11,6 +11,7 @@ use crate::{End, Errand, Error, Exchange, Fetch, Keeper, Next, Options, PolicyFi
 
 /// How soon a sleeping thread notices [`Client::stop`].
 pub(crate) const STOP_POLL: Duration = Duration::from_millis(200);
+type Advance = ControlFlow<Response, Duration>;
 
 /// An HTTP client that sends only what the gate permits, when it permits it. Threads can share it.
 pub struct Client {
@@ -41,7 +42,7 @@ impl Client {
     pub fn fetch(&self, fetch: Fetch) -> Result<Response, Error> {
         let mut errand = self.keeper.errand(fetch)?;
         loop {
-            match self.advance(&mut errand)? {
+            match self.advance(&mut errand, drop)? {
                 Break(response) => return Ok(response),
                 Continue(wait) => {
                     let started = Instant::now();
@@ -68,17 +69,25 @@ impl Client {
         self.transport.stopped.load(Ordering::Relaxed)
     }
 
-    /// Goes on until there is a response or a wait.
-    pub(crate) fn advance(&self, errand: &mut Errand) -> Result<ControlFlow<Response, Duration>, Error> {
+    /// Goes on until there is a response or a wait. `on_network` hears when it begins and ends to wait for a server.
+    pub(crate) fn advance(&self, errand: &mut Errand, on_network: impl Fn(bool)) -> Result<Advance, Error> {
+        errand.fetch.reserve_sparingly();
         while !self.is_stopped() {
-            match self.keeper.step(errand)? {
-                Next::Resolve => errand.set_addresses(self.dns.addresses(errand.host())),
+            let exchange = match self.keeper.step(errand)? {
                 Next::Wait(wait, _) => return Ok(Continue(wait)),
-                Next::Send(exchange) => match self.exchange(exchange, errand) {
-                    Ok(Some(response)) => return Ok(Break(response)),
-                    Err(Error::Failed { cause: mannerly_core::Cause::Cancelled, .. }) | Ok(None) => {}
-                    Err(error) => return Err(error),
-                },
+                Next::Resolve => None,
+                Next::Send(exchange) => Some(exchange),
+            };
+            on_network(true);
+            if exchange.is_none() {
+                errand.set_addresses(self.dns.addresses(errand.host()));
+            }
+            let answer = exchange.map_or(Ok(None), |exchange| self.exchange(exchange, errand));
+            on_network(false);
+            match answer {
+                Ok(Some(response)) => return Ok(Break(response)),
+                Err(Error::Failed { cause: mannerly_core::Cause::Cancelled, .. }) | Ok(None) => {}
+                Err(error) => return Err(error),
             }
         }
         Err(Error::Stopped)
@@ -86,10 +95,8 @@ impl Client {
 
     fn exchange(&self, mut exchange: Exchange, errand: &mut Errand) -> Result<Option<Response>, Error> {
         let mut received = Received::default();
-        let (end, spooled) = match self.transport.send(&self.keeper, &mut exchange, &mut received) {
-            Ok(end) => (end, Ok(())),
-            Err(error) => (End::Cancelled, Err(error)),
-        };
+        let sent = self.transport.send(&self.keeper, &mut exchange, &mut received);
+        let (end, spooled) = sent.map_or_else(|error| (End::Cancelled, Err(error)), |end| (end, Ok(())));
         let (receipt, rule) = (exchange.receipt, std::mem::take(&mut exchange.rule));
         let finished = self.keeper.finish(exchange, errand, end);
         spooled?;

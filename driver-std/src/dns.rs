@@ -23,11 +23,8 @@ impl Dns {
     pub fn new(pinned: &[(String, IpAddr)]) -> Self {
         let mut dns = Self::default();
         for (host, address) in pinned {
-            let parsed = url::Host::parse(host.trim_end_matches('.'));
-            dns.pinned
-                .entry(parsed.map_or(host.clone(), |host| host.to_string()))
-                .or_default()
-                .push(*address);
+            let name = url::Host::parse(host.trim_end_matches('.')).map(|name| name.to_string());
+            dns.pinned.entry(name.unwrap_or(host.clone())).or_default().push(*address);
         }
         dns
     }

@@ -20,16 +20,8 @@ impl Fetch {
     /// A GET request paid for by the URL's own site.
     pub fn new(url: &str) -> Self {
         let (owner, kind, depth, redirects, validators, robots_only, stops_at_redirect) = Default::default();
-        Self {
-            url: url.to_owned(),
-            owner,
-            kind,
-            depth,
-            redirects,
-            validators,
-            robots_only,
-            stops_at_redirect,
-        }
+        let url = url.to_owned();
+        Self { url, owner, kind, depth, redirects, validators, robots_only, stops_at_redirect }
     }
 
     /// Names the site whose run pays for it, such as the shop behind an image on a shared CDN.

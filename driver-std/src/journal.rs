@@ -156,19 +156,8 @@ impl<'a> Sending<'a> {
     #[doc(hidden)]
     pub fn new(site: &'a str, url: &'a str, address: IpAddr) -> Self {
         let (unix_ms, run, rule, history, leases, deadline) = Default::default();
-        Self {
-            unix_ms,
-            owner: site,
-            target: site,
-            run,
-            kind: "page",
-            url,
-            address,
-            rule,
-            history,
-            leases,
-            deadline,
-        }
+        let (owner, target, kind) = (site, site, "page");
+        Self { unix_ms, owner, target, run, kind, url, address, rule, history, leases, deadline }
     }
 }
 

@@ -23,25 +23,23 @@ pub mod journal;
 mod keeper;
 mod options;
 pub mod policy;
-mod pool;
 mod response;
+mod scheduler;
 mod socket;
 mod transport;
 
 pub use client::Client;
-#[doc(hidden)]
-pub use dns::Dns;
 pub use error::Error;
 pub use fetch::{Fetch, Validators};
 pub use hash_store::HashStore;
-#[doc(hidden)]
-pub use keeper::{CLOCK_SLACK_MS, unix_ms};
 pub use keeper::{End, Errand, Exchange, Keeper, Next};
 pub use mannerly_policy::site_of;
 pub use options::Options;
 pub use policy::{PolicyError, PolicyFile};
-pub use pool::{Step, Task};
 pub use response::Response;
+pub use scheduler::{Step, Task};
+#[doc(hidden)]
+pub use {dns::Dns, keeper::CLOCK_SLACK_MS, keeper::unix_ms};
 
 /// Every value behind our locks stays usable if a journal or a task panics.
 fn locked<T>(value: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -81,17 +81,6 @@ impl Response {
         self.received.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// An HTTP/1.1 head that describes the decoded body, with its closing blank line.
-    #[doc(hidden)]
-    pub fn head_text(&self) -> String {
-        let status = ureq::http::StatusCode::from_u16(self.status()).ok();
-        let reason = status.and_then(|status| status.canonical_reason()).unwrap_or_default();
-        let about_the_wire = ["content-encoding", "transfer-encoding", "content-length"];
-        let kept = self.headers().filter(|(name, _)| !about_the_wire.contains(name));
-        let headers: String = kept.flat_map(|(name, value)| [name, ": ", value, "\r\n"]).collect();
-        format!("HTTP/1.1 {} {reason}\r\n{headers}content-length: {}\r\n\r\n", self.status(), self.len())
-    }
-
     /// What makes a later [`Fetch`](crate::Fetch) of this URL conditional.
     pub fn validators(&self) -> Validators {
         let header = |name| self.header(name).map(str::to_owned);

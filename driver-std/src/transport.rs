@@ -58,7 +58,7 @@ impl Transport {
         Ok(Self { config, tls: Arc::new(tls), idle: Arc::default(), spool_dir, stopped: Arc::default() })
     }
 
-    /// Sends the request once, on whichever connection. An error is the temporary file's.
+    /// Sends the request once, on whichever connection. An error is the journal's or the temporary file's.
     pub fn send(&self, keeper: &Keeper, exchange: &mut Exchange, received: &mut Received) -> io::Result<End> {
         let route = (exchange.url.origin(), exchange.address());
         let connection = match self.connect(exchange, &route) {
@@ -106,6 +106,7 @@ impl Transport {
         };
         let mut piece = [0; 64 * 1024];
         loop {
+            keeper.reserve_bytes(exchange)?;
             let read = decoded.read(&mut piece);
             let within_allowance = exchange.wire(counted.take());
             match read {

@@ -9,7 +9,7 @@ use mannerly_std::journal::Journal;
 
 use crate::Error;
 use crate::folder::Folder;
-use crate::journal::{Alone, Worker};
+use crate::journal::{Alone, Worker, fence};
 use crate::sql::postgres::Postgres;
 use crate::sql::{Mode, Result, Sql};
 
@@ -96,10 +96,16 @@ impl Database {
         self.transact(Mode::Synced, work)
     }
 
-    pub(crate) fn transact<T>(&self, mode: Mode, work: impl FnMut(&mut Sql<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn transact<T>(
+        &self,
+        mode: Mode,
+        mut work: impl FnMut(&mut Sql<'_>) -> Result<T>,
+    ) -> Result<T> {
         match &*self.0 {
             Backend::Folder(folder) => folder.sqlite.transact(mode, work),
-            Backend::Server(server) => server.transact(mode, work),
+            Backend::Server(server) => {
+                server.transact(mode, |sql| fence::check(sql, mode).and_then(|()| work(sql)))
+            }
         }
     }
 }

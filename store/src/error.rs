@@ -45,6 +45,9 @@ pub enum Error {
     /// The worker was silent for so long that the fleet went on without it.
     #[error("this worker was silent for too long, and the fleet's policy may have changed; start it again")]
     Dismissed,
+    /// Nothing was written, because another worker has taken the site over.
+    #[error("another worker has taken this site over")]
+    LeaseLost,
     /// A copy would have mixed two crawls.
     #[error("the PostgreSQL database is in use (its table {0} has rows); copy into a new, empty database")]
     NotEmpty(String),

@@ -18,3 +18,5 @@ pub use database::Database;
 pub use error::Error;
 #[doc(hidden)]
 pub use journal::WorkQueue;
+#[doc(hidden)]
+pub use journal::fence::Fence;

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::Reply;
@@ -39,6 +40,8 @@ pub struct Shop {
     address: SocketAddr,
     log: Arc<Mutex<Vec<Hit>>>,
     closed: Arc<AtomicBool>,
+    answer: Arc<dyn Fn(&Hit) -> Reply + Send + Sync>,
+    listener: Option<JoinHandle<()>>,
 }
 
 impl Shop {
@@ -52,17 +55,35 @@ impl Shop {
     /// A shop at this loopback address.
     pub fn start_at(address: Ipv4Addr, answer: impl Fn(&Hit) -> Reply + Send + Sync + 'static) -> Self {
         assert!(address.is_loopback());
-        let listener = TcpListener::bind((address, 0)).expect("a loopback address can be bound");
-        let shop =
-            Self { address: listener.local_addr().unwrap(), log: Arc::default(), closed: Arc::default() };
-        let (log, closed, answer) = (shop.log.clone(), shop.closed.clone(), Arc::new(answer));
-        std::thread::spawn(move || {
+        let (address, answer) = ((address, 0).into(), Arc::new(answer));
+        let mut shop = Self { address, answer, log: Arc::default(), closed: Arc::default(), listener: None };
+        shop.open();
+        shop
+    }
+
+    /// Refuses connections until it is [opened](Self::open) again.
+    pub fn close(&mut self) {
+        if let Some(listener) = self.listener.take() {
+            self.closed.store(true, Ordering::Relaxed);
+            // Wakes the accepting thread.
+            let _ = TcpStream::connect(self.address).map(|_| listener.join());
+        }
+    }
+
+    /// Accepts connections, at the same address as before.
+    pub fn open(&mut self) {
+        if self.listener.is_some() {
+            return;
+        }
+        let listener = TcpListener::bind(self.address).expect("a loopback address can be bound");
+        (self.address, self.closed) = (listener.local_addr().unwrap(), Arc::default());
+        let (log, closed, answer) = (self.log.clone(), self.closed.clone(), self.answer.clone());
+        self.listener = Some(std::thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !closed.load(Ordering::Relaxed)) {
                 let (log, answer) = (log.clone(), answer.clone());
                 std::thread::spawn(move || serve(stream, &log, &*answer));
             }
-        });
-        shop
+        }));
     }
 
     /// A shop with fixed answers, and 404 for any other path.
@@ -121,9 +142,7 @@ impl Shop {
 
 impl Drop for Shop {
     fn drop(&mut self) {
-        self.closed.store(true, Ordering::Relaxed);
-        // Wakes the accepting thread.
-        let _ = TcpStream::connect(self.address);
+        self.close();
     }
 }
 

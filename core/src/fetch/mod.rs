@@ -48,6 +48,7 @@ pub struct Fetch<L: Link> {
     depth: u8,
     goal: Goal,
     asker: Asker,
+    reserves_sparingly: bool,
     patience_ms: u64,
     /// The URL that is wanted, after the redirects so far.
     wanted: Leg<L>,
@@ -166,6 +167,7 @@ impl<L: Link> Fetch<L> {
             depth: 0,
             goal: Goal::Content,
             asker: Asker::Fetch,
+            reserves_sparingly: false,
             patience_ms: 5 * MINUTE,
             wanted: Leg::new(link, None),
             detour: None,
@@ -217,6 +219,13 @@ impl<L: Link> Fetch<L> {
     #[doc(hidden)]
     pub fn stay_in_run(&mut self) {
         self.asker = Asker::Request;
+    }
+
+    /// Makes a crash forfeit little, at the cost of more writes. Before each read of up to 128 KiB, the driver
+    /// must then see to [`Permit::needs_more_bytes`].
+    #[doc(hidden)]
+    pub fn reserve_sparingly(&mut self) {
+        self.reserves_sparingly = true;
     }
 
     /// The result of a fetch that its last report ended, for a driver that has saved by itself.

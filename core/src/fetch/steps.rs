@@ -250,6 +250,7 @@ impl<L: Link> Fetch<L> {
             has_validators: robots_only || known.has_validators,
             robots_only,
             asker: self.asker,
+            reserves_sparingly: self.reserves_sparingly,
             address: leg.address.map(|chosen| chosen.address),
             hop: leg.hop,
         }

@@ -80,7 +80,7 @@ impl<S: Store> Context<'_, S> {
 
         let payer = self.store.site(owner);
         if payer.pace.is_busy() {
-            // The request under way holds its whole byte allowance, so the budget cannot be judged yet.
+            // The request under way may use its whole byte allowance, so the budget cannot be judged yet.
             payer.pace.check(self.now, self.gap(target, target_limits), Delay::Busy)?;
         }
         payer.budget.check(request.kind, payer.run.current().round, owner_limits)?;

@@ -104,7 +104,7 @@ impl<S: Store> Context<'_, S> {
         self.store.site_mut(parties.target).pace.release(permit.serial, self.now, gap);
         let payer = self.store.site_mut(parties.owner);
         if payer.born == permit.owner.born && payer.run.current().number == permit.run() {
-            payer.budget.refund(permit.pages(), permit.allowance);
+            payer.budget.refund(permit.pages(), permit.charged_bytes());
         }
     }
 
@@ -118,7 +118,7 @@ impl<S: Store> Context<'_, S> {
         // A server that is cut off for size has sent more than we read, and nobody knows how much.
         let too_large = permit.answer.fault == Some(Cause::TooLarge) && !matches!(ending, Ending::Cancelled);
         let assumed = if too_large { permit.allowance.min(parties.owner_limits.page_bytes) } else { 0 };
-        payer.budget.settle(permit.allowance, permit.answer.wire.max(assumed));
+        payer.budget.settle(permit.charged_bytes(), permit.answer.wire.max(assumed));
         let is_first_answer = payer.run.start_is_provisional();
         if is_first_answer {
             payer.run.settle_start(self.now, parties.owner_limits);

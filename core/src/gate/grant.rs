@@ -2,11 +2,12 @@
 
 use super::Context;
 use super::sites::Parties;
-use crate::permit::Answer;
+use crate::permit::{Answer, bytes_in_steps};
 use crate::policy::Limits;
 use crate::state::OriginHandle;
+use crate::state::budget::Need;
 use crate::store::Store;
-use crate::{Decision, Delay, Denial, Kind, Permit, Refusal, Request, address, robots};
+use crate::{Cause, Decision, Delay, Denial, Kind, Permit, Refusal, Request, address, robots};
 
 /// Room on the wire for all of robots.txt that is read, so that its own limit is reached first.
 const ROBOTS_WIRE_BYTES: u64 = 2 * robots::MAX_BYTES as u64;
@@ -47,6 +48,8 @@ impl<S: Store> Context<'_, S> {
         }
         let (size_cap, time) = purpose.caps(request.kind, limits);
         let allowance = size_cap.min(self.store.site(owner).budget.bytes_left(limits));
+        let is_sparing = request.reserves_sparingly && self.shared.saves;
+        let steps = if is_sparing { 1 } else { u8::MAX };
         let (now, block_gap) = (self.now, self.block_gap());
         if purpose.robots_of.is_none() {
             self.resume_round(owner, limits);
@@ -55,7 +58,9 @@ impl<S: Store> Context<'_, S> {
             // A crash forfeits what is reserved, so nothing is until the block is free.
             self.block(address)?.map_or(Ok(()), |block| block.check(now, block_gap, Delay::BlockGap))?;
             let payer = self.store.site_mut(owner);
-            let has_reserved = payer.budget.reserve(allowance, payer.run.current().round, limits);
+            let pages = u32::from(purpose.robots_of.is_none() && request.kind.counts_as_page());
+            let need = Need { pages, bytes: bytes_in_steps(allowance, steps), allowance, is_sparing };
+            let has_reserved = payer.budget.reserve(need, payer.run.current().round, limits);
             self.changed_if(has_reserved, owner);
             // Not `||`: each call also queues its record.
             if self.awaits_save(owner)
@@ -86,11 +91,28 @@ impl<S: Store> Context<'_, S> {
             deadline,
             owner_free_at: payer.pace.free_at(),
             allowance,
+            steps,
             decoded_cap: size_cap,
             answer: Answer::default(),
         };
         self.charge(&permit, parties, chain);
         Ok(if permit.robots_of.is_some() { Decision::Robots(permit) } else { Decision::Go(permit) })
+    }
+
+    pub(super) fn charge_more(&mut self, permit: &mut Permit) {
+        let before = permit.charged_bytes();
+        permit.steps = permit.steps.saturating_add(1);
+        match self
+            .still(permit.owner)
+            .filter(|owner| self.store.site(*owner).run.current().number == permit.run())
+        {
+            Some(owner) => {
+                let is_short = self.store.site_mut(owner).budget.charge_more(permit.charged_bytes() - before);
+                self.changed_if(is_short, owner);
+            }
+            // Another worker has the run, and does not know of these bytes.
+            None => permit.fail(Cause::Cancelled),
+        }
     }
 
     #[inline]
@@ -107,7 +129,7 @@ impl<S: Store> Context<'_, S> {
         if parties.owner != parties.target {
             payer.pace.occupy(serial, deadline.max(permit.owner_free_at), 0);
         }
-        payer.budget.charge(permit.pages(), permit.allowance);
+        payer.budget.charge(permit.pages(), permit.charged_bytes());
 
         if let Some(chain) = chain {
             // The answer may have to hold the chain, so it must stay in memory until then.

@@ -203,6 +203,12 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
         self.at(now).head(permit, head)
     }
 
+    /// Charges another step of a permit's byte allowance. Save before reading on.
+    #[doc(hidden)]
+    pub fn charge_more(&mut self, now: Now, permit: &mut Permit) {
+        self.at(now).charge_more(permit);
+    }
+
     /// Ends a request once its connection is done with, which starts the site's gap. Save afterwards:
     /// a refusal is then on disk at once.
     #[inline]

@@ -11,7 +11,22 @@ pub(crate) struct Budget {
     requests: u32,
     pages: u32,
     reserved_bytes: u64,
-    reserved_requests: u32,
+    /// How many more requests and pages the saved record counts than were made.
+    spare_requests: u8,
+    spare_pages: u8,
+    /// The requests since the run began, or since its record was read.
+    recent_requests: u16,
+}
+
+/// What the saved record must cover before a request is sent.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Need {
+    pub pages: u32,
+    /// The part of the allowance that is charged at once.
+    pub bytes: u64,
+    pub allowance: u64,
+    /// Writes are cheap, so little is reserved ahead.
+    pub is_sparing: bool,
 }
 
 #[inline]
@@ -58,18 +73,33 @@ impl Budget {
         }
     }
 
-    /// Counts a request with its whole byte allowance.
+    /// Counts a request with the bytes that it may read.
     #[inline]
-    pub fn charge(&mut self, pages: u32, allowance: u64) {
+    pub fn charge(&mut self, pages: u32, bytes: u64) {
         self.requests += 1;
         self.pages += pages;
-        self.bytes = self.bytes.saturating_add(allowance);
+        self.spare_requests = self.spare_requests.saturating_sub(1);
+        self.spare_pages = self.spare_pages.saturating_sub(pages as u8).min(self.spare_requests);
+        self.recent_requests = self.recent_requests.saturating_add(1);
+        self.bytes = self.bytes.saturating_add(bytes);
+    }
+
+    /// Lets the request under way read more, and says whether the record changed.
+    pub fn charge_more(&mut self, bytes: u64) -> bool {
+        self.bytes = self.bytes.saturating_add(bytes);
+        let is_short = self.bytes > self.reserved_bytes;
+        if is_short {
+            self.reserved_bytes = self.bytes;
+        }
+        is_short
     }
 
     /// Takes back the charge for a request that never left.
     pub fn refund(&mut self, pages: u32, allowance: u64) {
         self.requests = self.requests.saturating_sub(1);
         self.pages = self.pages.saturating_sub(pages);
+        self.spare_requests = self.spare_requests.saturating_add(1);
+        self.spare_pages = self.spare_pages.saturating_add(pages as u8);
         self.settle(allowance, 0);
     }
 
@@ -82,15 +112,23 @@ impl Budget {
     /// Makes the saved record cover one more request, and says whether the record changed.
     ///
     /// It covers a batch, to spare flash and SD cards. A crash forfeits the rest of the batch, so that
-    /// is a small part of the budget.
+    /// is a small part of the budget. A sparing batch is also a small part of what was requested since the
+    /// last crash, so that many crashes forfeit no more than a few.
     #[inline]
-    pub fn reserve(&mut self, allowance: u64, round: Round, limits: &Limits) -> bool {
-        let bytes = self.bytes.saturating_add(allowance);
-        let is_short = self.requests >= self.reserved_requests || bytes > self.reserved_bytes;
+    pub fn reserve(&mut self, need: Need, round: Round, limits: &Limits) -> bool {
+        let bytes = self.bytes.saturating_add(need.bytes);
+        let is_short = self.spare_requests == 0
+            || u32::from(self.spare_pages) < need.pages
+            || bytes > self.reserved_bytes;
         if is_short {
-            let batch = (most_requests(round, limits).min(limits.pages) / 16).clamp(1, 32);
-            self.reserved_requests = self.requests.saturating_add(batch);
-            self.reserved_bytes = bytes.saturating_add(allowance / 2).min(limits.bytes);
+            let mut batch = (most_requests(round, limits).min(limits.pages) / 16).clamp(1, 32);
+            if need.is_sparing {
+                batch = batch.min(1 + u32::from(self.recent_requests) / 8);
+            }
+            self.spare_requests = batch as u8;
+            self.spare_pages = if need.is_sparing { batch - 1 + need.pages } else { batch } as u8;
+            let ahead = need.allowance.min(need.bytes.saturating_mul(batch.into())) / 2;
+            self.reserved_bytes = bytes.saturating_add(ahead).min(limits.bytes);
         }
         is_short
     }
@@ -107,22 +145,20 @@ impl Budget {
 
     /// Says whether the record changed.
     pub fn unreserve(&mut self) -> bool {
-        let has_reserve = self.reserved_requests > self.requests || self.reserved_bytes > self.bytes;
+        let has_reserve = self.spare_requests > 0 || self.spare_pages > 0 || self.reserved_bytes > self.bytes;
         if has_reserve {
-            (self.reserved_requests, self.reserved_bytes) = (self.requests, self.bytes);
+            (self.spare_requests, self.spare_pages, self.reserved_bytes) = (0, 0, self.bytes);
         }
         has_reserve
     }
 
     pub(super) fn write(&self, record: &mut Version1<'_>) {
-        // A crash forfeits what was reserved, and any reserved request may have been a page.
-        let unspent = self.reserved_requests.saturating_sub(self.requests);
-        record.requests = self.requests.saturating_add(unspent);
-        record.pages = self.pages.saturating_add(unspent);
+        record.requests = self.requests.saturating_add(self.spare_requests.into());
+        record.pages = self.pages.saturating_add(self.spare_pages.into());
         record.bytes = self.bytes.max(self.reserved_bytes);
     }
 
     pub(super) fn read(&Version1 { requests, pages, bytes, .. }: &Version1<'_>) -> Self {
-        Self { bytes, requests, pages, reserved_bytes: bytes, reserved_requests: requests }
+        Self { bytes, requests, pages, reserved_bytes: bytes, ..Self::default() }
     }
 }

@@ -1,7 +1,7 @@
 //! The rows of the gate's three tables. Each part of a row keeps its fields to itself, and the rules in
 //! `gate` combine the parts.
 
-mod budget;
+pub(crate) mod budget;
 mod consent;
 mod ids;
 mod origin;

@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use super::crawl_args::CrawlArgs;
+use super::crawl_args::{Choice, CrawlArgs};
 use crate::alerts::Alerts;
-use crate::crawl::Progress;
+use crate::crawl::{Agenda, Progress, Repeat};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -17,11 +17,12 @@ pub struct Args {
 }
 
 pub fn run(Args { setup }: Args) -> anyhow::Result<ExitCode> {
-    let (crawl, chosen) = setup.open()?;
+    let Choice { policy, chosen } = setup.choose(setup.policy.load()?)?;
+    let crawl = setup.open(policy, setup.data.create()?)?;
     let _alerts = Alerts::start(&crawl.database, crawl.policy())?;
     let progress = Progress::new();
     let sites = crawl.policy().sites().filter(|site| chosen.contains(&site.name));
-    let passed = crawl.pass(sites, setup.threads.into(), &progress, &|_, _| {});
+    let crawled = crawl.follow(&Agenda::new(sites, Repeat::Never), setup.threads.map(Into::into), &progress);
     progress.summarise();
-    passed.map(|()| ExitCode::SUCCESS)
+    crawled.map(|()| ExitCode::SUCCESS)
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use mannerly_std::{Options, PolicyFile};
+use mannerly_store::Database;
 
 use super::args::{DataArgs, PolicyArgs};
 use crate::crawl::Crawl;
@@ -19,22 +20,28 @@ pub struct CrawlArgs {
     urls: Vec<String>,
     /// Read sites from a text or CSV list, or an OpenStreetMap export; repeatable
     #[arg(long, value_name = "FILE")]
-    sites: Vec<PathBuf>,
+    pub sites: Vec<PathBuf>,
     #[command(flatten)]
     network: NetworkArgs,
-    /// How many requests may be under way at once, each to another site
-    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub threads: u16,
+    /// How many requests may be under way at once, each to another site [default: as many as needed, up to 1024]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
     #[command(flatten)]
     pub policy: PolicyArgs,
     #[command(flatten)]
     pub data: DataArgs,
 }
 
+/// A policy with the sites of the flags and lists.
+pub struct Choice {
+    pub policy: PolicyFile,
+    /// The names of the sites to crawl.
+    pub chosen: HashSet<String>,
+}
+
 impl CrawlArgs {
-    /// The crawl, and the names of the sites that it is for.
-    pub fn open(&self) -> Result<(Crawl, HashSet<String>)> {
-        let mut policy = self.policy.load()?;
+    /// Reads the lists of sites.
+    pub fn choose(&self, mut policy: PolicyFile) -> Result<Choice> {
         let mut chosen = HashSet::new();
         for url in &self.urls {
             chosen.insert(policy.add_url(url).map_err(|error| Usage(error.to_string()))?.name.clone());
@@ -50,7 +57,11 @@ impl CrawlArgs {
             let advice = "give a URL or --sites FILE, or add a [[site]] to the policy";
             return Err(Usage(format!("there is no site to crawl; {advice}")).into());
         }
-        Ok((self.network.open(policy, &self.data)?, chosen))
+        Ok(Choice { policy, chosen })
+    }
+
+    pub fn open(&self, policy: PolicyFile, database: Database) -> Result<Crawl> {
+        self.network.open_with(policy, &self.data, database)
     }
 }
 
@@ -70,12 +81,16 @@ pub struct NetworkArgs {
 
 impl NetworkArgs {
     pub fn open(&self, policy: PolicyFile, data: &DataArgs) -> Result<Crawl> {
+        self.open_with(policy, data, data.create()?)
+    }
+
+    fn open_with(&self, policy: PolicyFile, data: &DataArgs, database: Database) -> Result<Crawl> {
         let mut options = Options::default();
         (options.allow_private, options.resolve) = (self.allow_private, self.resolve.clone());
         options.ca_file.clone_from(&self.ca_file);
         // The usual temporary folder may be held in memory.
         options.spool_dir = data.url().is_none().then(|| data.data.clone());
-        Crawl::new(policy, data.create()?, options).map_err(|error| match error.downcast_ref() {
+        Crawl::new(policy, database, options).map_err(|error| match error.downcast_ref() {
             Some(mannerly_std::Error::Setup(problem)) => Usage(problem.clone()).into(),
             _ => error,
         })

@@ -14,7 +14,7 @@ use mannerly_store::Database;
 
 use crate::admin::Admin;
 use crate::admin::offers::Search;
-use crate::crawl::{Crawl, Progress};
+use crate::crawl::{Agenda, Crawl, Progress, Repeat};
 use crate::demo::server::Server;
 use crate::demo::shops::{SHOPS, Shop};
 use crate::output::{Format, Rows, note};
@@ -73,7 +73,7 @@ fn crawl(shop: &'static Shop, folder: &Path, progress: &Progress) -> Result<Craw
     options.resolve.push((shop.host.to_owned(), Ipv4Addr::LOCALHOST.into()));
     let database = Database::open_folder(&folder.join(shop.preset))?;
     let crawl = Crawl::new(policy.clone(), database.clone(), options)?;
-    crawl.pass(crawl.policy().sites(), 1, progress, &|_, _| {})?;
+    crawl.follow(&Agenda::new(crawl.policy().sites(), Repeat::Never), Some(1), progress)?;
     Ok(Crawled { shop, server, policy, database, was_stopped: crawl.is_stopped() })
 }
 

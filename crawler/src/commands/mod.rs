@@ -27,6 +27,7 @@ pub mod policy;
 pub mod read_pdf;
 pub mod receipts;
 pub mod reextract;
+mod reload;
 pub mod review;
 pub mod robots;
 pub mod run;

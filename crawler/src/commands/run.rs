@@ -1,24 +1,18 @@
 //! `mannerly run`.
 
-use std::collections::{HashMap, HashSet};
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::thread;
 
+use anyhow::Result;
 use clap::ArgGroup;
+use mannerly_std::PolicyFile;
 
-use super::crawl_args::CrawlArgs;
+use super::crawl_args::{Choice, CrawlArgs};
+use super::reload::{self, Reload};
 use crate::alerts::Alerts;
 use crate::console::{self, ConsoleArgs};
-use crate::crawl::{Crawl, Progress, signals};
+use crate::crawl::{Agenda, Crawl, Progress, Repeat, signals};
 use crate::output::note;
-
-/// A policy without an interval must not make this a busy loop.
-const SHORTEST_SLEEP: Duration = Duration::from_secs(1);
-/// Waits are worked out again this often, in case the clock was set or the machine slept.
-const LONGEST_SLEEP: Duration = Duration::from_mins(15);
-/// For a site that is held, opted out or unreachable, where no time is known.
-const LOOK_AGAIN: Duration = Duration::from_mins(1);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -35,45 +29,84 @@ pub struct Args {
     console: ConsoleArgs,
 }
 
-pub fn run(Args { setup, serve, console }: Args) -> anyhow::Result<ExitCode> {
+pub fn run(Args { setup, serve, console }: Args) -> Result<ExitCode> {
     if serve {
         console.check()?;
     }
-    let (crawl, chosen) = setup.open()?;
-    if serve {
-        console::spawn(&console, setup.data.open()?, Some(crawl.policy().clone()))?;
-    }
-    let _alerts = Alerts::start(&crawl.database, crawl.policy())?;
-    let threads = setup.threads.into();
-    match crawl.database.work_queue(crawl.policy(), chosen.iter().map(String::as_str))? {
-        Some(queue) => {
-            crawl.work_through(&queue, threads, |wait| wait.unwrap_or(LOOK_AGAIN).max(SHORTEST_SLEEP))?
-        }
-        None => run_alone(&crawl, chosen, threads)?,
+    let policy = setup.policy.load()?;
+    let mut reload = Reload::new(&setup.policy, Some(policy.clone()), &setup.sites)?;
+    let Choice { policy, mut chosen } = setup.choose(policy)?;
+    let database = setup.data.create()?;
+    let mut crawl = setup.open(policy, database.clone())?;
+    let console = serve
+        .then(|| console::spawn(&console, setup.data.open()?, Some(crawl.policy().clone())))
+        .transpose()?;
+    // Only at the start is it worth telling why sites are not due.
+    let progress = &mut Progress::new();
+    loop {
+        let alerts = Alerts::start(&database, crawl.policy())?;
+        let queue = database.work_queue(crawl.policy(), chosen.iter().map(String::as_str))?;
+        let sites = crawl.policy().sites().filter(|site| chosen.contains(&site.name));
+        let agenda = Agenda::new(sites, queue.map_or(Repeat::Here, Repeat::InFleet));
+        let ended = thread::scope(|scope| {
+            let watcher = scope.spawn(|| stop_for_reload(&crawl, &setup, &mut reload));
+            let stop = StopOnDrop(&crawl);
+            let crawled = crawl.follow(&agenda, setup.threads.map(Into::into), progress);
+            drop(stop);
+            crawled.map(|()| watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        progress.summarise_visits();
+        drop(alerts);
+        let Some((policy, next)) = ended?.filter(|_| !signals::must_exit()) else { break };
+
+        *progress = Progress::terse();
+        let old_policy = crawl.policy().clone();
+        // The old crawl must give up the folder's lock, or its place in the fleet.
+        drop(crawl);
+        crawl = match setup.open(next.policy, database.clone()) {
+            Ok(crawl) => {
+                console.iter().try_for_each(|console| console.set_policy(crawl.policy().clone()))?;
+                chosen = next.chosen;
+                reload.accept(policy, chosen.len());
+                crawl
+            }
+            Err(error) => {
+                reload::report_failure(&error);
+                setup.open(old_policy, database.clone())?
+            }
+        };
     }
     note("Stopped. The next start resumes any run that was under way.");
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_alone(crawl: &Crawl, chosen: HashSet<String>, threads: usize) -> anyhow::Result<()> {
-    let due: HashMap<String, Instant> = chosen.into_iter().map(|site| (site, Instant::now())).collect();
-    let due = Mutex::new(due);
-    let due = || due.lock().unwrap_or_else(PoisonError::into_inner);
-    let next_visit = |site: &str, wait: Option<Duration>| {
-        let wait = wait.unwrap_or(LOOK_AGAIN).clamp(SHORTEST_SLEEP, LONGEST_SLEEP);
-        due().insert(site.to_owned(), Instant::now() + wait);
-    };
-    // The first pass also tells why the other sites wait.
-    let mut progress = Progress::new();
+/// Stops the crawl once there is a sound policy to replace its own, and gives that without and with its lists.
+fn stop_for_reload(
+    crawl: &Crawl,
+    setup: &CrawlArgs,
+    reload: &mut Reload<'_>,
+) -> Option<(PolicyFile, Choice)> {
     while !crawl.is_stopped() {
-        let is_due = |site: &str| due().get(site).is_some_and(|time| *time <= Instant::now());
-        let sites = crawl.policy().sites().filter(|site| is_due(&site.name));
-        let passed = crawl.pass(sites, threads, &progress, &next_visit);
-        progress.summarise();
-        passed?;
-        let next = due().values().min().copied().unwrap_or_else(Instant::now);
-        signals::sleep(next.saturating_duration_since(Instant::now()).max(SHORTEST_SLEEP));
-        progress = Progress::terse();
+        match reload
+            .poll()
+            .map(|policy| policy.and_then(|policy| Ok((policy.clone(), setup.choose(policy)?))))
+        {
+            Some(Ok(next)) => {
+                crawl.stop();
+                return Some(next);
+            }
+            Some(Err(error)) => reload::report_failure(&error),
+            None => thread::sleep(reload::POLL),
+        }
     }
-    Ok(())
+    None
+}
+
+/// Lets the watcher end also when the crawl fails to start, or panics.
+struct StopOnDrop<'a>(&'a Crawl);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
 }

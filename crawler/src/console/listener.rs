@@ -1,7 +1,7 @@
 //! One HTTP listener on a thread of its own, so that a flood on one leaves the other alone.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -24,12 +24,21 @@ const HEAD_DEADLINE: Duration = Duration::from_secs(10);
 const CONNECTION_DEADLINE: Duration = Duration::from_secs(60);
 const DATABASE_THREADS: usize = 2;
 
-/// Gives the address that it got. Handlers find the client's in an [`Extension`].
-pub fn start(
-    address: SocketAddr,
-    flag: &str,
-    routes: Router,
-) -> anyhow::Result<(SocketAddr, JoinHandle<()>)> {
+pub struct Listener {
+    pub address: SocketAddr,
+    pub thread: JoinHandle<()>,
+    routes: Arc<Mutex<Router>>,
+}
+
+impl Listener {
+    /// Later connections get these routes.
+    pub fn set_routes(&self, routes: Router) {
+        *self.routes.lock().unwrap_or_else(PoisonError::into_inner) = routes;
+    }
+}
+
+/// Handlers find the client's address in an [`Extension`].
+pub fn start(address: SocketAddr, flag: &str, routes: Router) -> anyhow::Result<Listener> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .max_blocking_threads(DATABASE_THREADS)
@@ -38,11 +47,13 @@ pub fn start(
         anyhow::anyhow!("cannot listen on {address}: {error}; choose another address with {flag}")
     })?;
     let address = listener.local_addr()?;
-    let thread = thread::Builder::new().spawn(move || runtime.block_on(accept(listener, routes)));
-    Ok((address, thread.context("cannot start the listener")?))
+    let routes = Arc::new(Mutex::new(routes));
+    let served = routes.clone();
+    let thread = thread::Builder::new().spawn(move || runtime.block_on(accept(listener, &served)));
+    Ok(Listener { address, thread: thread.context("cannot start the listener")?, routes })
 }
 
-async fn accept(listener: TcpListener, routes: Router) {
+async fn accept(listener: TcpListener, routes: &Mutex<Router>) {
     let places = Arc::new(Semaphore::new(CONNECTIONS));
     while let Ok(place) = places.clone().acquire_owned().await {
         let Ok((stream, client)) = listener.accept().await else {
@@ -50,7 +61,8 @@ async fn accept(listener: TcpListener, routes: Router) {
             sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let service = TowerToHyperService::new(routes.clone().layer(Extension(client)));
+        let routes = routes.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let service = TowerToHyperService::new(routes.layer(Extension(client)));
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_DEADLINE)

@@ -21,7 +21,6 @@ mod view;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::thread::JoinHandle;
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::{StatusCode, header};
@@ -36,7 +35,7 @@ use crate::api;
 use crate::output::note;
 use crate::usage::Usage;
 use guard::Guard;
-use listener::FORM_BYTES;
+use listener::{FORM_BYTES, Listener};
 use notices::Notices;
 use state::Console;
 use view::Problem;
@@ -84,25 +83,64 @@ impl ConsoleArgs {
     }
 }
 
-/// Starts the listeners, which serve until the process ends, and gives the console's thread.
+/// The listeners, with what outlasts a change of policy: sessions, notices and the owners' allowances.
+pub struct Listeners {
+    database: Database,
+    guard: Arc<Guard>,
+    notices: Arc<Notices>,
+    rates: Option<PathBuf>,
+    console: Listener,
+    owners: Option<(Listener, Arc<owners::Senders>)>,
+}
+
+/// Starts the listeners, which serve until the process ends.
 pub fn spawn(
     args: &ConsoleArgs,
     database: Database,
     policy: Option<PolicyFile>,
-) -> anyhow::Result<JoinHandle<()>> {
+) -> anyhow::Result<Listeners> {
     args.check()?;
     crate::admin::search::keep_index_fresh(database.clone())?;
-    let admin = Arc::new(Admin { database, policy });
+    let admin = Arc::new(Admin { database: database.clone(), policy });
+    let mut owners = None;
     if let Some(address) = args.owners {
-        let routes = owners::routes(admin.clone(), &args.trusted_proxy)?;
-        let (address, _) = listener::start(address, "--owners", routes)?;
-        note(format_args!("Shop owners' page: http://{address}/"));
+        let senders = Arc::new(owners::Senders::new(&args.trusted_proxy));
+        let listener = listener::start(address, "--owners", owners::routes(admin.clone(), senders.clone())?)?;
+        note(format_args!("Shop owners' page: http://{}/", listener.address));
+        owners = Some((listener, senders));
     }
-    let guard = Guard::new(args.token.as_deref(), &args.allow_host);
-    let console = Arc::new(Console { admin, guard, notices: Notices::default(), rates: args.rates.clone() });
-    let (address, thread) = listener::start(args.listen, "--listen", routes(console))?;
-    note(format_args!("Console: http://{address}/"));
-    Ok(thread)
+    let (guard, notices) =
+        (Arc::new(Guard::new(args.token.as_deref(), &args.allow_host)), Arc::<Notices>::default());
+    let console = Arc::new(Console {
+        admin,
+        guard: guard.clone(),
+        notices: notices.clone(),
+        rates: args.rates.clone(),
+    });
+    let console = listener::start(args.listen, "--listen", routes(console))?;
+    note(format_args!("Console: http://{}/", console.address));
+    Ok(Listeners { database, guard, notices, rates: args.rates.clone(), console, owners })
+}
+
+impl Listeners {
+    pub fn set_policy(&self, policy: PolicyFile) -> anyhow::Result<()> {
+        let admin = Arc::new(Admin { database: self.database.clone(), policy: Some(policy) });
+        if let Some((listener, senders)) = &self.owners {
+            listener.set_routes(owners::routes(admin.clone(), senders.clone())?);
+        }
+        let console = Console {
+            admin,
+            guard: self.guard.clone(),
+            notices: self.notices.clone(),
+            rates: self.rates.clone(),
+        };
+        self.console.set_routes(routes(Arc::new(console)));
+        Ok(())
+    }
+
+    pub fn is_serving(&self) -> bool {
+        !self.console.thread.is_finished()
+    }
 }
 
 fn routes(console: Arc<Console>) -> Router {

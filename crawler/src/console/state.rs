@@ -9,8 +9,8 @@ use crate::admin::Admin;
 
 pub struct Console {
     pub admin: Arc<Admin>,
-    pub guard: Guard,
-    pub notices: Notices,
+    pub guard: Arc<Guard>,
+    pub notices: Arc<Notices>,
     /// The file of exchange rates.
     pub rates: Option<PathBuf>,
 }

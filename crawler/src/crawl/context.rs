@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context as _, Result};
-use mannerly_std::{Client, Options, PolicyFile, Task};
+use mannerly_std::{Client, Options, PolicyFile};
 use mannerly_store::Database;
 
 use super::retention::Retention;
@@ -32,14 +32,19 @@ impl Crawl {
         self.client.keeper().policy_file()
     }
 
-    pub(super) fn run(&self, threads: usize, tasks: impl Iterator<Item: Task> + Send) -> Result<()> {
-        self.client.run(threads, tasks);
+    /// Saves once the last task has ended, and gives the error that stopped the crawl.
+    pub(super) fn finish(&self) -> Result<()> {
         let rested = self.client.keeper().rest();
         if let Some(failure) = self.failure.lock().unwrap_or_else(PoisonError::into_inner).take() {
             return Err(failure).context("the crawl stopped");
         }
         rested?;
         self.retention.prune(&self.database)
+    }
+
+    /// Ends every visit, and leaves its run open.
+    pub fn stop(&self) {
+        self.client.stop();
     }
 
     pub fn is_stopped(&self) -> bool {

@@ -109,15 +109,22 @@ impl Progress {
     fn say(&self, message: impl Display) {
         match &self.lines {
             Some(lines) => lines.suspend(|| output::note(message)),
+            // The test harness does not capture it, and a simulated year has thousands of lines.
+            None if cfg!(test) => {}
             None => output::note(message),
+        }
+    }
+
+    /// For a crawl that visits its sites again and again.
+    pub fn summarise_visits(&self) {
+        let Totals { tally, visited, .. } = &*self.totals();
+        if *visited > 0 {
+            self.say(format_args!("Made {}: {tally}.", words::count(*visited, "visit")));
         }
     }
 
     pub fn summarise(&self) {
         let Totals { tally, visited, passed_over, .. } = &*self.totals();
-        if *visited == 0 && self.is_terse {
-            return;
-        }
         let (sites, seconds) =
             (words::count(visited + passed_over, "site"), self.started.elapsed().as_secs_f32());
         self.say(format_args!("Visited {visited} of {sites} in {seconds:.1} s: {tally}."));

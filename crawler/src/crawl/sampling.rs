@@ -34,11 +34,9 @@ impl Crawl {
         let (progress, obstacle) = (Progress::new(), Mutex::new(None));
         self.retention.prune(&self.database)?;
         let progress = progress.of_site(&entry.name);
-        self.run(
-            1,
-            [Sampling { crawl: self, entry, progress, run: None, reserve: 0, obstacle: &obstacle }]
-                .into_iter(),
-        )?;
+        let sampling = Sampling { crawl: self, entry, progress, run: None, reserve: 0, obstacle: &obstacle };
+        self.client.run(1, [sampling].into_iter());
+        self.finish()?;
         Ok(obstacle.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 }

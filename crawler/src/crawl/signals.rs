@@ -1,8 +1,7 @@
 //! Stopping cleanly on Ctrl-C and SIGTERM.
 
 use std::io;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use mannerly_std::Client;
 
@@ -12,7 +11,6 @@ struct Watched {
 }
 
 static WATCHED: Mutex<Watched> = Mutex::new(Watched { signalled: false, clients: Vec::new() });
-static SIGNALLED: Condvar = Condvar::new();
 
 fn watched() -> MutexGuard<'static, Watched> {
     WATCHED.lock().unwrap_or_else(PoisonError::into_inner)
@@ -23,6 +21,7 @@ pub fn stop_on_signal(client: &Arc<Client>) -> io::Result<()> {
     if watched.clients.is_empty() {
         listen()?;
     }
+    watched.clients.retain(|client| client.strong_count() > 0);
     watched.clients.push(Arc::downgrade(client));
     if watched.signalled {
         client.stop();
@@ -42,7 +41,6 @@ fn listen() -> io::Result<()> {
                 std::process::exit(128 + signal);
             }
             watched.clients.iter().filter_map(Weak::upgrade).for_each(|client| client.stop());
-            SIGNALLED.notify_all();
         }
     });
     listener.map(drop)
@@ -54,7 +52,7 @@ fn listen() -> io::Result<()> {
     Ok(())
 }
 
-/// Sleeps until the time is up or a signal arrives.
-pub fn sleep(time: Duration) {
-    drop(SIGNALLED.wait_timeout_while(watched(), time, |watched| !watched.signalled));
+/// Whether the process was told to stop.
+pub fn must_exit() -> bool {
+    watched().signalled
 }

@@ -17,13 +17,15 @@ pub fn is_proved(response: &Response) -> bool {
         || has("content-encoding", &["gzip", "deflate"])
 }
 
-/// The head that is stored with a response. It states a length only if the server proved one.
+/// An HTTP/1.1 head that describes the decoded body. It states a length only if the server proved one.
 pub fn stored_head(response: &Response) -> String {
-    let head = response.head_text();
-    if is_proved(response) {
-        return head;
-    }
-    head.split_inclusive('\n').filter(|line| !line.starts_with("content-length:")).collect()
+    let status = response.status();
+    let reason = hyper::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
+    let about_the_wire = ["content-encoding", "transfer-encoding", "content-length"];
+    let kept = response.headers().filter(|(name, _)| !about_the_wire.contains(name));
+    let mut headers: String = kept.flat_map(|(name, value)| [name, ": ", value, "\r\n"]).collect();
+    headers.extend(is_proved(response).then(|| format!("content-length: {}\r\n", response.len())));
+    format!("HTTP/1.1 {status} {}\r\n{headers}\r\n", reason.unwrap_or_default())
 }
 
 /// A page without its closing tags, as far as its last whole tag. `None` if it has them.

@@ -21,6 +21,16 @@ impl Keeper {
         self.gate.now(|gate, now| gate.head(now, &mut exchange.permit, &head))
     }
 
+    /// Makes the saved record cover the next read.
+    pub(crate) fn reserve_bytes(&self, exchange: &mut Exchange) -> std::io::Result<()> {
+        if exchange.permit.needs_more_bytes() {
+            self.gate.now(|gate, now| gate.charge_more(now, &mut exchange.permit));
+            locked(&self.persistence).save()?;
+            self.gate.sync()?;
+        }
+        Ok(())
+    }
+
     /// Ends an exchange, once its connection is done with.
     ///
     /// `None` means that the errand goes on, to the URL itself after robots.txt, to a redirect or to a

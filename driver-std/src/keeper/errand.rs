@@ -15,7 +15,7 @@ use crate::{Error, Validators, locked};
 /// back the leases that it holds.
 #[derive(Debug)]
 pub struct Errand {
-    pub(super) fetch: fetch::Fetch<Link>,
+    pub(crate) fetch: fetch::Fetch<Link>,
     pub(super) validators: Validators,
     /// Addresses that the gate has not yet been given.
     pub(super) addresses: Option<Vec<IpAddr>>,

@@ -130,15 +130,19 @@ impl Keeper {
     /// Saves a site, drops it from memory and gives up its lease. A run that was not ended is resumed
     /// later with what is left of its budget.
     pub fn leave(&self, site: &str) -> Result<(), Error> {
+        self.leave_for_now(site).map(|()| locked(&self.persistence).unload(site))
+    }
+
+    /// The same, but the site stays in memory while there is room, with its gap and its failed connections.
+    #[doc(hidden)]
+    pub fn leave_for_now(&self, site: &str) -> Result<(), Error> {
         let mut persistence = locked(&self.persistence);
         persistence.runs.remove(site);
         // A site that is not in memory has nothing to hand back.
         let _ = self.gate.now(|gate, now| gate.command(now, site, Command::Rest));
         persistence.give_back(&mut vec![site.to_owned()])?;
         drop(persistence);
-        self.gate.sync()?;
-        locked(&self.persistence).unload(site);
-        Ok(())
+        Ok(self.gate.sync()?)
     }
 
     /// Hands back all budget that was reserved ahead, and saves. Call it before a clean exit.

@@ -38,6 +38,7 @@ impl Membership {
         let started = Instant::now();
         let alive = Arc::new(Mutex::new(started..started + lease / 2));
         server.transact(Mode::Fleet, |sql| enrol(sql, &id, &policy, lease.as_secs() * 1000))?;
+        server.set_worker(&id);
         let (stop, stopped) = mpsc::channel();
         let (server, worker, stretch) = (server.dedicated(), id.clone(), Arc::clone(&alive));
         let released = Arc::<Mutex<HashSet<String>>>::default();

@@ -1,6 +1,7 @@
 //! The driver's [`Journal`](mannerly_std::journal::Journal), for one process or for a fleet.
 
 mod alone;
+pub(crate) mod fence;
 mod fingerprint;
 mod grants;
 mod leases;

@@ -184,3 +184,25 @@ fn postgres_a_work_queue_gives_each_due_site_to_one_worker() {
     one.postpone("c", Duration::ZERO).unwrap();
     assert_eq!(other.claim(9).unwrap(), ["c"]);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_a_worker_that_has_lost_a_site_writes_nothing_more_for_it() {
+    let place = Place::server();
+    let database = Database::connect(place.url()).unwrap();
+    let (mut one, mut other) = (database.journal(&policy("")).unwrap(), place.journal());
+    one.lease(SITE).unwrap();
+    database.fence(SITE).unwrap().enforce();
+    database.save_remark(SITE, Some("under the lease")).unwrap();
+
+    one.release(SITE).unwrap();
+    assert_eq!(other.lease(SITE).unwrap(), Lease::Taken);
+    assert!(matches!(database.save_remark(SITE, Some("too late")), Err(Error::LeaseLost)));
+    other.release(SITE).unwrap();
+    assert_eq!(one.lease(SITE).unwrap(), Lease::Taken);
+    assert!(matches!(database.save_remark(SITE, Some("out of date")), Err(Error::LeaseLost)));
+    assert_eq!(database.site_row(SITE).unwrap().remark.as_deref(), Some("under the lease"));
+
+    database.fence(SITE).unwrap().enforce();
+    database.save_remark(SITE, None).unwrap();
+}

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::fs;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use mannerly_tests::{Output, Reply, Shop, Workdir, wait_until};
@@ -152,5 +154,69 @@ fn a_second_crawl_on_one_folder_is_refused_and_an_opt_out_reaches_the_first() {
     assert!(child.wait_with_output().unwrap().status.success());
     // One request may have had its permit already.
     assert!(shop.hits().len() <= at_opt_out + 1);
+    assert!(offers(&workdir).is_empty());
+}
+
+#[test]
+fn thirty_kills_cost_little_more_than_the_pages_in_flight() {
+    let shop = Shop::with_products(400, |_| None);
+    let workdir = Workdir::new("rotation", &format!("{TWICE_A_DAY}pace.interval = '10ms'"));
+    for kills in 0..30 {
+        let wanted = pages(&shop).len() + 1 + kills % 9;
+        let child = start_crawl(&workdir, &[shop.url("/")]);
+        wait_until("the crawl has got far enough", || pages(&shop).len() >= wanted);
+        std::thread::sleep(Duration::from_millis(kills as u64));
+        kill(child);
+    }
+    workdir.crawl(&[&shop.url("/")]);
+    let (served, stored) = (pages(&shop).len(), offers(&workdir).len());
+    println!("{served} pages were served, and {stored} offers stored");
+    assert!(served <= 300 && stored >= 260, "{served} pages, {stored} offers");
+}
+
+/// A shop whose feed stalls the first time, after this many bytes of padding.
+fn stalling_feed(padding: usize, sent: &Arc<AtomicUsize>) -> Shop {
+    let (sent, has_stalled) = (sent.clone(), Arc::new(AtomicBool::new(false)));
+    Shop::start(move |hit| {
+        if hit.path != "/feed.csv" {
+            return Reply::status(404);
+        }
+        let (sent, has_stalled, link) = (sent.clone(), has_stalled.clone(), hit.url("/tea"));
+        Reply::ok("text/csv", "id,title,link,price\n").stream(move |out| {
+            out.write_all(&vec![b'\n'; padding])?;
+            if !has_stalled.swap(true, Ordering::Relaxed) {
+                sent.fetch_add(1, Ordering::Relaxed);
+                std::thread::sleep(Duration::from_mins(10));
+            }
+            writeln!(out, "1,Tea,{link},9.90 EUR")
+        })
+    })
+}
+
+#[test]
+fn a_kill_during_the_downloads_costs_no_shop_its_day() {
+    let stalled = Arc::default();
+    let shops = [(); 10].map(|()| stalling_feed(10, &stalled));
+    let (workdir, urls) =
+        (Workdir::new("feeds", TWICE_A_DAY), shops.each_ref().map(|shop| shop.url("/feed.csv")));
+    let child = start_crawl(&workdir, &urls);
+    wait_until("every download is under way", || stalled.load(Ordering::Relaxed) == 10);
+    kill(child);
+    workdir.crawl(&urls.each_ref().map(String::as_str));
+    assert_eq!(offers(&workdir).len(), 10);
+}
+
+#[test]
+fn a_kill_during_a_download_refunds_none_of_the_bytes_that_were_read() {
+    let stalled = Arc::default();
+    // The sockets' buffers hold far less than the 20 MB by which two downloads exceed the budget.
+    let shop = stalling_feed(60_000_000, &stalled);
+    let workdir = Workdir::new("feeds", &format!("{TWICE_A_DAY}budget.bytes = '100MB'"));
+    let child = start_crawl(&workdir, &[shop.url("/feed.csv")]);
+    wait_until("the download stalls", || stalled.load(Ordering::Relaxed) == 1);
+    kill(child);
+    workdir.crawl(&[&shop.url("/feed.csv")]);
+    let bytes = workdir.json(&["receipts"]).iter().filter_map(|receipt| receipt["bytes"].as_u64()).max();
+    assert!((25_000_000..55_000_000).contains(&bytes.unwrap()), "the second download took {bytes:?}");
     assert!(offers(&workdir).is_empty());
 }

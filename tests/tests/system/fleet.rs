@@ -282,3 +282,65 @@ fn postgres_an_inspection_and_two_crawls_give_each_product_once() {
     fleet.run(&["reextract"]);
     assert_eq!(fleet.json(&["offers"]).len(), 5);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_workers_reload_their_list_but_not_a_policy_that_the_others_lack() {
+    let shops = [(); 2].map(|()| Shop::with_products(2, |_| None));
+    let policy = "schedule.every = '1s'\nrevisit = { after = '0s', per_day = 'none' }\n";
+    let fleet = Fleet::new("reload", "rotation", policy);
+    let list = |shops: &[Shop]| {
+        let lines: String = shops.iter().map(|shop| shop.url("/\n")).collect();
+        std::fs::write(fleet.workdir.path().join("shops.txt"), lines).unwrap();
+    };
+    list(&shops[..1]);
+    let log = |worker: usize| fleet.workdir.path().join(format!("log{worker}"));
+    let says = |worker, text| std::fs::read_to_string(log(worker)).unwrap().contains(text);
+    let mut workers = [0, 1].map(|worker| {
+        let mut command = fleet.command(&["run", "--allow-private", "--sites", "shops.txt"]);
+        Worker(command.stderr(std::fs::File::create(log(worker)).unwrap()).spawn().unwrap())
+    });
+    wait_for_pages("it is under way", &shops[..1], 4);
+    list(&shops);
+    wait_until("both have reloaded", || {
+        says(0, "Reloaded, with 2 sites") && says(1, "Reloaded, with 2 sites")
+    });
+    wait_for_pages("both shops are crawled", &shops, 2);
+
+    fleet.workdir.set_policy("rotation", &format!("{policy}pace.interval = '1ms'"));
+    workers[0].signal("HUP");
+    wait_until("the policy is refused", || says(0, "not reloaded") && says(0, "pace.interval"));
+    workers[1].signal("TERM");
+    workers[1].ends_well();
+    wait_for_pages("the old policy goes on", &shops, 4);
+    assert!(shops.iter().all(|shop| shop.shortest_gap() >= Duration::from_millis(20)));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_a_worker_that_froze_while_storing_a_feed_overwrites_no_newer_price() {
+    const ITEMS: usize = 5000;
+    let (shop, set_price) = crate::discovering::changing(|price, hit| match hit.path.as_str() {
+        "/feed.csv" => {
+            let row = |n| format!("{n},Tea {n},{},{price}.50 EUR\n", hit.url(&format!("/p/{n}")));
+            Reply::ok("text/csv", format!("id,title,link,price\n{}", String::from_iter((0..ITEMS).map(row))))
+        }
+        _ => Reply::status(404),
+    });
+    let fleet = Fleet::new("fenced", "feeds", "schedule.every = '12h'\nresponse.download_deadline = '30s'");
+    let crawl =
+        || Worker(fleet.command(&["crawl", "--allow-private", &shop.url("/feed.csv")]).spawn().unwrap());
+    let mut frozen = crawl();
+    wait_until("the feed is asked for", || shop.hits().len() == 2);
+    let mut sql = postgres::Client::connect(fleet.url.split('?').next().unwrap(), postgres::NoTls).unwrap();
+    wait_until("its first offers are stored", || {
+        !sql.query("SELECT 1 FROM offers LIMIT 1", &[]).unwrap().is_empty()
+    });
+    frozen.signal("STOP");
+    set_price(1);
+    crawl().ends_well();
+    frozen.signal("CONT");
+    frozen.ends_well();
+    let offers = fleet.json(&["offers"]);
+    assert_eq!(offers.iter().filter(|offer| offer["price"] == "1.50").count(), ITEMS);
+}

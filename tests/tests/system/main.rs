@@ -19,6 +19,7 @@ mod platforms;
 mod presets;
 mod redirects;
 mod revisits;
+mod scheduling;
 mod shops;
 mod slow_disks;
 mod storage;

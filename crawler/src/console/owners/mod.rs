@@ -34,13 +34,25 @@ struct Owners {
     policy: PolicyFile,
     /// Made once, for each language.
     pages: HashMap<&'static str, String>,
+    senders: Arc<Senders>,
+}
+
+/// Who has sent how much.
+pub struct Senders {
     proxies: Vec<IpAddr>,
     /// Requests that stop our visits have an allowance of their own, so that no other message uses it up.
     opt_outs: Mutex<Rate>,
     other_messages: Mutex<Rate>,
 }
 
-pub fn routes(admin: Arc<Admin>, proxies: &[IpAddr]) -> anyhow::Result<Router> {
+impl Senders {
+    pub fn new(proxies: &[IpAddr]) -> Self {
+        let [opt_outs, other_messages] = [(); 2].map(|()| Mutex::new(Rate::new(Instant::now())));
+        Self { proxies: proxies.to_vec(), opt_outs, other_messages }
+    }
+}
+
+pub fn routes(admin: Arc<Admin>, senders: Arc<Senders>) -> anyhow::Result<Router> {
     let advice = "--owners serves the bot's page, which needs the policy; name it with --policy";
     let policy = admin.policy.clone().ok_or_else(|| Usage(advice.into()))?;
     let mut pages = HashMap::new();
@@ -50,8 +62,7 @@ pub fn routes(admin: Arc<Admin>, proxies: &[IpAddr]) -> anyhow::Result<Router> {
     // A proxy may pass the page's public path on as it is.
     let public = url::Url::parse(&policy.bot().url)?.path().trim_end_matches('/').to_owned();
     let paths = BTreeSet::from(["/".to_owned(), format!("{public}/"), public]);
-    let [opt_outs, other_messages] = [(); 2].map(|()| Mutex::new(Rate::new(Instant::now())));
-    let owners = Owners { admin, policy, pages, proxies: proxies.to_vec(), opt_outs, other_messages };
+    let owners = Owners { admin, policy, pages, senders };
     Ok(paths
         .iter()
         .filter(|path| !path.is_empty())
@@ -107,7 +118,8 @@ async fn receive(
     let (status, notice) = match read {
         Err((status, faults)) => (status, Notice::Invalid(faults)),
         Ok(message) => {
-            let (owners, sender) = (owners.clone(), rate::sender(peer.ip(), &headers, &owners.proxies));
+            let (owners, sender) =
+                (owners.clone(), rate::sender(peer.ip(), &headers, &owners.senders.proxies));
             let stored = async { tokio::task::spawn_blocking(move || owners.store(&message, sender)).await? };
             stored.await.unwrap_or_else(|error| {
                 note(format_args!("error: a shop owner's message was not stored: {}", one_line(&error)));
@@ -124,9 +136,9 @@ impl Owners {
     fn store(&self, message: &Message, sender: IpAddr) -> anyhow::Result<(StatusCode, Notice)> {
         let site = words::site(&message.site);
         let (rate, notice) = match (self.admin.visits(&message.site)?, message.kind) {
-            (false, _) => (&self.other_messages, Notice::NotVisited(site)),
-            (true, MessageKind::OptOut) => (&self.opt_outs, Notice::Paused(site)),
-            (true, _) => (&self.other_messages, Notice::Received(site)),
+            (false, _) => (&self.senders.other_messages, Notice::NotVisited(site)),
+            (true, MessageKind::OptOut) => (&self.senders.opt_outs, Notice::Paused(site)),
+            (true, _) => (&self.senders.other_messages, Notice::Received(site)),
         };
         if !rate.lock().unwrap_or_else(PoisonError::into_inner).admit(sender, Instant::now()) {
             return Ok((StatusCode::TOO_MANY_REQUESTS, Notice::TooMany));

@@ -69,6 +69,8 @@ pub struct SiteRun<'a> {
     before_sitemaps: Option<Standing>,
     /// A probe got no clear answer, so probing has not shown that there is no feed.
     probe_failed: bool,
+    /// The shop has said of some address that nothing is there, which a maintenance page does not.
+    heard_not_found: bool,
     feed_is_missing: bool,
     /// Probing stops when the run has no more requests left than this.
     pub kept_for_pages: u32,
@@ -117,6 +119,7 @@ impl<'a> SiteRun<'a> {
             moved_origins: HashMap::new(),
             before_sitemaps: None,
             probe_failed: false,
+            heard_not_found: false,
             feed_is_missing: false,
             kept_for_pages: 0,
             first_refusal: None,
@@ -316,6 +319,7 @@ impl<'a> SiteRun<'a> {
             }
             Outcome::Gone => {
                 progress.tally.gone += 1;
+                self.heard_not_found = true;
                 self.note_missing_feed(&page)?;
                 // A missing feed says nothing about its products.
                 let miss = if page.role == Role::Feed { Miss::Failed } else { Miss::Gone };

@@ -50,7 +50,8 @@ impl SiteRun<'_> {
             }
             (Consequence::TooSoon, _) if has_just_moved(&page) || self.is_second_name(&page)? => Miss::Moved,
             (Consequence::TooSoon, _) => Miss::TooSoon,
-            (Consequence::Failed, Error::Failed { .. }) => {
+            (Consequence::Failed, Error::Failed { status, .. }) => {
+                self.heard_not_found |= is_wrong_place && *status >= Some(400);
                 if !is_wrong_place {
                     self.probe_failed = true;
                     progress.problem(&page.url, &error);

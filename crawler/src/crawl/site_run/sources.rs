@@ -51,7 +51,17 @@ impl SiteRun<'_> {
     }
 
     fn note_fruitless_probes(&mut self) -> Result<()> {
-        if self.plan.source == Source::Probes && !self.probe_failed && !self.is_check {
+        if self.plan.source != Source::Probes || self.probe_failed || self.is_check {
+            return Ok(());
+        }
+        // Where no pages may be read, every offer came from a feed.
+        let offers = if self.may_read_pages() {
+            Vec::new()
+        } else {
+            self.crawl.database.offers_after(Some(self.at.site), ("", ""))?
+        };
+        let feed_read_at = offers.iter().map(|offer| offer.seen_at).max();
+        if planning::probing_is_conclusive(self.heard_not_found, self.at.run, feed_read_at, now()) {
             self.facts.probed_at = Some(now());
             self.crawl.database.save_site_facts(self.at.site, &self.facts)?;
         }

@@ -6,8 +6,8 @@ mod parameters;
 mod pool;
 mod tls;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use address::Address;
@@ -44,6 +44,8 @@ pub(crate) struct Postgres {
     address: Arc<Address>,
     pool: Pool,
     serves_crawl: AtomicBool,
+    /// The name under which this process last joined the fleet.
+    worker: Arc<Mutex<String>>,
 }
 
 /// The result of a transaction whose commit was sent and never answered.
@@ -66,13 +68,18 @@ impl Postgres {
             }
             Ok(())
         })?;
-        Ok(Self { address, pool, serves_crawl: false.into() })
+        Ok(Self { address, pool, serves_crawl: false.into(), worker: Arc::default() })
     }
 
     /// The same database on one connection of its own, which other work cannot hold up.
     pub(crate) fn dedicated(&self) -> Self {
         let serves_crawl = self.serves_crawl.load(Ordering::Relaxed).into();
-        Self { address: Arc::clone(&self.address), pool: Pool::new(&self.address, 1), serves_crawl }
+        Self {
+            address: Arc::clone(&self.address),
+            pool: Pool::new(&self.address, 1),
+            serves_crawl,
+            worker: self.worker.clone(),
+        }
     }
 
     /// From now on, work waits for a server that has gone away as long as a crawl does.
@@ -83,6 +90,14 @@ impl Postgres {
     /// A connection outside the pool, for work that changes the session's settings.
     pub(crate) fn open(&self) -> Result<Connection> {
         Connection::open(&self.address)
+    }
+
+    pub(crate) fn worker(&self) -> String {
+        self.worker.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_worker(&self, name: &str) {
+        name.clone_into(&mut self.worker.lock().unwrap_or_else(PoisonError::into_inner));
     }
 
     pub(crate) fn lease(&self) -> Duration {

@@ -246,3 +246,22 @@ fn run_serves_the_console_while_it_crawls() {
         get(&server.console, "/offers", &[]).text.contains("Product 0")
     });
 }
+
+#[test]
+fn the_console_and_the_owners_page_follow_a_reload() {
+    for command in [&["serve"][..], &["run", "--serve", "--allow-private"]] {
+        let shops = [(); 2].map(|()| Shop::with_products(1, |_| None));
+        let policy =
+            |name: &str, shop: &Shop| format!("bot.name = '{name}'\n[[site]]\nurl = '{}'", shop.url("/"));
+        let dir = Workdir::new("rotation", &policy("OldBot", &shops[0]));
+        let server = Server::start(&dir, command);
+        assert!(!get(&server.console, "/", &[]).text.contains(&shops[1].site()));
+        dir.set_policy("rotation", &policy("NewBot", &shops[1]));
+        let mut kill = std::process::Command::new("kill");
+        assert!(kill.args(["-HUP", &server.process.0.id().to_string()]).status().unwrap().success());
+        wait_until("the new site is shown", || {
+            get(&server.console, "/", &[]).text.contains(&shops[1].site())
+        });
+        assert!(get(&server.owners, "/", &[]).text.contains("NewBot"));
+    }
+}

@@ -127,7 +127,7 @@ impl Drop for Running {
 struct Server {
     console: String,
     owners: String,
-    _process: Running,
+    process: Running,
 }
 
 impl Server {
@@ -143,7 +143,7 @@ impl Server {
         };
         let (owners, console) = (address("Shop owners' page: "), address("Console: "));
         std::thread::spawn(move || lines.count());
-        Self { console, owners, _process: process }
+        Self { console, owners, process }
     }
 }
 
