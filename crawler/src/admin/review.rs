@@ -77,7 +77,10 @@ impl Admin {
             site: message.site,
             kind: message.kind.name(),
             since: Some(message.received_at),
-            why: format!("someone {}", subject(message.kind)),
+            why: match message.kind {
+                MessageKind::Data => message.text.trim_end_matches('.').to_lowercase(),
+                kind => format!("someone {}", subject(kind)),
+            },
         });
         Ok(holds.chain(messages).collect())
     }
