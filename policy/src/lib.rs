@@ -13,7 +13,7 @@ mod sites;
 mod values;
 mod windows;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -151,11 +151,18 @@ impl PolicyFile {
         site.job.as_deref().unwrap_or(&self.settings.job)
     }
 
-    /// Whether `scope.exclude` or the site's own `exclude` covers a URL.
+    /// Each site's `exclude` patterns in the week of this Unix time, and `scope.exclude` under the empty name.
     #[doc(hidden)]
-    pub fn excludes(&self, site: &str, url: &str, unix_ms: u64) -> bool {
-        let own = self.site(site).into_iter().flat_map(|entry| &entry.exclude);
-        self.settings.exclude.iter().chain(own).any(|pattern| url_matches(&self.dated(pattern, unix_ms), url))
+    pub fn exclusions(&self, unix_ms: u64) -> BTreeMap<String, Vec<String>> {
+        let lists = self
+            .sites()
+            .map(|site| (site.name.as_str(), &site.exclude))
+            .chain([("", &self.settings.exclude)]);
+        let dated = |list: &[String]| list.iter().map(|pattern| self.dated(pattern, unix_ms)).collect();
+        lists
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(site, list)| (site.to_owned(), dated(list)))
+            .collect()
     }
 
     /// Lowers the number of requests that a run over this site may make.

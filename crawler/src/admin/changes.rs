@@ -64,6 +64,7 @@ impl Admin {
     /// The changes after a cursor, as the operator typed it, and at or after a Unix time in milliseconds.
     pub fn changes(&self, after: &str, since: u64) -> anyhow::Result<Reader<'_>> {
         sales::apply(&self.database)?;
+        self.log_policy_exclusions()?;
         let cursor = if after.trim().is_empty() { Some(0) } else { after.trim().parse().ok() };
         let latest = self.database.latest_change()?;
         // A later one is from another database, or from before a backup was restored.

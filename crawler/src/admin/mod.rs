@@ -12,6 +12,7 @@ mod feeds;
 mod link;
 pub mod offers;
 mod opting;
+mod policy_exclusions;
 pub mod receipts;
 pub mod review;
 pub mod search;

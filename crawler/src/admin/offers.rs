@@ -15,6 +15,7 @@ use serde_json::{Map, Value, json};
 use super::Admin;
 use super::corrections::{Corrections, Note};
 use super::exclusions::Exclusions;
+use super::policy_exclusions::PolicyExclusions;
 use crate::clock::now;
 use crate::output::row;
 use crate::usage::Usage;
@@ -154,8 +155,8 @@ pub struct Search<'a> {
 pub struct OfferFilter<'a> {
     pub(super) admin: &'a Admin,
     exclusions: HashMap<String, Exclusions>,
-    now: u64,
     today: String,
+    policy_exclusions: PolicyExclusions,
     seen_since: u64,
     needs_response: bool,
 }
@@ -175,12 +176,12 @@ impl Admin {
         OfferFilter {
             admin: self,
             exclusions: by_site.into_iter().map(|(site, list)| (site, Exclusions::new(&list))).collect(),
-            now: now(),
             today: self
                 .policy
                 .as_ref()
                 .map_or_else(|| utc_date(now()), |policy| policy.date(now()))
                 .to_string(),
+            policy_exclusions: self.policy.as_ref().map(PolicyExclusions::of).unwrap_or_default(),
             seen_since: now().saturating_sub(job.offer_age.as_millis().try_into().unwrap_or(u64::MAX)),
             needs_response: job.needs_response,
         }
@@ -212,19 +213,11 @@ impl OfferFilter<'_> {
             Some("it was removed")
         } else if entry.row.is_hidden {
             Some("the site's robots.txt disallows everything")
-        } else if self.is_excluded_by_policy(entry) {
+        } else if self.policy_exclusions.cover(entry) {
             Some("the policy excludes it")
         } else {
             self.exclusions.get(&entry.row.site).filter(|list| list.cover(entry)).map(|_| "it is excluded")
         }
-    }
-
-    fn is_excluded_by_policy(&self, Entry { row, offer, .. }: &Entry) -> bool {
-        let mut urls = offer.url.iter().chain([&row.page]);
-        self.admin
-            .policy
-            .as_ref()
-            .is_some_and(|policy| urls.any(|url| policy.excludes(&row.site, url, self.now)))
     }
 
     pub fn status(&self, entry: &Entry) -> Status {

@@ -112,6 +112,14 @@ impl<'a> LinkFilter<'a> {
             }
             leads.extend(links.iter().filter_map(|link| self.link(link)));
         }
+        if job.links == Links::Menu
+            && self.page.depth == 0
+            && let Some(target) = menu::refresh_target(body, context)
+            && (is_page(&target) || is_pdf(target.path()))
+        {
+            // The target stands in for the front page, but a chain of refreshes must end.
+            leads.push(found(&target, Role::Lead, u32::from(self.page.parent.is_some()), rank::START));
+        }
         leads.sort_by_key(|lead| lead.rank);
         let mut seen = HashSet::from([self.page.url.clone(), self.url.to_string()]);
         let deepest = u32::from(self.file.policy().limits.depth);

@@ -169,7 +169,8 @@ fn a_year_of_outages_kills_and_reloads_misses_no_run() {
             );
         }
     }
-    let (last, earlier) = (peaks.pop().unwrap(), peaks.iter().max().unwrap());
+    // The first start also fills the tables that are made once in a process.
+    let (last, earlier) = (peaks.pop().unwrap(), peaks[1..].iter().max().unwrap());
     println!(
         "{kills} kills, {} reloads; at most {earlier} bytes in five nights, {last} in the last 120",
         peaks.len() - kills

@@ -102,6 +102,32 @@ impl Database {
         })
     }
 
+    /// The policy file's patterns as [`log_policy_exclusions`](Self::log_policy_exclusions) was last given them.
+    pub fn logged_policy_exclusions(&self) -> Result<Option<String>> {
+        let text = "SELECT value FROM settings WHERE key = 'policy_exclusions'";
+        self.read(|sql| sql.query_one(text, params![], |row| row.get(0)))
+    }
+
+    /// `changed` has the site and key of each offer that new patterns affect, and whether they hide it.
+    pub fn log_policy_exclusions(
+        &self,
+        patterns: &str,
+        changed: &[(String, String, bool)],
+        now: u64,
+    ) -> Result<()> {
+        let text = "INSERT INTO settings VALUES ('policy_exclusions', $1)
+            ON CONFLICT (key) DO UPDATE SET value = excluded.value";
+        self.write(|sql| {
+            sql.execute(text, params![patterns])?;
+            logged(sql, |sql, log| {
+                changed.iter().try_for_each(|(site, key, is_hidden)| {
+                    let kind = if *is_hidden { ChangeKind::Gone } else { ChangeKind::Back };
+                    log.append_bare(sql, (site, key), kind, cause::EXCLUSION, now)
+                })
+            })
+        })
+    }
+
     pub fn exclusions(&self, site: Option<&str>) -> Result<Vec<Exclusion>> {
         let text = "SELECT site, kind, value, since, reason FROM exclusions WHERE $1 IN (site, '')
             ORDER BY site, kind, value";

@@ -101,6 +101,10 @@ fn an_exclusion_in_the_policy_hides_stored_offers() {
     work.crawl(&[]);
     work.set_policy("shops", &format!("scope.exclude = ['/mug']\n{site}exclude = ['/kettle']"));
     assert_eq!(shelf(&work), ["Steel caddy 12.25", "Steel strainer 4.75", "Steel teapot 24.00"]);
+    let logged = |kind: &str| work.json(&["changes"]).iter().filter(|change| change["kind"] == kind).count();
+    assert_eq!((logged("gone"), logged("back")), (2, 0));
+    work.set_policy("shops", &format!("{site}exclude = ['/kettle']"));
+    assert_eq!((logged("gone"), logged("back")), (2, 1));
 }
 
 #[test]
