@@ -1,21 +1,23 @@
-//! Carries out the steps of the core's fetch.
+//! Carries out the steps of the core's fetch, and leaves the network's I/O to `blocking` and `asynch`.
 
 use core::mem::MaybeUninit;
 use core::net::IpAddr;
 
 use heapless::Vec;
-use mannerly_core::fetch::{self, Failure, Known, Link as _, Report, Step, UrlRecord};
+use mannerly_core::fetch::{Failure, Known, Link as _, Report, Step, UrlRecord};
 use mannerly_core::policy::{Conditional, Export, Terms};
+use mannerly_core::robots::Compiler;
 use mannerly_core::store::Store;
 use mannerly_core::{Command, Denial, Ending, Gate, Outcome, Permit, RECORD_BYTES, Refusal};
-use mannerly_core::{Now, Policy, Run, Standing, Ticket, Wait};
+use mannerly_core::{Policy, Run, Standing, Ticket, Wait};
 
 use crate::exchange::{Destination, Exchange};
 use crate::flash::{self, Key, Value};
-use crate::http::{Link, Response};
-use crate::{Body, Clock, Connector, Error, Fetch, Fetched, Flash};
+use crate::http::{Link, Parser, Response};
+use crate::{Body, Clock, Error, Fetch, Fetched, Flash};
 
-const ADDRESSES: usize = 4;
+/// The addresses of a host that are tried.
+pub(crate) type Addresses = Vec<IpAddr, 4>;
 
 /// Fetches from the sites of an exported policy, one request at a time.
 ///
@@ -62,6 +64,26 @@ impl<const RULE_BYTES: usize> Default for Memory<RULE_BYTES> {
 struct Keeps {
     history: bool,
     validators: bool,
+}
+
+/// What one call of `fetch` remembers between its steps.
+#[derive(Default)]
+pub(crate) struct Call {
+    has_tls: bool,
+    keeps: Keeps,
+    /// The URL that is wanted, and what the flash has of it.
+    key: Key,
+    record: UrlRecord,
+    is_robots: bool,
+    /// Why the last redirect's target cannot be fetched by this board.
+    bad_location: Option<Error>,
+}
+
+/// What a fetch needs of the network next.
+pub(crate) enum Need {
+    Addresses,
+    Exchange(Permit),
+    Nothing(Fetched),
 }
 
 impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
@@ -119,98 +141,122 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         self.save()
     }
 
-    /// Sends what the gate permits now: robots.txt, the request, its redirects and retries. After
-    /// [`Error::NotYet`], call again with the same `fetch`.
-    #[inline(never)]
-    pub fn fetch<C: Connector>(
-        &mut self,
-        connector: &mut C,
-        fetch: &mut Fetch<'a>,
-        on_body: &mut dyn FnMut(Body<'_>),
-    ) -> Result<Fetched, Error> {
-        let result = self.carry_out(connector, fetch, on_body);
-        log!("{=str}: {}", fetch.url(), result);
-        self.save().and(result)
+    pub(crate) fn begin_call(&self, fetch: &mut Fetch<'a>, has_tls: bool) -> Result<Call, Error> {
+        fetch.machine.wanted_mut().site = site_of(&self.export, fetch.machine.wanted(), has_tls)?;
+        Ok(Call { has_tls, ..Call::default() })
     }
 
-    fn carry_out<C: Connector>(
-        &mut self,
-        connector: &mut C,
-        fetch: &mut Fetch<'a>,
-        on_body: &mut dyn FnMut(Body<'_>),
-    ) -> Result<Fetched, Error> {
-        fetch.machine.wanted_mut().site = site_of(&self.export, fetch.machine.wanted(), C::HAS_TLS)?;
-        // Why the last redirect's target cannot be fetched by this board.
-        let mut bad_location = None;
+    /// Takes the core's steps until one needs the network.
+    #[inline(never)]
+    pub(crate) fn next_need(&mut self, fetch: &mut Fetch<'a>, call: &mut Call) -> Result<Need, Error> {
         loop {
             self.save()?;
-            let keeps = self.keeps(fetch.machine.owner(), fetch.conditional);
-            let mut record = self.url_record(fetch.url(), keeps)?;
-            let known = Known::new(record.history, keeps.validators && record.has_validators());
-            match self.step(fetch, known) {
-                Step::Load(name) => self.admit(&name)?,
-                Step::Resolve => self.resolve(connector, fetch),
-                Step::Save => {}
-                Step::Sleep(wait) => return Err(self.not_yet(wait)),
-                Step::Send(permit) => {
-                    bad_location = self.send(connector, fetch, permit, (&mut record, keeps), on_body)?;
+            call.key = Key::of(fetch.url());
+            call.keeps = self.keeps(fetch.machine.owner(), fetch.conditional);
+            call.record = self.url_record(call.key, call.keeps)?;
+            let has_validators = call.keeps.validators && call.record.has_validators() && !fetch.wants_body;
+            let known = Known::new(call.record.history, has_validators);
+            return match self.step(fetch, known) {
+                Step::Load(name) => {
+                    self.admit(&name)?;
+                    continue;
                 }
-                Step::Done(Ok(Outcome::Gone)) => return Ok(Fetched::Gone),
-                Step::Done(Ok(Outcome::Unchanged)) => return Ok(Fetched::Unchanged),
-                Step::Done(Ok(_)) => return Ok(Fetched::Body),
+                Step::Save => continue,
+                Step::Resolve => Ok(Need::Addresses),
+                Step::Sleep(wait) => Err(self.not_yet(wait)),
+                Step::Send(permit) => self.save_history(fetch, call, permit).map(Need::Exchange),
+                Step::Done(Ok(Outcome::Gone)) => Ok(Need::Nothing(Fetched::Gone)),
+                Step::Done(Ok(Outcome::Unchanged)) => Ok(Need::Nothing(Fetched::Unchanged)),
+                Step::Done(Ok(_)) => Ok(Need::Nothing(Fetched::Body)),
                 Step::Done(Err(failure @ Failure::Denied(_))) => {
-                    return Err(bad_location.unwrap_or(failure.into()));
+                    Err(call.bad_location.unwrap_or(failure.into()))
                 }
-                Step::Done(Err(failure)) => return Err(failure.into()),
-            }
+                Step::Done(Err(failure)) => Err(failure.into()),
+            };
         }
     }
 
-    /// Sends one request. Gives the reason if it is redirected to where this board cannot follow.
+    pub(crate) fn resolved(&mut self, fetch: &mut Fetch<'a>, addresses: &Addresses) {
+        self.gate.resolved(self.clock.now(), &mut fetch.machine, addresses);
+    }
+
+    /// Writes a request into its URL's history, or hands the permit back to the gate.
     #[inline(never)]
-    fn send<C: Connector>(
+    fn save_history(
         &mut self,
-        connector: &mut C,
         fetch: &mut Fetch<'a>,
-        mut permit: Permit,
-        (record, keeps): (&mut UrlRecord, Keeps),
-        on_body: &mut dyn FnMut(Body<'_>),
-    ) -> Result<Option<Error>, Error> {
-        let (key, is_robots, machine) = (Key::of(fetch.url()), permit.is_robots(), &mut fetch.machine);
-        if let Some(history) = permit.history().filter(|_| keeps.history) {
-            record.history = history;
-            if let Err(error) = save_url(&mut self.flash, key, record) {
-                report(&mut self.gate, self.clock.now(), machine, (permit, Ending::NotSent), None);
+        call: &mut Call,
+        permit: Permit,
+    ) -> Result<Permit, Error> {
+        call.is_robots = permit.is_robots();
+        if let Some(history) = permit.history().filter(|_| call.keeps.history) {
+            call.record.history = history;
+            if let Err(error) = save_url(&mut self.flash, call.key, &call.record) {
+                self.gate.report(self.clock.now(), &mut fetch.machine, permit, Ending::NotSent, None);
                 return Err(error);
             }
         }
-        let mut response = Response::default();
-        let (gate, policy, clock, link) = (&mut self.gate, self.policy, &self.clock, machine.current());
-        let to = if is_robots { Destination::Rules(self.rules) } else { Destination::Caller(on_body) };
-        let exchange = Exchange { gate, policy, clock, link, validators: record, response: &mut response };
-        let ending = exchange.run(connector, &mut permit, to);
-        let (report, bad_location) = {
-            let site = response.has_location.then(|| site_of(&self.export, &response.location, C::HAS_TLS));
-            let location = site.unwrap_or(Err(Error::BadUrl)).map(|site| (&response.location, site));
-            (
-                report(&mut self.gate, self.clock.now(), machine, (permit, ending), location.ok()),
-                location.err(),
-            )
-        };
-        self.save()?;
+        Ok(permit)
+    }
 
+    pub(crate) fn exchange<'e>(
+        &'e mut self,
+        (fetch, call): (&'e mut Fetch<'a>, &'e Call),
+        permit: Permit,
+        (parser, response): (&'e mut Parser, &'e mut Response),
+        on_body: &'e mut dyn FnMut(Body<'_>),
+    ) -> Exchange<'e, 'a, K, S> {
+        Exchange {
+            to: if permit.is_robots() {
+                Destination::Rules(Compiler::new(self.policy.agent(), self.rules))
+            } else {
+                Destination::Caller(on_body)
+            },
+            gate: &mut self.gate,
+            policy: self.policy,
+            export: &self.export,
+            clock: &self.clock,
+            machine: &mut fetch.machine,
+            validators: &call.record,
+            has_tls: call.has_tls,
+            permit,
+            parser,
+            response,
+        }
+    }
+
+    /// Saves what came of an exchange, and tells the caller if its body may be used.
+    pub(crate) fn keep(
+        &mut self,
+        call: &mut Call,
+        (report, bad_location): (Report, Option<Error>),
+        response: &mut Response,
+        on_body: &mut dyn FnMut(Body<'_>),
+    ) -> Result<(), Error> {
+        self.save()?;
+        call.bad_location = bad_location.filter(|_| matches!(report.outcome, Outcome::Redirect(_)));
+        let Call { keeps, key, record, .. } = call;
         if let Some(history) = report.history.filter(|_| keeps.history) {
             record.history = history;
-            save_url(&mut self.flash, key, record)?;
-        } else if report.outcome == Outcome::Usable && !is_robots {
+            save_url(&mut self.flash, *key, record)?;
+        } else if report.outcome == Outcome::Usable && !call.is_robots {
             // The caller comes first: a power cut in between repeats a body, and never loses one.
             on_body(Body::Complete);
             if keeps.validators && (record.has_validators() || response.validators.has_validators()) {
                 response.validators.history = record.history;
-                save_url(&mut self.flash, key, &response.validators)?;
+                save_url(&mut self.flash, *key, &response.validators)?;
             }
         }
-        Ok(bad_location.filter(|_| matches!(report.outcome, Outcome::Redirect(_))))
+        Ok(())
+    }
+
+    pub(crate) fn end_call(
+        &mut self,
+        _fetch: &Fetch<'a>,
+        result: Result<Fetched, Error>,
+    ) -> Result<Fetched, Error> {
+        log!("{=str}: {}", _fetch.url(), result);
+        self.save().and(result)
     }
 
     fn not_yet(&self, wait: Wait) -> Error {
@@ -227,17 +273,10 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     }
 
     #[inline(never)]
-    fn resolve(&mut self, connector: &mut impl Connector, fetch: &mut Fetch<'a>) {
-        let mut addresses = Vec::<IpAddr, ADDRESSES>::new();
-        connector.resolve_all(fetch.machine.host(), &mut |address| _ = addresses.push(address));
-        self.gate.resolved(self.clock.now(), &mut fetch.machine, &addresses);
-    }
-
-    #[inline(never)]
-    fn url_record(&mut self, url: &str, keeps: Keeps) -> Result<UrlRecord, Error> {
+    fn url_record(&mut self, key: Key, keeps: Keeps) -> Result<UrlRecord, Error> {
         let mut value = Value::new();
         if keeps.history || keeps.validators {
-            flash::load(&mut self.flash, Key::of(url), &mut value)?;
+            flash::load(&mut self.flash, key, &mut value)?;
         }
         Ok(UrlRecord::from_bytes(&value))
     }
@@ -308,29 +347,13 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
 // These too are out of line, so that their copies are not on the stack during a request.
 
 #[inline(never)]
-fn report<'a, S: Store>(
-    gate: &mut Gate<S, &Policy>,
-    now: Now,
-    fetch: &mut fetch::Fetch<Link<'a>>,
-    (permit, ending): (Permit, Ending<'_>),
-    location: Option<(&Link<'static>, &'a str)>,
-) -> Report {
-    let location = location.map(|(link, site)| {
-        let mut link: Link<'a> = link.clone();
-        link.site = site;
-        link
-    });
-    gate.report(now, fetch, permit, ending, location)
-}
-
-#[inline(never)]
 fn save_url(flash: &mut impl Flash, key: Key, record: &UrlRecord) -> Result<(), Error> {
     flash::save(flash, key, &record.to_bytes())
 }
 
 /// The site of a URL, if the board can fetch from it.
 #[inline(never)]
-fn site_of<'a>(export: &Export<'a>, link: &Link<'_>, has_tls: bool) -> Result<&'a str, Error> {
+pub(crate) fn site_of<'a>(export: &Export<'a>, link: &Link<'_>, has_tls: bool) -> Result<&'a str, Error> {
     let url = link.url();
     if url.is_https() && !has_tls {
         return Err(Error::NoTls);

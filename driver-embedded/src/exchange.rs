@@ -1,115 +1,152 @@
-//! One permitted request, from dialling to the end of its connection.
+//! One permitted request: whom to dial, what to write, and what the bytes read mean. It does no I/O.
 
 use core::net::SocketAddr;
 
-use embedded_io::Read;
-use mannerly_core::fetch::{Link as _, UrlRecord};
+use mannerly_core::fetch::{self, Link as _, Report, UrlRecord};
+use mannerly_core::policy::Export;
 use mannerly_core::robots::Compiler;
 use mannerly_core::store::Store;
-use mannerly_core::{Ending, Flow, Gate, Permit, Policy, Url};
+use mannerly_core::{Ending, Flow, Gate, Permit, Policy};
 
-use crate::http::{self, Broken, Get, Link, Reader, Response};
-use crate::{Body, Clock, Connector, Peer};
+use crate::client::site_of;
+use crate::http::{Broken, Event, Get, Link, Parser, Response};
+use crate::{Body, Clock, Error, Peer};
 
 pub(crate) struct Exchange<'a, 'p, K, S> {
     pub gate: &'a mut Gate<S, &'p Policy>,
     pub policy: &'p Policy,
+    pub export: &'a Export<'p>,
+    pub has_tls: bool,
     pub clock: &'a K,
-    pub link: &'a Link<'a>,
+    pub machine: &'a mut fetch::Fetch<Link<'p>>,
+    pub permit: Permit,
     pub validators: &'a UrlRecord,
     pub response: &'a mut Response,
+    pub parser: &'a mut Parser,
+    pub to: Destination<'a>,
 }
 
 /// Where the body of a successful response goes.
-pub(crate) enum Destination<'a, 'r> {
-    Rules(&'r mut [u8]),
+#[expect(clippy::large_enum_variant, reason = "there is no heap")]
+pub(crate) enum Destination<'a> {
+    Rules(Compiler<'a>),
     Caller(&'a mut dyn FnMut(Body<'_>)),
 }
 
 impl<'p, K: Clock, S: Store> Exchange<'_, 'p, K, S> {
-    #[inline(never)]
-    pub fn run<'r>(
-        mut self,
-        connector: &mut impl Connector,
-        permit: &mut Permit,
-        to: Destination<'_, 'r>,
-    ) -> Ending<'r>
-    where
-        'p: 'r,
-    {
-        match to {
-            Destination::Caller(on_body) => self.talk(connector, permit, on_body),
-            Destination::Rules(buffer) => {
-                let mut compiler = Compiler::new(self.policy.agent(), buffer);
-                let ending = self.talk(connector, permit, &mut |body| {
-                    if let Body::Piece(piece) = body {
-                        compiler.push(piece);
-                    }
-                });
-                if matches!(ending, Ending::Complete) { Ending::Robots(compiler.finish()) } else { ending }
-            }
+    /// Whom to dial, unless it is too late for that.
+    pub fn peer(&self) -> Option<Peer<'_>> {
+        let url = self.machine.current().url();
+        (!self.permit.is_late(self.time())).then(|| Peer {
+            address: SocketAddr::new(self.permit.address(), url.port()),
+            host: url.host(),
+            connect_by_ms: self.permit.send_by_ms(),
+            deadline_ms: self.permit.deadline_ms(),
+        })
+    }
+
+    pub fn is_https(&self) -> bool {
+        self.machine.current().url().is_https()
+    }
+
+    /// What to write once the connection is open, unless that took too long.
+    pub fn request(&self) -> Option<Get<'_>> {
+        if self.time() > self.permit.send_by_ms() {
+            return None;
+        }
+        let url = self.machine.request_url(&self.permit);
+        log!("GET {=str} from {=str}", url.path(), url.host());
+        Some(Get {
+            authority: self.machine.current().authority(),
+            path: url.path(),
+            user_agent: self.policy.user_agent(),
+            validators: self.permit.is_conditional().then_some(self.validators),
+        })
+    }
+
+    /// The buffer for the next read.
+    pub fn room(&mut self) -> &mut [u8] {
+        self.parser.reader.room()
+    }
+
+    /// Takes the count of a read, or `None` if it failed. Gives the ending once no more is to be read.
+    pub fn received(&mut self, count: Option<usize>) -> Option<Ending<'static>> {
+        let count = count.filter(|_| self.time() <= self.permit.deadline_ms()).ok_or(Broken);
+        match count.and_then(|count| self.parse(count)) {
+            Ok(Flow::Continue) => None,
+            Ok(Flow::Stop) => Some(Ending::Complete),
+            Err(Broken) if self.response.status != 0 && self.response.is_encoded => Some(Ending::Undecodable),
+            Err(Broken) => Some(Ending::Broken),
         }
     }
 
-    /// The connection is closed when this returns, so the gap starts after the server saw its end.
-    fn talk<C: Connector>(
-        &mut self,
-        connector: &mut C,
-        permit: &mut Permit,
-        on_body: &mut dyn FnMut(Body<'_>),
-    ) -> Ending<'static> {
-        let (clock, url) = (self.clock, self.link.url());
-        let time = || clock.now().monotonic_ms();
-        if permit.is_late(time()) {
-            return Ending::NotSent;
+    fn parse(&mut self, count: usize) -> Result<Flow, Broken> {
+        self.parser.reader.filled(count);
+        let (url, now) = (self.machine.request_url(&self.permit), self.clock.now());
+        loop {
+            let event = self.parser.step(&url, self.response)?;
+            let is_wanted = (200..300).contains(&self.response.status);
+            match event {
+                Event::NeedsBytes => return Ok(Flow::Continue),
+                Event::Progress => {}
+                Event::Head(head) => {
+                    log!("status {=u16}", self.response.status);
+                    if self.gate.head(now, &mut self.permit, head) == Flow::Stop {
+                        break;
+                    } else if is_wanted {
+                        self.to.give(Body::Start);
+                    }
+                }
+                Event::Piece(piece, on_wire) => {
+                    if self.permit.wire(now.monotonic_ms(), on_wire) == Flow::Stop {
+                        break;
+                    } else if is_wanted {
+                        self.to.give(Body::Piece(piece));
+                    }
+                    if self.permit.body(piece) == Flow::Stop {
+                        break;
+                    }
+                }
+                Event::End(on_wire) => {
+                    let _ = self.permit.wire(now.monotonic_ms(), on_wire);
+                    break;
+                }
+            }
         }
-        let peer = Peer {
-            address: SocketAddr::new(permit.address(), url.port()),
-            host: url.host(),
-            connect_by_ms: permit.send_by_ms(),
-            deadline_ms: permit.deadline_ms(),
-        };
-        let stream = if url.is_https() { connector.connect_tls(&peer) } else { connector.connect(&peer) };
-        let Some(mut stream) = stream.filter(|_| time() <= peer.connect_by_ms) else {
-            return Ending::NoConnection;
-        };
-        let get = Get {
-            authority: self.link.authority(),
-            path: permit.path(&url),
-            user_agent: self.policy.user_agent(),
-            validators: permit.is_conditional().then_some(self.validators),
-        };
-        let requested = Url::new(url.is_https(), url.host(), url.port(), get.path);
-        log!("GET {=str} from {=str}", requested.path(), requested.host());
-        if get.write(&mut stream).is_err() {
-            return Ending::Broken;
-        }
+        Ok(Flow::Stop)
+    }
 
-        let mut source =
-            |buffer: &mut [u8]| stream.read(buffer).ok().filter(|_| time() <= peer.deadline_ms).ok_or(Broken);
-        let mut reader = Reader::new(&mut source);
-        let Ok(head) = http::read_head(&mut reader, &requested, self.response) else { return Ending::Broken };
-        log!("status {=u16}", self.response.status);
-        if self.gate.head(clock.now(), permit, &head) == Flow::Stop {
-            return Ending::Complete;
-        }
-        let is_wanted = (200..300).contains(&self.response.status);
-        if is_wanted {
-            on_body(Body::Start);
-        }
-        let read = http::read_body(&mut reader, self.response, &mut |piece, on_wire| {
-            if permit.wire(time(), on_wire) == Flow::Stop {
-                return Flow::Stop;
-            }
-            if is_wanted && !piece.is_empty() {
-                on_body(Body::Piece(piece));
-            }
-            permit.body(piece)
+    /// Tells the gate, once the connection is closed, so that the gap starts after the server saw its end.
+    /// Also gives the reason if this board could not follow a redirect.
+    #[inline(never)]
+    pub fn report(self, ending: Ending<'static>) -> (Report, Option<Error>) {
+        let ending = match (ending, self.to) {
+            (Ending::Complete, Destination::Rules(compiler)) => Ending::Robots(compiler.finish()),
+            (ending, _) => ending,
+        };
+        let site = match self.response.has_location {
+            true => site_of(self.export, &self.response.location, self.has_tls),
+            false => Err(Error::BadUrl),
+        };
+        let location = site.ok().map(|site| {
+            let mut link: Link<'p> = self.response.location.clone();
+            link.site = site;
+            link
         });
-        match read {
-            Ok(()) => Ending::Complete,
-            Err(Broken) if self.response.is_encoded => Ending::Undecodable,
-            Err(Broken) => Ending::Broken,
+        (self.gate.report(self.clock.now(), self.machine, self.permit, ending, location), site.err())
+    }
+
+    fn time(&self) -> u64 {
+        self.clock.now().monotonic_ms()
+    }
+}
+
+impl Destination<'_> {
+    fn give(&mut self, body: Body<'_>) {
+        match (self, body) {
+            (Self::Caller(on_body), _) => on_body(body),
+            (Self::Rules(compiler), Body::Piece(piece)) => compiler.push(piece),
+            (Self::Rules(_), _) => {}
         }
     }
 }

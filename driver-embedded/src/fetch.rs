@@ -11,12 +11,14 @@ use crate::http::Link;
 pub struct Fetch<'a> {
     pub(crate) machine: fetch::Fetch<Link<'a>>,
     pub(crate) conditional: bool,
+    pub(crate) wants_body: bool,
 }
 
 impl<'a> Fetch<'a> {
     /// A GET request. `url` is an absolute http or https URL with an ASCII host.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let mut fetch = Self { machine: fetch::Fetch::new(Link::default()), conditional: false };
+        let mut fetch =
+            Self { machine: fetch::Fetch::new(Link::default()), conditional: false, wants_body: false };
         fetch.machine.wanted_mut().set(None, url.as_bytes()).ok_or(Error::BadUrl)?;
         // The program is told of every wait, and chooses whether to come back.
         fetch.machine.set_patience_ms(u64::MAX);
@@ -45,6 +47,12 @@ impl<'a> Fetch<'a> {
     /// Keeps the URL's ETag and Last-Modified in flash and sends them, even if the policy does not ask.
     pub fn conditional(mut self) -> Self {
         self.conditional = true;
+        self
+    }
+
+    /// Sends no validators this time, because the program no longer has what it needs of the last body.
+    pub fn whole_body(mut self) -> Self {
+        self.wants_body = true;
         self
     }
 

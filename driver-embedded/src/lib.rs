@@ -2,7 +2,8 @@
 //!
 //! A [`Client`] carries out the decisions of [`mannerly_core`] and makes none of its own. The program
 //! lends it a [`Clock`], a [`Connector`] that opens streams, and a [`Flash`] for what must survive a
-//! power cut. It never sleeps: [`Error::NotYet`] says how long the program may.
+//! power cut. It never sleeps: [`Error::NotYet`] says how long the program may. With the feature
+//! `async`, `Client::fetch_async` does the same over embedded-io-async.
 //!
 //! ```
 //! use mannerly_core::{Kind, policy::Export, store::FixedStore};
@@ -41,14 +42,21 @@ macro_rules! log {
     };
 }
 
+#[cfg(feature = "async")]
+mod asynch;
+mod blocking;
 mod board;
 mod client;
 mod error;
 mod exchange;
 mod fetch;
-mod flash;
+// The firmware keeps its prices in a map of this kind.
+#[doc(hidden)]
+pub mod flash;
 mod http;
 
+#[cfg(feature = "async")]
+pub use asynch::{AsyncConnector, AsyncStream};
 pub use board::{Clock, Connector, Flash, Peer};
 pub use client::{Client, Memory};
 pub use error::Error;

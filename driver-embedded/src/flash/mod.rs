@@ -14,14 +14,16 @@ use mannerly_core::RECORD_BYTES;
 use crate::{Error, Flash};
 use bank::{Bank, Tail};
 
-pub(crate) type Value = heapless::Vec<u8, RECORD_BYTES>;
+/// The most that a key can hold.
+pub type Value = heapless::Vec<u8, RECORD_BYTES>;
 
 /// The 64-bit FNV-1a hash of a site's name or a URL. Should two sites collide, the core's own checksum
 /// covers the name, and holds the site.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Key(u64);
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Key(u64);
 
 impl Key {
+    /// The key of a name.
     pub fn of(name: &str) -> Self {
         let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         Self(name.bytes().fold(0xcbf2_9ce4_8422_2325, step))
@@ -29,7 +31,7 @@ impl Key {
 }
 
 /// Reads a key's value into `value`. False if it was never saved; true with no bytes if it may be lost.
-pub(crate) fn load(flash: &mut impl Flash, key: Key, value: &mut Value) -> Result<bool, Error> {
+pub fn load(flash: &mut impl Flash, key: Key, value: &mut Value) -> Result<bool, Error> {
     let bank = Bank::find(flash, key, value)?;
     Ok(bank.has_key || bank.lost_keys)
 }
@@ -40,7 +42,7 @@ pub(crate) fn check_room(flash: &mut impl Flash, key: Key) -> Result<(), Error> 
 }
 
 /// Replaces a key's value, and reads it back.
-pub(crate) fn save(flash: &mut impl Flash, key: Key, value: &[u8]) -> Result<(), Error> {
+pub fn save(flash: &mut impl Flash, key: Key, value: &[u8]) -> Result<(), Error> {
     let mut stored = Value::new();
     let mut bank = Bank::find(flash, key, &mut stored)?;
     bank.check_room(flash)?;

@@ -3,11 +3,8 @@
 use mannerly_core::fetch::{UrlRecord, split_before};
 use mannerly_core::{Head, Url};
 
+use super::Link;
 use super::reader::Line;
-use super::{Broken, Link, Reader};
-
-/// For all the heads of one response, interim ones included.
-const HEAD_BYTES: usize = 64 * 1024;
 
 /// What the driver itself needs from a head.
 #[derive(Default)]
@@ -25,39 +22,14 @@ pub(crate) struct Response {
     pub(super) unreadable: bool,
 }
 
-/// Reads the final head. `base` is the URL that was requested.
-pub(crate) fn read_head(
-    reader: &mut Reader<'_>,
-    base: &Url<'_>,
-    response: &mut Response,
-) -> Result<Head, Broken> {
-    loop {
-        let status = status(reader.line(HEAD_BYTES)?.text).ok_or(Broken)?;
-        let is_interim = status < 200 && status != 101;
-        let mut head = Head::new(status);
-        loop {
-            match reader.line(HEAD_BYTES)? {
-                Line { text: [], .. } => break,
-                _ if is_interim => {}
-                line => response.header(&line, base, &mut head),
-            }
-        }
-        if !is_interim {
-            reader.taken();
-            response.status = status;
-            return Ok(head);
-        }
-    }
-}
-
-fn status(line: &[u8]) -> Option<u16> {
+pub(super) fn status(line: &[u8]) -> Option<u16> {
     let [b'0' | b'1', b' ', rest @ ..] = line.strip_prefix(b"HTTP/1.")? else { return None };
     let digits = split_before(rest, b" ").0;
     number(digits, 10).filter(|status| digits.len() == 3 && *status >= 100).map(|status| status as u16)
 }
 
 impl Response {
-    fn header(&mut self, line: &Line<'_>, base: &Url<'_>, head: &mut Head) {
+    pub(super) fn header(&mut self, line: &Line<'_>, base: &Url<'_>, head: &mut Head) {
         let (name @ [_, ..], [b':', value @ ..]) = split_before(line.text, b": \t") else {
             // A folded or malformed line could hide the body's framing from us.
             self.unreadable = true;

@@ -5,16 +5,13 @@ use super::Broken;
 /// Holds a Location line with the longest URL. Longer lines are cut.
 const BUFFER_BYTES: usize = 512;
 
-/// Reads from the connection; 0 at its end.
-type Source<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<usize, Broken>;
-
-pub(crate) struct Reader<'a> {
-    source: Source<'a>,
+pub(crate) struct Reader {
     buffer: [u8; BUFFER_BYTES],
     start: usize,
     end: usize,
     /// The rest of a line that was cut is still to be skipped.
     in_long_line: bool,
+    is_closed: bool,
     taken: usize,
 }
 
@@ -23,9 +20,26 @@ pub(super) struct Line<'a> {
     pub is_cut: bool,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(source: Source<'a>) -> Self {
-        Self { source, buffer: [0; BUFFER_BYTES], start: 0, end: 0, in_long_line: false, taken: 0 }
+impl Reader {
+    pub(super) fn new() -> Self {
+        Self { buffer: [0; BUFFER_BYTES], start: 0, end: 0, in_long_line: false, is_closed: false, taken: 0 }
+    }
+
+    /// The buffer for the next read.
+    pub fn room(&mut self) -> &mut [u8] {
+        self.buffer.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, self.end - self.start);
+        self.buffer.get_mut(self.end..).unwrap_or_default()
+    }
+
+    /// Takes the count of that read; 0 at the end of the stream.
+    pub fn filled(&mut self, count: usize) {
+        self.end += count.min(BUFFER_BYTES - self.end);
+        self.is_closed = count == 0;
+    }
+
+    pub(super) fn is_at_end(&self) -> bool {
+        self.is_closed && self.unread().is_empty()
     }
 
     /// How many bytes were consumed since the last call.
@@ -33,33 +47,36 @@ impl<'a> Reader<'a> {
         core::mem::take(&mut self.taken)
     }
 
-    /// The next line without its ending. An error once more than `limit` bytes are [`taken`](Self::taken).
-    pub(super) fn line(&mut self, limit: usize) -> Result<Line<'_>, Broken> {
+    /// The next line without its ending, if it has arrived. An error once more than `limit` bytes are
+    /// [`taken`](Self::taken).
+    pub(super) fn line(&mut self, limit: usize) -> Result<Option<Line<'_>>, Broken> {
         loop {
             let ending = self.unread().iter().position(|byte| *byte == b'\n');
             let is_cut = ending.is_none();
             if self.taken > limit {
                 return Err(Broken);
             } else if is_cut && self.unread().len() < BUFFER_BYTES {
-                self.fill()?.then_some(()).ok_or(Broken)?;
-                continue;
+                return if self.is_closed { Err(Broken) } else { Ok(None) };
             }
             let length = ending.map_or(BUFFER_BYTES, |at| at + 1);
             if core::mem::replace(&mut self.in_long_line, is_cut) {
                 self.take(length);
             } else {
                 let ([text @ .., b'\r', b'\n'] | [text @ .., b'\n'] | text) = self.take(length);
-                return Ok(Line { text, is_cut });
+                return Ok(Some(Line { text, is_cut }));
             }
         }
     }
 
-    /// Up to `most` bytes; none at the end of the stream.
-    pub(super) fn piece(&mut self, most: u64) -> Result<&[u8], Broken> {
-        if self.unread().is_empty() {
-            self.fill()?;
+    /// Up to `most` bytes if any have arrived, and the count that is [`taken`](Self::taken) with them.
+    pub(super) fn piece(&mut self, most: u64) -> Result<Option<(&[u8], usize)>, Broken> {
+        let length = most.min(self.unread().len() as u64) as usize;
+        if length == 0 {
+            return if self.is_closed { Err(Broken) } else { Ok(None) };
         }
-        Ok(self.take(most.min(self.unread().len() as u64) as usize))
+        self.take(length);
+        let on_wire = self.taken();
+        Ok(self.buffer.get(self.start - length..self.start).map(|piece| (piece, on_wire)))
     }
 
     fn unread(&self) -> &[u8] {
@@ -70,15 +87,5 @@ impl<'a> Reader<'a> {
         self.taken += length;
         self.start += length;
         self.buffer.get(self.start - length..self.start).unwrap_or_default()
-    }
-
-    /// False at the end of the stream.
-    fn fill(&mut self) -> Result<bool, Broken> {
-        self.buffer.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, self.end - self.start);
-        let room = self.buffer.get_mut(self.end..).ok_or(Broken)?;
-        let count = (self.source)(room)?.min(room.len());
-        self.end += count;
-        Ok(count > 0)
     }
 }

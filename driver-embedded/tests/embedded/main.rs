@@ -1,5 +1,6 @@
 //! The embedded driver on the host: against scripted streams and flash, and against loopback shops.
 
+mod asynch;
 #[path = "../../examples/tls/connector.rs"]
 mod connector;
 mod flash;

@@ -136,3 +136,19 @@ fn more_sites_than_the_store_holds_take_turns() {
         }
     }
 }
+
+#[test]
+fn a_whole_body_is_asked_for_without_validators_and_renews_them() {
+    let policy = export("feeds", "", &["http://shop.example/feed"]);
+    let mut version = 0;
+    let mut rig = Rig::new(&policy, move |seen| {
+        version += 1;
+        response(&format!("200 OK\r\nETag: v{version}"), seen.path())
+    });
+    let feed = || Fetch::new("http://shop.example/feed").unwrap().kind(Kind::Feed);
+    for fetch in [feed(), feed().whole_body(), feed()] {
+        rig.fetch(fetch).unwrap();
+    }
+    assert!(!rig.servers.log[2].text.contains("If-None-Match"));
+    assert!(rig.servers.log[3].text.contains("If-None-Match: v3\r\n"));
+}

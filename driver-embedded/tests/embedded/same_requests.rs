@@ -80,8 +80,8 @@ fn both_drivers_send_the_same_requests() {
         let mut hits = shop.hits();
         for hit in &mut hits {
             assert_eq!(hit.url(""), shop.url(""));
-            // Only the std driver can decode gzip.
-            hit.headers.retain(|name, _| name != "host" && name != "accept-encoding");
+            // Only the std driver can decode gzip and keep a connection open.
+            hit.headers.retain(|name, _| !["host", "accept-encoding", "connection"].contains(&name.as_str()));
         }
         hits.into_iter().map(|hit| (hit.method, hit.path, hit.headers, hit.status)).collect::<Vec<_>>()
     });
