@@ -13,6 +13,7 @@
 
 mod address;
 mod answer;
+mod codec;
 mod decision;
 mod envelope;
 mod exclusions;

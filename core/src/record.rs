@@ -1,6 +1,7 @@
 //! A site's saved state: a version byte, the fields in postcard, and a CRC-32C over the site's name and
 //! those bytes.
 
+use crate::codec::Codec;
 use crate::envelope;
 use crate::state::{SiteHandle, Version1};
 
@@ -26,13 +27,18 @@ pub struct Ticket {
     pub(crate) revision: u16,
 }
 
-pub(crate) fn write<'a>(name: &str, fields: &Version1<'_>, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-    envelope::close(buffer, 1, name, |body| postcard::to_slice(fields, body).ok().map(|bytes| bytes.len()))
+pub(crate) fn write<'a>(name: &str, fields: Version1<'_>, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    envelope::close(buffer, 1, name, |body| {
+        let (size, mut codec, mut fields) = (body.len(), Codec::writing(body), fields);
+        fields.pass(&mut codec);
+        Some(size - codec.room()?)
+    })
 }
 
 /// `None` if the bytes are damaged or come from a later release.
 pub(crate) fn read<'a>(name: &str, bytes: &'a [u8]) -> Option<Version1<'a>> {
     let (1, body) = envelope::open(bytes, name)? else { return None };
-    let (fields, []) = postcard::take_from_bytes(body).ok()? else { return None };
-    Some(fields)
+    let (mut codec, mut fields) = (Codec::reading(body), Version1::default());
+    fields.pass(&mut codec);
+    codec.unread()?.is_empty().then_some(fields)
 }

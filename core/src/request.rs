@@ -2,6 +2,7 @@
 
 use core::net::IpAddr;
 
+use crate::answer::number;
 use crate::state::Asker;
 use crate::{History, Hop};
 
@@ -31,7 +32,7 @@ impl<'a> Url<'a> {
         let (authority, path) = split_before(rest, b'/');
         let (host, port) = match authority.bytes().rposition(|byte| matches!(byte, b':' | b']')) {
             Some(at) if authority.as_bytes().get(at) == Some(&b':') => {
-                (authority.get(..at)?, authority.get(at + 1..)?.parse().ok()?)
+                (authority.get(..at)?, number(authority.as_bytes().get(at + 1..)?)?.try_into().ok()?)
             }
             _ => (authority, if https { 443 } else { 80 }),
         };

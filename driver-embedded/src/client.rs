@@ -12,7 +12,7 @@ use mannerly_core::{Command, Denial, Ending, Gate, Outcome, Permit, RECORD_BYTES
 use mannerly_core::{Policy, Run, Standing, Ticket, Wait};
 
 use crate::exchange::{Destination, Exchange};
-use crate::flash::{self, Key, Value};
+use crate::flash::{self, Fault, Key, Value};
 use crate::http::{Link, Parser, Response};
 use crate::{Body, Clock, Error, Fetch, Fetched, Flash};
 
@@ -125,7 +125,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         self.gate.command(self.clock.now(), site, command)?;
         self.save()?;
         // The gate ignores a command that is given again, also if there was no room for the first.
-        flash::check_room(&mut self.flash, Key::of(site))
+        Ok(flash::check_room(&mut self.flash, Key::of(site))?)
     }
 
     /// The stops, budget and next visit of a site or chain.
@@ -138,7 +138,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     /// it before switching off.
     pub fn rest(&mut self) -> Result<(), Error> {
         self.gate.rest(self.clock.now());
-        self.save()
+        Ok(self.save()?)
     }
 
     pub(crate) fn begin_call(&self, fetch: &mut Fetch<'a>, has_tls: bool) -> Result<Call, Error> {
@@ -193,7 +193,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
             call.record.history = history;
             if let Err(error) = save_url(&mut self.flash, call.key, &call.record) {
                 self.gate.report(self.clock.now(), &mut fetch.machine, permit, Ending::NotSent, None);
-                return Err(error);
+                return Err(error.into());
             }
         }
         Ok(permit)
@@ -256,7 +256,8 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         result: Result<Fetched, Error>,
     ) -> Result<Fetched, Error> {
         log!("{=str}: {}", _fetch.url(), result);
-        self.save().and(result)
+        self.save()?;
+        result
     }
 
     fn not_yet(&self, wait: Wait) -> Error {
@@ -273,10 +274,10 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
     }
 
     #[inline(never)]
-    fn url_record(&mut self, key: Key, keeps: Keeps) -> Result<UrlRecord, Error> {
+    fn url_record(&mut self, key: Key, keeps: Keeps) -> Result<UrlRecord, Fault> {
         let mut value = Value::new();
         if keeps.history || keeps.validators {
-            flash::load(&mut self.flash, key, &mut value)?;
+            flash::read(&mut self.flash, key, &mut value)?;
         }
         Ok(UrlRecord::from_bytes(&value))
     }
@@ -313,7 +314,7 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         }
         // A record that may be lost is given as no bytes, which the gate cannot read: it holds the site.
         let mut record = Value::new();
-        let was_saved = flash::load(&mut self.flash, Key::of(name), &mut record)?;
+        let was_saved = flash::read(&mut self.flash, Key::of(name), &mut record)?;
         Ok(self.gate.admit(self.clock.now(), name, was_saved.then_some(&record), terms)?)
     }
 
@@ -323,15 +324,15 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
         Ok(())
     }
 
-    fn save(&mut self) -> Result<(), Error> {
+    fn save(&mut self) -> Result<(), Fault> {
         let mut result = Ok(());
         loop {
             if let Some((key, length, ticket)) = self.unwritten {
-                match flash::save(&mut self.flash, key, self.record.get(..length).unwrap_or_default()) {
+                match flash::write(&mut self.flash, key, self.record.get(..length).unwrap_or_default()) {
                     Ok(()) => self.gate.saved(ticket),
                     // Only a site without a record is refused room, and it has had no request. The gate
                     // grants it none, and the other sites go on.
-                    Err(Error::FlashFull) => result = Err(Error::FlashFull),
+                    Err(Fault::Full) => result = Err(Fault::Full),
                     Err(error) => return Err(error),
                 }
             }
@@ -347,8 +348,8 @@ impl<'a, K: Clock, F: Flash, S: Store> Client<'a, K, F, S> {
 // These too are out of line, so that their copies are not on the stack during a request.
 
 #[inline(never)]
-fn save_url(flash: &mut impl Flash, key: Key, record: &UrlRecord) -> Result<(), Error> {
-    flash::save(flash, key, &record.to_bytes())
+fn save_url(flash: &mut impl Flash, key: Key, record: &UrlRecord) -> Result<(), Fault> {
+    flash::write(flash, key, &record.to_bytes())
 }
 
 /// The site of a URL, if the board can fetch from it.

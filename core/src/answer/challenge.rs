@@ -136,7 +136,7 @@ impl ChallengeDetector {
         let (older, newer) = self.window;
         self.window = (older << 8 | newer >> 56, newer << 8 | u64::from(byte));
         let slot = slot(self.window.1 as u32);
-        if MAYBE_SIGN[slot / 8] >> (slot % 8) & 1 == 1 {
+        if BARE_METAL || MAYBE_SIGN[slot / 8] >> (slot % 8) & 1 == 1 {
             match sign_ending(self.window) {
                 Some(Sign::Marker) => self.marker = true,
                 Some(Sign::WeakMarker) => self.weak_marker = true,

@@ -81,7 +81,8 @@ impl Head {
     }
 }
 
-fn number(digits: &[u8]) -> Option<u64> {
+/// Saturates, where the digits are too many.
+pub(crate) fn number(digits: &[u8]) -> Option<u64> {
     let add = |sum: u64, digit: &u8| sum.saturating_mul(10).saturating_add(u64::from(digit - b'0'));
     (!digits.is_empty() && digits.iter().all(u8::is_ascii_digit)).then(|| digits.iter().fold(0, add))
 }

@@ -41,7 +41,10 @@ fn check_up_to_query<'a>(bytes: &'a [u8], limits: &Limits) -> Result<&'a [u8], D
     if !sendable || bytes.first() != Some(&b'/') {
         return Err(Denial::BadUrl);
     }
-    let (path, query) = bytes.split_at(memchr::memchr(b'?', bytes).unwrap_or(bytes.len()));
+    let (path, query) = match BARE_METAL {
+        true => crate::fetch::split_before(bytes, b"?"),
+        false => bytes.split_at(memchr::memchr(b'?', bytes).unwrap_or(bytes.len())),
+    };
     for segment in path.split(|byte| matches!(byte, b'/' | b'\\')) {
         check_segment(segment, limits)?;
     }
@@ -111,7 +114,7 @@ fn is_word(word: &[u8], limits: &Limits) -> bool {
 }
 
 /// Percent-decodes as much as fits, keeping the bytes that `keep` accepts.
-fn decode<'a>(mut text: &[u8], buffer: &'a mut [u8], keep: impl Fn(u8) -> bool) -> &'a [u8] {
+fn decode<'a>(mut text: &[u8], buffer: &'a mut [u8], keep: fn(u8) -> bool) -> &'a [u8] {
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
     let mut length = 0;
     while let (Some(place), [first, rest @ ..]) = (buffer.get_mut(length), text) {

@@ -1,5 +1,7 @@
 //! The words that exclude a path.
 
+use crate::robots::BARE_METAL;
+
 /// Whole path segments, in English, Danish, Swedish, Norwegian, Finnish, German, Dutch, Czech,
 /// Slovak, Polish, Hungarian, Spanish, French and Italian.
 pub(super) const CHECKOUT: &[u8] =
@@ -88,7 +90,7 @@ impl<const SLOTS: usize> Filter<SLOTS> {
     #[inline]
     pub fn may_hold(&self, word: &[u8]) -> bool {
         let (slot, bits) = place(word);
-        self.0[slot % SLOTS] & bits == bits
+        BARE_METAL || self.0[slot % SLOTS] & bits == bits
     }
 }
 

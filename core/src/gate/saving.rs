@@ -53,7 +53,7 @@ impl<'a, S: Store> Context<'a, S> {
         let store: &'a S = self.store;
         let site = store.site_name(id);
         let fields = store.site(id).to_record(store.part(id, Part::NOTES), self.now, self.wall);
-        Some(Record { site, bytes: record::write(site, &fields, buffer)?, ticket })
+        Some(Record { site, bytes: record::write(site, fields, buffer)?, ticket })
     }
 }
 

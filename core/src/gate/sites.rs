@@ -1,7 +1,8 @@
 //! Sites coming into memory and leaving it.
 
 use super::Context;
-use crate::policy::{self, Limits, Terms};
+use crate::codec::Codec;
+use crate::policy::{Limits, Terms};
 use crate::state::{Consent, Site, SiteHandle, StoredTerms};
 use crate::store::{Part, Store};
 use crate::{Denial, envelope, record};
@@ -69,7 +70,11 @@ impl<'a, S: Store> Context<'a, S> {
         let mut buffer = [0; LIMITS_BYTES];
         let own = terms.limits.as_ref().filter(|limits| limits.check_tightens(&self.policy.limits).is_ok());
         let limits = match own {
-            Some(limits) => &*postcard::to_slice(limits, &mut buffer).map_err(|_| Denial::StoreFull)?,
+            Some(limits) => {
+                let mut codec = Codec::writing(&mut buffer);
+                limits.clone().pass(&mut codec);
+                codec.room().and_then(|room| buffer.get(..LIMITS_BYTES - room)).ok_or(Denial::StoreFull)?
+            }
             None => &[],
         };
         let listed = if own.unwrap_or(&self.policy.limits).listed_only { terms.listed } else { "" };
@@ -99,7 +104,12 @@ impl<'a, S: Store> Context<'a, S> {
         'a: 'b,
     {
         if self.store.site(id).terms.limits {
-            *own = policy::take(&mut self.store.part(id, Part::LIMITS));
+            let mut codec = Codec::reading(self.store.part(id, Part::LIMITS));
+            own.insert(Limits::default()).pass(&mut codec);
+            // The store may have had no room for them.
+            if codec.unread().is_none() {
+                *own = None;
+            }
         }
         own.as_ref().unwrap_or(&self.policy.limits)
     }

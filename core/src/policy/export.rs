@@ -8,7 +8,8 @@ use core::mem::MaybeUninit;
 use heapless::string::StringView;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Policy, Terms};
+use super::{Error, Limits, Policy, Terms};
+use crate::codec::Codec;
 use crate::{Url, envelope};
 
 /// Postcard names no fields. To change an exported type, keep a frozen copy that reads this version.
@@ -99,33 +100,30 @@ impl<'a> Export<'a> {
     }
 }
 
-// These read what the derived code writes. The derived readers would put several copies of each value on
-// a microcontroller's stack.
-
 /// Fills a blank policy, and gives the bytes after it.
-fn decode<'a>(mut bytes: &'a [u8], policy: &mut Policy) -> Option<&'a [u8]> {
+fn decode<'a>(bytes: &'a [u8], policy: &mut Policy) -> Option<&'a [u8]> {
+    let codec = &mut Codec::reading(bytes);
     let Policy { name, user_agent, former_names, zone, never_hosts, excluded, .. } = policy;
     let strings: [&mut StringView; 6] = [name, user_agent, former_names, zone, never_hosts, excluded];
     for string in strings {
-        string.push_str(take(&mut bytes)?).ok()?;
+        string.push_str(codec.text()).ok()?;
     }
-    policy.block_interval_ms = take(&mut bytes)?;
-    policy.one_at_a_time = take(&mut bytes)?;
-    policy.both_groups = take(&mut bytes)?;
-    policy.limits = take(&mut bytes)?;
-    Some(bytes)
+    codec.u64(&mut policy.block_interval_ms);
+    codec.bool(&mut policy.one_at_a_time);
+    codec.bool(&mut policy.both_groups);
+    policy.limits.pass(codec);
+    codec.unread()
 }
 
 fn take_site<'a>(bytes: &mut &'a [u8]) -> Option<ExportedSite<'a>> {
-    let (name, urls, feed) = (take(bytes)?, take(bytes)?, take(bytes)?);
-    let limits = if take(bytes)? { Some(take(bytes)?) } else { None };
-    let terms = Terms { limits, chain: take(bytes)?, listed: take(bytes)?, excluded: take(bytes)? };
-    Some(ExportedSite { name, urls, feed, terms })
-}
-
-pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
-    let mut reader = postcard::Deserializer::from_bytes(bytes);
-    let value = T::deserialize(&mut reader).ok();
-    *bytes = reader.finalize().ok()?;
-    value
+    let codec = &mut Codec::reading(bytes);
+    let mut site =
+        ExportedSite { name: codec.text(), urls: codec.text(), feed: codec.text(), terms: Terms::default() };
+    let terms = &mut site.terms;
+    if codec.is_some(false) {
+        terms.limits.insert(Limits::default()).pass(codec);
+    }
+    (terms.chain, terms.listed, terms.excluded) = (codec.text(), codec.text(), codec.text());
+    *bytes = codec.unread()?;
+    Some(site)
 }

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Windows};
 use crate::Kind;
+use crate::codec::Codec;
+use crate::request::words;
 use crate::time::{DAY, HOUR, MINUTE, SECOND};
 
 /// The settings that a single site may tighten. The largest value of a limit means "none".
@@ -134,6 +136,11 @@ impl Default for Limits {
     }
 }
 
+/// The values as an array, and their keys as one string, which takes less flash than a branch for each.
+macro_rules! with_keys {
+    ($($key:literal => $value:expr,)*) => { ([$($value),*], concat!($($key, " "),*)) };
+}
+
 impl Limits {
     /// Whether [`exclude_checkout`](Self::exclude_checkout) or [`exclude_medical`](Self::exclude_medical)
     /// closes this path and query.
@@ -155,44 +162,91 @@ impl Limits {
     #[doc(hidden)]
     pub fn check_tightens(&self, policy: &Self) -> Result<(), Error> {
         self.check()?;
-        let per_day = |limits: &Self| limits.per_day.wrapping_sub(1);
-        let tight =
-            |holds, key| Error::unless(holds, key, "is looser than the policy's; a site can only tighten it");
-        tight(self.interval_ms >= policy.interval_ms, "pace.interval")?;
-        tight(self.stretch >= policy.stretch, "pace.stretch")?;
-        tight(self.crawl_delay_cap_ms <= policy.crawl_delay_cap_ms, "pace.crawl_delay_cap")?;
-        tight(self.requests <= policy.requests, "budget.requests")?;
-        tight(self.pages <= policy.pages, "budget.pages")?;
-        tight(self.probe_requests <= policy.probe_requests, "budget.probe_requests")?;
-        tight(self.check_requests <= policy.check_requests, "budget.check_requests")?;
-        tight(self.bytes <= policy.bytes, "budget.bytes")?;
-        tight(self.page_bytes <= policy.page_bytes, "response.page_bytes")?;
-        tight(self.page_deadline_ms <= policy.page_deadline_ms, "response.page_deadline")?;
-        tight(self.download_bytes <= policy.download_bytes, "response.download_bytes")?;
-        tight(self.download_deadline_ms <= policy.download_deadline_ms, "response.download_deadline")?;
-        tight(self.strict_types >= policy.strict_types, "response.strict_types")?;
-        tight(self.kinds.0 & !policy.kinds.0 == 0, "scope.kinds")?;
-        tight(self.depth <= policy.depth, "scope.depth")?;
-        tight(self.listed_only >= policy.listed_only, "scope.listed_only")?;
-        tight(self.exclude_checkout >= policy.exclude_checkout, "scope.exclude_checkout")?;
-        tight(self.exclude_medical >= policy.exclude_medical, "scope.exclude_medical")?;
-        tight(self.every_ms >= policy.every_ms, "schedule.every")?;
-        tight(self.windows.lie_within(&policy.windows), "schedule.windows")?;
-        tight(self.once_per_run >= policy.once_per_run, "revisit.once_per_run")?;
-        tight(self.revisit_after_ms >= policy.revisit_after_ms, "revisit.after")?;
-        tight(per_day(self) <= per_day(policy), "revisit.per_day")?;
-        tight(self.conditional >= policy.conditional, "revisit.conditional")?;
-        tight(self.robots_max_age_ms <= policy.robots_max_age_ms, "robots.max_age")?;
-        tight(self.robots_error_pause_ms >= policy.robots_error_pause_ms, "robots.error_pause")?;
-        tight(self.hold_on_robots_change >= policy.hold_on_robots_change, "robots.hold_on_change")?;
-        tight(self.on_throttle >= policy.on_throttle, "refusals.throttle")?;
-        tight(self.on_forbidden >= policy.on_forbidden, "refusals.forbidden")?;
-        tight(self.on_challenge >= policy.on_challenge, "refusals.challenge")?;
-        tight(self.on_errors >= policy.on_errors, "refusals.errors")?;
-        tight(self.error_limit <= policy.error_limit, "refusals.error_limit")?;
-        tight(self.throttle_on_503 >= policy.throttle_on_503, "refusals.throttle_on_503")?;
-        tight(self.any_error_holds >= policy.any_error_holds, "refusals.any_error_holds")?;
-        tight(self.backoff_ms >= policy.backoff_ms, "refusals.backoff")
+        let problem = "is looser than the policy's; a site can only tighten it";
+        Error::unless(self.kinds.0 & !policy.kinds.0 == 0, "scope.kinds", problem)?;
+        Error::unless(self.windows.lie_within(&policy.windows), "schedule.windows", problem)?;
+        let ((own, keys), (least, _)) = (&self.strictness(), &policy.strictness());
+        let looser = own.iter().zip(least).position(|(own, least)| own < least);
+        looser.map_or(Ok(()), |at| Err(Error { key: words(keys).nth(at).unwrap_or_default(), problem }))
+    }
+
+    /// Each setting as a number that grows as it gets tighter, and their keys. `!` turns a cap round.
+    #[inline(never)]
+    fn strictness(&self) -> ([u64; 33], &'static str) {
+        with_keys! {
+            "pace.interval" => self.interval_ms,
+            "pace.stretch" => u64::from(self.stretch),
+            "pace.crawl_delay_cap" => !self.crawl_delay_cap_ms,
+            "budget.requests" => !u64::from(self.requests),
+            "budget.pages" => !u64::from(self.pages),
+            "budget.probe_requests" => !u64::from(self.probe_requests),
+            "budget.check_requests" => !u64::from(self.check_requests),
+            "budget.bytes" => !self.bytes,
+            "response.page_bytes" => !self.page_bytes,
+            "response.page_deadline" => !self.page_deadline_ms,
+            "response.download_bytes" => !self.download_bytes,
+            "response.download_deadline" => !self.download_deadline_ms,
+            "response.strict_types" => u64::from(self.strict_types),
+            "scope.depth" => !u64::from(self.depth),
+            "scope.listed_only" => u64::from(self.listed_only),
+            "scope.exclude_checkout" => u64::from(self.exclude_checkout),
+            "scope.exclude_medical" => u64::from(self.exclude_medical),
+            "schedule.every" => self.every_ms,
+            "revisit.once_per_run" => u64::from(self.once_per_run),
+            "revisit.after" => self.revisit_after_ms,
+            "revisit.per_day" => !u64::from(self.per_day.wrapping_sub(1)),
+            "revisit.conditional" => self.conditional as u64,
+            "robots.max_age" => !self.robots_max_age_ms,
+            "robots.error_pause" => self.robots_error_pause_ms,
+            "robots.hold_on_change" => u64::from(self.hold_on_robots_change),
+            "refusals.throttle" => self.on_throttle.strictness(),
+            "refusals.forbidden" => self.on_forbidden.strictness(),
+            "refusals.challenge" => self.on_challenge.strictness(),
+            "refusals.errors" => self.on_errors.strictness(),
+            "refusals.error_limit" => !u64::from(self.error_limit),
+            "refusals.throttle_on_503" => u64::from(self.throttle_on_503),
+            "refusals.any_error_holds" => u64::from(self.any_error_holds),
+            "refusals.backoff" => self.backoff_ms,
+        }
+    }
+
+    /// Reads or writes every field, in the order of their declaration.
+    pub(crate) fn pass(&mut self, codec: &mut Codec<'_>) {
+        codec.u64(&mut self.interval_ms);
+        codec.u8(&mut self.stretch);
+        codec.u64(&mut self.crawl_delay_cap_ms);
+        codec.u32(&mut self.requests);
+        codec.u32(&mut self.pages);
+        codec.u32(&mut self.probe_requests);
+        codec.u32(&mut self.check_requests);
+        codec.u64(&mut self.bytes);
+        codec.u64(&mut self.page_bytes);
+        codec.u64(&mut self.page_deadline_ms);
+        codec.u64(&mut self.download_bytes);
+        codec.u64(&mut self.download_deadline_ms);
+        codec.u16(&mut self.kinds.0);
+        codec.u8(&mut self.depth);
+        codec.bool(&mut self.listed_only);
+        codec.bool(&mut self.strict_types);
+        codec.bool(&mut self.exclude_checkout);
+        codec.bool(&mut self.exclude_medical);
+        codec.u64(&mut self.every_ms);
+        self.windows.pass(codec);
+        codec.bool(&mut self.once_per_run);
+        codec.u64(&mut self.revisit_after_ms);
+        codec.u8(&mut self.per_day);
+        codec.variant(self.conditional as u32, &mut self.conditional);
+        codec.u64(&mut self.robots_max_age_ms);
+        codec.u64(&mut self.robots_error_pause_ms);
+        codec.bool(&mut self.hold_on_robots_change);
+        self.on_throttle.pass(codec);
+        self.on_forbidden.pass(codec);
+        self.on_challenge.pass(codec);
+        self.on_errors.pass(codec);
+        codec.u8(&mut self.error_limit);
+        codec.bool(&mut self.throttle_on_503);
+        codec.bool(&mut self.any_error_holds);
+        codec.u64(&mut self.backoff_ms);
     }
 }
 
@@ -208,6 +262,35 @@ pub enum Reaction {
     Away(u64),
     /// Stop the run and stay away until the operator has reviewed the site.
     Hold,
+}
+
+impl Reaction {
+    fn strictness(self) -> u64 {
+        match self {
+            Self::Pause => 0,
+            Self::StopRun => 1,
+            Self::Away(time) => time.min(u64::MAX - 3) + 2,
+            Self::Hold => u64::MAX,
+        }
+    }
+
+    fn pass(&mut self, codec: &mut Codec<'_>) {
+        let (index, mut time) = match *self {
+            Self::Pause => (0, 0),
+            Self::StopRun => (1, 0),
+            Self::Away(time) => (2, time),
+            Self::Hold => (3, 0),
+        };
+        *self = match codec.number(index, 3) {
+            0 => Self::Pause,
+            1 => Self::StopRun,
+            2 => {
+                codec.u64(&mut time);
+                Self::Away(time)
+            }
+            _ => Self::Hold,
+        };
+    }
 }
 
 /// When a request for a URL with known validators is conditional.

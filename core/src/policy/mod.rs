@@ -9,7 +9,6 @@ use core::fmt;
 use heapless::String;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use export::take;
 pub use export::{Export, ExportedSite};
 pub use limits::{Conditional, Kinds, Limits, Reaction};
 pub use window::{Round, Window, Windows};

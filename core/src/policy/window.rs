@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Error;
+use crate::codec::Codec;
 
 const DAY: u16 = 24 * 60;
 const WEEK: u16 = 7 * DAY;
@@ -90,6 +91,18 @@ impl Windows {
     #[inline]
     pub fn as_slice(&self) -> &[Window] {
         &self.0
+    }
+
+    pub(super) fn pass(&mut self, codec: &mut Codec<'_>) {
+        let count = codec.number(self.0.len() as u32, self.0.capacity() as u32);
+        // The count is within the capacity.
+        let _ = self.0.resize(count as usize, Window { days: 0, start: 0, minutes: 0, round: Round::Full });
+        for window in &mut self.0 {
+            codec.u8(&mut window.days);
+            codec.u16(&mut window.start);
+            codec.u16(&mut window.minutes);
+            codec.variant(window.round as u32, &mut window.round);
+        }
     }
 
     pub(super) fn are_valid(&self) -> bool {

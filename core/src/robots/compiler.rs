@@ -236,7 +236,11 @@ impl<'a> Compiler<'a> {
 
 #[inline]
 fn skip_line(rest: &[u8]) -> (State, &[u8]) {
-    match memchr::memchr2(b'\n', b'\r', rest).and_then(|end| rest.get(end + 1..)) {
+    let end = match BARE_METAL {
+        true => rest.iter().position(|byte| matches!(byte, b'\n' | b'\r')),
+        false => memchr::memchr2(b'\n', b'\r', rest),
+    };
+    match end.and_then(|end| rest.get(end + 1..)) {
         Some(after) => (State::LineStart, after),
         None => (State::SkipLine, &[]),
     }

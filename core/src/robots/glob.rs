@@ -12,7 +12,7 @@ pub fn pattern_matches(pattern: &str, path_and_query: &str) -> bool {
     let literals_are_normal = || split_anchor(pattern).0.split(|&byte| byte == b'*').all(is_normal);
     if pattern.is_empty() {
         false
-    } else if path.starts_with(b"/") && is_normal(path) && literals_are_normal() {
+    } else if !BARE_METAL && path.starts_with(b"/") && is_normal(path) && literals_are_normal() {
         matches(pattern, path)
     } else {
         matches_stream(pattern, false, Normalised::path(path))
@@ -52,9 +52,6 @@ pub(super) fn matches(pattern: &[u8], path: &[u8]) -> bool {
 fn after<'t>(literal: &[u8], mut text: &'t [u8]) -> Option<&'t [u8]> {
     const NEAR_MISSES: usize = 8;
 
-    if BARE_METAL {
-        return after_in_linear_time(literal, text);
-    }
     let Some(&first) = literal.first() else { return Some(text) };
     let mut probe = literal.len() - 1;
     for _ in 0..NEAR_MISSES {
@@ -131,13 +128,7 @@ fn shared_len(left: &[u8], right: &[u8]) -> usize {
 
 #[cold]
 fn after_in_linear_time<'t>(literal: &[u8], text: &'t [u8]) -> Option<&'t [u8]> {
-    // memchr's searcher would take several KiB of a microcontroller's flash.
-    if BARE_METAL {
-        let rest = stream_after(Normalised::new(literal, true), Normalised::new(text, true))?;
-        text.get(text.len() - rest.unread_len()..)
-    } else {
-        text.get(memchr::memmem::find(text, literal)? + literal.len()..)
-    }
+    text.get(memchr::memmem::find(text, literal)? + literal.len()..)
 }
 
 /// Like [`matches`], for a path of any length and spelling.
@@ -153,7 +144,7 @@ pub(super) fn matches_stream(pattern: &[u8], pattern_is_normal: bool, mut path: 
         return false;
     };
     match tail {
-        Some(tail) => path.clone().count().checked_sub(tail.clone().count()).is_some_and(|skipped| {
+        Some(tail) => path.count().checked_sub(tail.count()).is_some_and(|skipped| {
             path.by_ref().take(skipped).for_each(drop);
             consume(tail, &mut path)
         }),
@@ -170,14 +161,14 @@ fn stream_after<'t>(literal: Normalised, mut start: Normalised<'t>) -> Option<No
     const BASE: u32 = 0x0100_0193;
     let append = |hash: u32, byte: u8| hash.wrapping_mul(BASE).wrapping_add(u32::from(byte));
 
-    let mut end = start.clone();
+    let mut end = start;
     let (mut wanted, mut window, mut scale) = (0, 0, 1u32);
-    for byte in literal.clone() {
+    for byte in literal {
         wanted = append(wanted, byte);
         window = append(window, end.next()?);
         scale = scale.wrapping_mul(BASE);
     }
-    while window != wanted || !consume(literal.clone(), &mut start.clone()) {
+    while window != wanted || !consume(literal, &mut { start }) {
         window = append(window, end.next()?).wrapping_sub(scale.wrapping_mul(u32::from(start.next()?)));
     }
     Some(end)

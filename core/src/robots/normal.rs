@@ -93,7 +93,7 @@ impl Spelling {
 /// Whether literal text is in normal spelling already, as a path and as a query.
 #[inline]
 pub(super) fn is_normal(text: &[u8]) -> bool {
-    (!BARE_METAL && is_all_plain(text)) || escapes_are_normal(split_plain(text).1)
+    is_all_plain(text) || escapes_are_normal(split_plain(text).1)
 }
 
 /// Takes 32 bytes a step, overlapping at the end, so that most paths run the same branches.
@@ -125,7 +125,7 @@ fn escapes_are_normal(mut rest: &[u8]) -> bool {
 }
 
 /// Literal text in normal spelling, a byte at a time.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Normalised<'a> {
     rest: &'a [u8],
     current: Spelling,
@@ -156,10 +156,6 @@ impl<'a> Normalised<'a> {
 
     pub(super) fn decoding_query(self) -> Self {
         Self { query: Query::Ahead, ..self }
-    }
-
-    pub(super) fn unread_len(&self) -> usize {
-        self.rest.len()
     }
 
     /// The whole text, if it fits in `buffer`.

@@ -79,7 +79,7 @@ impl<'a> Rules<'a> {
         let path = path_and_query.as_bytes();
         if self.bytes.is_empty() {
             Verdict::NO_RULE
-        } else if path.starts_with(b"/") && is_normal(path) {
+        } else if !BARE_METAL && path.starts_with(b"/") && is_normal(path) {
             self.check_normal(path)
         } else {
             self.check_unusual(path)
@@ -162,22 +162,28 @@ impl<'a> Rules<'a> {
     fn check_unusual(&self, path: &[u8]) -> Verdict<'a> {
         let has_query = path.contains(&b'?');
         let path = Normalised::path(path);
-        let decoded = path.clone().decoding_query();
-        if has_query && !path.clone().eq(decoded.clone()) {
-            // Only in a pattern that has a query of its own were the same escapes decoded.
-            return self.scan(&|record| {
-                let path = if record.pattern.contains(&b'?') { &decoded } else { &path };
-                glob::matches_stream(record.pattern, true, path.clone())
-            });
+        let decoded = path.decoding_query();
+        let has_two_spellings = has_query && !path.eq(decoded);
+        if !BARE_METAL
+            && !has_two_spellings
+            && let Some(verdict) =
+                self.check_buffered::<192>(path).or_else(|| self.check_buffered::<8192>(path))
+        {
+            return verdict;
         }
-        self.check_buffered::<192>(&path)
-            .or_else(|| if BARE_METAL { None } else { self.check_buffered::<8192>(&path) })
-            .unwrap_or_else(|| self.scan(&|record| glob::matches_stream(record.pattern, true, path.clone())))
+        if path.eq(Normalised::new(ROBOTS_TXT, true)) {
+            return Verdict::NO_RULE;
+        }
+        self.scan(&|record| {
+            // Only in a pattern that has a query of its own were the same escapes decoded.
+            let path = if has_two_spellings && record.pattern.contains(&b'?') { decoded } else { path };
+            glob::matches_stream(record.pattern, true, path)
+        })
     }
 
     #[inline(never)]
-    fn check_buffered<const SIZE: usize>(&self, path: &Normalised) -> Option<Verdict<'a>> {
-        path.clone().collect_into(&mut [0; SIZE]).map(|path| self.check_normal(path))
+    fn check_buffered<const SIZE: usize>(&self, path: Normalised) -> Option<Verdict<'a>> {
+        path.collect_into(&mut [0; SIZE]).map(|path| self.check_normal(path))
     }
 
     #[inline(never)]

@@ -3,8 +3,9 @@
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case, take_till1, take_while, take_while1};
-use nom::combinator::{all_consuming, opt, recognize};
-use nom::sequence::preceded;
+use nom::combinator::recognize;
+
+use crate::fetch::split_before;
 
 pub(super) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -92,24 +93,27 @@ pub(super) fn is_token_byte(byte: u8) -> bool {
 }
 
 pub(super) fn product_token(value: &[u8]) -> &[u8] {
-    let token: Parsed<_> = take_while(is_token_byte)(value);
-    token.map_or(&[], |(_, token)| token)
+    value.split(|&byte| !is_token_byte(byte)).next().unwrap_or_default()
 }
 
 /// Reads a Crawl-delay, rounding up to whole milliseconds.
 pub(super) fn delay_millis(value: &[u8]) -> Option<u64> {
-    let digits = || take_while(|byte: u8| byte.is_ascii_digit());
-    let number: Parsed<_> = all_consuming((digits(), opt(preceded(tag(&b"."[..]), digits())))).parse(value);
-    let (_, (whole, fraction)) = number.ok()?;
-    let fraction = fraction.unwrap_or_default();
-    if whole.is_empty() && fraction.is_empty() {
+    let (whole, fraction) = split_before(value, b".");
+    let fraction = fraction.get(1..).unwrap_or_default();
+    if whole.len() + fraction.len() == 0 {
         return None;
     }
-    let append = |sum: u64, digit: &u8| sum.saturating_mul(10).saturating_add(u64::from(digit - b'0'));
-    let seconds = whole.iter().fold(0, append);
-    let millis = (0..3).map(|place| fraction.get(place).unwrap_or(&b'0')).fold(seconds, append);
-    let remainder = fraction.iter().skip(3).any(|&digit| digit != b'0');
-    Some(millis.saturating_add(u64::from(remainder)))
+    let (mut millis, mut has_remainder) = (0_u64, false);
+    for place in 0..whole.len() + fraction.len().max(3) {
+        let digit = whole.get(place).or_else(|| fraction.get(place - whole.len())).unwrap_or(&b'0');
+        let digit = char::from(*digit).to_digit(10)?;
+        if place < whole.len() + 3 {
+            millis = millis.saturating_mul(10).saturating_add(digit.into());
+        } else {
+            has_remainder |= digit > 0;
+        }
+    }
+    Some(millis.saturating_add(has_remainder.into()))
 }
 
 /// The values of a whole file's `Sitemap:` lines, which belong to no group. They may be relative or junk.

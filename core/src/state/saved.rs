@@ -1,14 +1,14 @@
 //! The fields of a saved record. Times are saved as what is left of them, because the monotonic clock
 //! does not outlive the process.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Cause;
+use crate::codec::Codec;
 use crate::policy::Round;
 use crate::time::Wall;
 
 /// Frozen: postcard names no fields, so a change needs a `Version2` beside this. Zero stands for none.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
+#[cfg_attr(test, derive(Debug, PartialEq, serde::Serialize, serde::Deserialize))]
 pub(crate) struct Version1<'a> {
     /// Unix milliseconds.
     saved_at: u64,
@@ -53,6 +53,36 @@ impl<'a> Version1<'a> {
     pub(super) fn blank(wall: Option<Wall>, crawl_delay: u32, notes: &'a [u8]) -> Self {
         // The latest reading, so that downtime is never taken for longer than it was.
         Self { saved_at: wall.map_or(0, |wall| wall.latest), crawl_delay, notes, ..Self::default() }
+    }
+
+    /// Reads or writes every field, in the order of their declaration.
+    pub fn pass(&mut self, codec: &mut Codec<'a>) {
+        codec.u64(&mut self.saved_at);
+        codec.u8(&mut self.flags);
+        codec.u32(&mut self.run);
+        codec.variant(self.round as u32, &mut self.round);
+        codec.u32(&mut self.opening);
+        codec.u16(&mut self.full_week);
+        codec.u64(&mut self.lapses_in);
+        codec.u64(&mut self.due_in);
+        codec.u32(&mut self.requests);
+        codec.u32(&mut self.pages);
+        codec.u64(&mut self.bytes);
+        codec.u8(&mut self.errors);
+        codec.u8(&mut self.throttles);
+        codec.u64(&mut self.paused_for);
+        if codec.is_some(self.stop_cause.is_some()) {
+            let cause = self.stop_cause.get_or_insert(Cause::Throttled);
+            codec.variant(*cause as u32, cause);
+        }
+        codec.u16(&mut self.stop_status);
+        codec.u32(&mut self.stopped_since);
+        codec.u32(&mut self.hold_id);
+        codec.u32(&mut self.opted_out_since);
+        self.shut_out.iter_mut().for_each(|tag| codec.u32(tag));
+        codec.u64(&mut self.shut_out_for);
+        codec.u32(&mut self.crawl_delay);
+        codec.bytes(&mut self.notes);
     }
 
     pub(super) fn has(&self, bit: Bit) -> bool {

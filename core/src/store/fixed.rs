@@ -1,6 +1,6 @@
 //! A store of fixed size, for a machine without an allocator.
 
-use heapless::{LinearMap, Vec};
+use heapless::Vec;
 
 use super::{Block, Full, Origin, Part, Site, Store};
 use crate::Url;
@@ -18,7 +18,7 @@ const RULES: usize = 1;
 pub struct FixedStore<const SITES: usize, const ORIGINS: usize, const BYTES: usize> {
     sites: Vec<(Site, [Span; SITE_STRINGS]), SITES>,
     origins: Vec<OriginRow, ORIGINS>,
-    blocks: LinearMap<u64, Block, SITES>,
+    blocks: Vec<(u64, Block), SITES>,
     bytes: Vec<u8, BYTES>,
 }
 
@@ -47,7 +47,7 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Default
 impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> FixedStore<SITES, ORIGINS, BYTES> {
     /// An empty store. It can be a `static`, and the gate can borrow it, so it need not cross the stack.
     pub const fn new() -> Self {
-        Self { sites: Vec::new(), origins: Vec::new(), blocks: LinearMap::new(), bytes: Vec::new() }
+        Self { sites: Vec::new(), origins: Vec::new(), blocks: Vec::new(), bytes: Vec::new() }
     }
 
     fn get(&self, span: Span) -> &[u8] {
@@ -87,12 +87,12 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> FixedStore<SI
     }
 }
 
-/// The first vacant row, which is a new one if none is.
-fn vacancy<T: Default, const N: usize>(
+/// The first row that is wanted, or else a new one.
+fn find_or_add<T: Default, const N: usize>(
     rows: &mut Vec<T, N>,
-    is_vacant: impl Fn(&T) -> bool,
+    is_wanted: impl Fn(&T) -> bool,
 ) -> Result<usize, Full> {
-    match rows.iter().position(is_vacant) {
+    match rows.iter().position(is_wanted) {
         Some(id) => Ok(id),
         None => rows.push(T::default()).map(|()| rows.len() - 1).map_err(|_| Full),
     }
@@ -108,7 +108,7 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store
     }
 
     fn add_site(&mut self, name: &str) -> Result<u32, Full> {
-        let id = vacancy(&mut self.sites, |(_, strings)| strings[SITE_NAME].length == 0)?;
+        let id = find_or_add(&mut self.sites, |(_, strings)| strings[SITE_NAME].length == 0)?;
         self.set_site_string(id, SITE_NAME, name.as_bytes()).map(|()| id as u32)
     }
 
@@ -153,7 +153,7 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store
     }
 
     fn add_origin(&mut self, url: &Url<'_>, _site: u32) -> Result<u32, Full> {
-        let id = vacancy(&mut self.origins, |row| row.strings[HOST].length == 0)?;
+        let id = find_or_add(&mut self.origins, |row| row.strings[HOST].length == 0)?;
         self.set_origin_string(id, HOST, url.host.as_bytes())?;
         (self.origins[id].port, self.origins[id].https) = (url.port, url.https);
         Ok(id as u32)
@@ -184,13 +184,17 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store
     }
 
     fn block(&mut self, key: u64) -> Result<&mut Block, Full> {
-        if !self.blocks.contains_key(&key) {
-            self.blocks.insert(key, Block::default()).map_err(|_| Full)?;
-        }
-        self.blocks.get_mut(&key).ok_or(Full)
+        let at = find_or_add(&mut self.blocks, |(known, _)| *known == key)?;
+        let row = &mut self.blocks[at];
+        row.0 = key;
+        Ok(&mut row.1)
     }
 
     fn retain_blocks(&mut self, keep: &mut dyn FnMut(&Block) -> bool) {
-        self.blocks.retain(|_, block| keep(block));
+        for at in (0..self.blocks.len()).rev() {
+            if !keep(&self.blocks[at].1) {
+                self.blocks.swap_remove(at);
+            }
+        }
     }
 }

@@ -1,51 +1,58 @@
 //! The three date forms of RFC 9110, section 5.6.7.
 
 use jiff_core::civil::Date;
-use nom::bytes::complete::{tag, take_till, take_while1};
-use nom::character::complete::u16 as number;
-use nom::sequence::preceded;
-use nom::{IResult, Parser};
-
-type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
 
 /// Unix milliseconds.
 pub(crate) fn parse(text: &[u8]) -> Option<u64> {
-    let (year, month, day, seconds) = fields(text).ok()?.1;
+    text.first().filter(|letter| letter.is_ascii_alphabetic())?;
+    let mut rest = Rest(text);
+    let _weekday = rest.run(u8::is_ascii_alphabetic);
+    let (day, month, year, seconds) = match rest.run(u8::is_ascii_digit) {
+        digits @ [_, ..] => (small(digits)?, rest.run(u8::is_ascii_alphabetic), rest.figure()?, rest.time()?),
+        [] => {
+            let (month, day, seconds) = (rest.run(u8::is_ascii_alphabetic), rest.figure()?, rest.time()?);
+            (day, month, rest.figure()?, seconds)
+        }
+    };
+    let mut months = b"janfebmaraprmayjunjulaugsepoctnovdec".as_chunks::<3>().0.iter();
+    let month = months.position(|name| name.eq_ignore_ascii_case(month))? as i8 + 1;
     let year = if year < 100 { year + 2000 } else { year };
     let date = Date::new(i16::try_from(year).ok()?, month, i8::try_from(day).ok()?).ok()?;
     let days = u64::try_from(date.to_unix_epoch_day().day()).ok()?;
     Some(days * super::DAY + u64::from(seconds) * super::SECOND)
 }
 
-fn fields(text: &[u8]) -> Parsed<'_, (u16, i8, u16, u32)> {
-    let (text, _weekday) = take_while1(|byte: u8| byte.is_ascii_alphabetic())(text)?;
-    if let Ok((_, (day, month, year, time))) = (figure, month, figure, time).parse(text) {
-        return Ok((text, (year, month, day, time)));
+fn small(digits: &[u8]) -> Option<u16> {
+    crate::answer::number(digits)?.try_into().ok()
+}
+
+struct Rest<'a>(&'a [u8]);
+
+impl<'a> Rest<'a> {
+    /// Skips separators, and takes the bytes of one class.
+    fn run(&mut self, is_wanted: fn(&u8) -> bool) -> &'a [u8] {
+        while let [byte, rest @ ..] = self.0
+            && !byte.is_ascii_alphanumeric()
+        {
+            self.0 = rest;
+        }
+        let run;
+        (run, self.0) = self.0.split_at(self.0.iter().take_while(|byte| is_wanted(byte)).count());
+        run
     }
-    let (text, (month, day, time, year)) = (month, figure, time, figure).parse(text)?;
-    Ok((text, (year, month, day, time)))
-}
 
-fn separators(text: &[u8]) -> Parsed<'_, &[u8]> {
-    take_till(|byte: u8| byte.is_ascii_alphanumeric())(text)
-}
+    fn figure(&mut self) -> Option<u16> {
+        small(self.run(u8::is_ascii_digit))
+    }
 
-fn figure(text: &[u8]) -> Parsed<'_, u16> {
-    preceded(separators, number).parse(text)
-}
-
-fn month(text: &[u8]) -> Parsed<'_, i8> {
-    let (text, name) =
-        preceded(separators, take_while1(|byte: u8| byte.is_ascii_alphabetic())).parse(text)?;
-    let mut months = (1..).zip(b"janfebmaraprmayjunjulaugsepoctnovdec".chunks(3));
-    let found = months.find(|(_, known)| known.eq_ignore_ascii_case(name));
-    found.map(|(month, _)| (text, month)).ok_or(nom::Err::Error(()))
-}
-
-fn time(text: &[u8]) -> Parsed<'_, u32> {
-    let (text, (hour, _, minute, _, second)) =
-        (figure, tag(&b":"[..]), figure, tag(&b":"[..]), figure).parse(text)?;
-    Ok((text, u32::from(hour) * 3600 + u32::from(minute) * 60 + u32::from(second)))
+    fn time(&mut self) -> Option<u32> {
+        let mut seconds = self.figure()?.into();
+        for _ in 0..2 {
+            self.0.first().filter(|byte| **byte == b':')?;
+            seconds = seconds * 60 + u32::from(self.figure()?);
+        }
+        Some(seconds)
+    }
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ use core::ops::Range;
 use crc::{CRC_32_ISCSI, Crc, NoTable};
 use mannerly_core::RECORD_BYTES;
 
-use super::{Key, Value};
-use crate::{Error, Flash};
+use super::{Fault, Key, Value};
+use crate::Flash;
 
 static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISCSI);
 const MAGIC: u32 = u32::from_le_bytes(*b"mnl1");
@@ -38,10 +38,10 @@ impl Cell {
 pub(super) trait Device {
     const CELL: u32;
     fn bank_bytes(&self) -> u32;
-    fn read_cell(&mut self, at: u32) -> Result<Cell, Error>;
+    fn read_cell(&mut self, at: u32) -> Result<Cell, Fault>;
     /// Returns the start of the next cell.
-    fn write_cells(&mut self, at: u32, bytes: &[u8]) -> Result<u32, Error>;
-    fn erase_bank(&mut self, start: u32) -> Result<(), Error>;
+    fn write_cells(&mut self, at: u32, bytes: &[u8]) -> Result<u32, Fault>;
+    fn erase_bank(&mut self, start: u32) -> Result<(), Fault>;
 }
 
 impl<F: Flash> Device for F {
@@ -54,24 +54,24 @@ impl<F: Flash> Device for F {
         (self.capacity() / 2 / F::ERASE_SIZE * F::ERASE_SIZE) as u32
     }
 
-    fn read_cell(&mut self, at: u32) -> Result<Cell, Error> {
+    fn read_cell(&mut self, at: u32) -> Result<Cell, Fault> {
         let mut cell = Cell([ERASED; 32]);
-        self.read(at, &mut cell.0[..Self::CELL as usize]).map_err(|_| Error::Flash)?;
+        self.read(at, &mut cell.0[..Self::CELL as usize]).map_err(|_| Fault::Device)?;
         Ok(cell)
     }
 
-    fn write_cells(&mut self, mut at: u32, bytes: &[u8]) -> Result<u32, Error> {
+    fn write_cells(&mut self, mut at: u32, bytes: &[u8]) -> Result<u32, Fault> {
         for chunk in bytes.chunks(Self::CELL as usize) {
             let mut cell = Cell([0; 32]);
             cell.0.iter_mut().zip(chunk).for_each(|(to, from)| *to = *from);
-            self.write(at, &cell.0[..Self::CELL as usize]).map_err(|_| Error::Flash)?;
+            self.write(at, &cell.0[..Self::CELL as usize]).map_err(|_| Fault::Device)?;
             at += Self::CELL;
         }
         Ok(at)
     }
 
-    fn erase_bank(&mut self, start: u32) -> Result<(), Error> {
-        self.erase(start, start + self.bank_bytes()).map_err(|_| Error::Flash)
+    fn erase_bank(&mut self, start: u32) -> Result<(), Fault> {
+        self.erase(start, start + self.bank_bytes()).map_err(|_| Fault::Device)
     }
 }
 
@@ -108,7 +108,7 @@ struct Item {
 
 impl Item {
     /// `None` for a cell that is erased, half written or damaged.
-    fn read<D: Device>(flash: &mut D, at: u32) -> Result<Option<Self>, Error> {
+    fn read<D: Device>(flash: &mut D, at: u32) -> Result<Option<Self>, Fault> {
         let [low, high, lengths, checksum] = flash.read_cell(at)?.words();
         let length = (lengths & 0xffff) as usize;
         Ok((lengths == checked_length(length) && length <= RECORD_BYTES).then(|| Self {
@@ -120,12 +120,12 @@ impl Item {
     }
 
     /// Says whether the checksum holds.
-    fn read_value<D: Device>(&self, flash: &mut D, mut at: u32, value: &mut Value) -> Result<bool, Error> {
+    fn read_value<D: Device>(&self, flash: &mut D, mut at: u32, value: &mut Value) -> Result<bool, Fault> {
         value.clear();
         while value.len() < self.length {
             at += D::CELL;
             let count = (self.length - value.len()).min(D::CELL as usize);
-            value.extend_from_slice(&flash.read_cell(at)?.0[..count]).map_err(|_| Error::Flash)?;
+            value.extend_from_slice(&flash.read_cell(at)?.0[..count]).map_err(|_| Fault::Device)?;
         }
         Ok(item_head(self.key, value)[3] == self.checksum.to_le_bytes())
     }
@@ -133,10 +133,10 @@ impl Item {
 
 impl Bank {
     /// Finds and checks the bank in use, and reads the value of `key` if it has one.
-    pub fn find<D: Device>(flash: &mut D, key: Key, value: &mut Value) -> Result<Self, Error> {
+    pub fn find<D: Device>(flash: &mut D, key: Key, value: &mut Value) -> Result<Self, Fault> {
         let half = flash.bank_bytes();
         if half < 2 * D::CELL {
-            return Err(Error::FlashFull);
+            return Err(Fault::Full);
         }
         let mut bank = match (Self::labelled(flash, 0)?, Self::labelled(flash, half)?) {
             (Some(bank), None) | (None, Some(bank)) => bank,
@@ -159,7 +159,7 @@ impl Bank {
         }
         value.clear();
         if let Some((at, item)) = latest {
-            bank.has_key = item.read_value(flash, at, value)?.then_some(true).ok_or(Error::Flash)?;
+            bank.has_key = item.read_value(flash, at, value)?.then_some(true).ok_or(Fault::Device)?;
         }
         Ok(bank)
     }
@@ -169,7 +169,7 @@ impl Bank {
         Self { start, generation, items: first..first, tail: Tail::Clean, lost_keys, has_key: false }
     }
 
-    fn labelled<D: Device>(flash: &mut D, start: u32) -> Result<Option<Self>, Error> {
+    fn labelled<D: Device>(flash: &mut D, start: u32) -> Result<Option<Self>, Fault> {
         let [magic, generation, lost_keys, checksum] = flash.read_cell(start)?.words();
         let in_use = magic == MAGIC
             && seal([magic, generation, lost_keys], &[])[3] == checksum.to_le_bytes()
@@ -184,7 +184,7 @@ impl Bank {
         key: Key,
         scratch: &mut Value,
         latest: &mut Option<(u32, Item)>,
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Fault> {
         let end = self.start + flash.bank_bytes();
         while self.items.end < end {
             let at = self.items.end;
@@ -217,12 +217,12 @@ impl Bank {
     }
 
     /// The first item from `at` on that no later one replaces.
-    fn next_live<D: Device>(&self, flash: &mut D, mut at: u32) -> Result<Option<(u32, Item)>, Error> {
+    fn next_live<D: Device>(&self, flash: &mut D, mut at: u32) -> Result<Option<(u32, Item)>, Fault> {
         'items: while at < self.items.end {
-            let item = Item::read(flash, at)?.ok_or(Error::Flash)?;
+            let item = Item::read(flash, at)?.ok_or(Fault::Device)?;
             let mut later = item.next;
             while later < self.items.end {
-                let other = Item::read(flash, later)?.ok_or(Error::Flash)?;
+                let other = Item::read(flash, later)?.ok_or(Fault::Device)?;
                 if other.key == item.key {
                     at = item.next;
                     continue 'items;
@@ -236,7 +236,7 @@ impl Bank {
 
     /// A new key must leave room for every key at its largest, and one write besides. A stop can then
     /// always be saved.
-    pub fn check_room<D: Device>(&self, flash: &mut D) -> Result<(), Error> {
+    pub fn check_room<D: Device>(&self, flash: &mut D) -> Result<(), Fault> {
         if self.has_key {
             return Ok(());
         }
@@ -245,16 +245,16 @@ impl Bank {
             (keys, at) = (keys + 1, item.next);
         }
         let needed = 2 * D::CELL + (keys + 1) * item_bytes::<D>(RECORD_BYTES);
-        if needed <= flash.bank_bytes() { Ok(()) } else { Err(Error::FlashFull) }
+        if needed <= flash.bank_bytes() { Ok(()) } else { Err(Fault::Full) }
     }
 
     pub fn has_room<D: Device>(&self, flash: &D, length: usize) -> bool {
         self.items.end + item_bytes::<D>(length) <= self.start + flash.bank_bytes()
     }
 
-    pub fn append<D: Device>(&mut self, flash: &mut D, key: Key, value: &[u8]) -> Result<(), Error> {
+    pub fn append<D: Device>(&mut self, flash: &mut D, key: Key, value: &[u8]) -> Result<(), Fault> {
         if !self.has_room(flash, value.len()) {
-            return Err(Error::FlashFull);
+            return Err(Fault::Full);
         }
         for part in [item_head(key, value).as_flattened(), value, &MARK] {
             self.items.end = flash.write_cells(self.items.end, part)?;
@@ -264,13 +264,13 @@ impl Bank {
 
     /// Copies the live items to the other bank, labels it, and retires this one. The banks hold the
     /// same values until then, so either may be found after a power cut.
-    pub fn move_over<D: Device>(&mut self, flash: &mut D, scratch: &mut Value) -> Result<(), Error> {
+    pub fn move_over<D: Device>(&mut self, flash: &mut D, scratch: &mut Value) -> Result<(), Fault> {
         let mut other =
             Self::empty::<D>(flash.bank_bytes() - self.start, self.generation + 1, self.lost_keys);
         flash.erase_bank(other.start)?;
         let mut from = self.items.start;
         while let Some((at, item)) = self.next_live(flash, from)? {
-            item.read_value(flash, at, scratch)?.then_some(()).ok_or(Error::Flash)?;
+            item.read_value(flash, at, scratch)?.then_some(()).ok_or(Fault::Device)?;
             other.append(flash, item.key, scratch)?;
             from = item.next;
         }
@@ -305,7 +305,7 @@ fn seal(words: [u32; 3], value: &[u8]) -> [[u8; 4]; 4] {
     [words[0], words[1], words[2], digest.finalize().to_le_bytes()]
 }
 
-fn is_erased<D: Device>(flash: &mut D, mut cells: Range<u32>) -> Result<bool, Error> {
+fn is_erased<D: Device>(flash: &mut D, mut cells: Range<u32>) -> Result<bool, Fault> {
     while cells.start < cells.end && flash.read_cell(cells.start)?.is_erased() {
         cells.start += D::CELL;
     }

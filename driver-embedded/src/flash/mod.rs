@@ -30,19 +30,45 @@ impl Key {
     }
 }
 
+/// Why a call failed. It is smaller than an [`Error`], which saves code at every `?`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fault {
+    /// The flash could not be read or written.
+    Device,
+    /// There is no room for one more key.
+    Full,
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Device => Self::Flash,
+            Fault::Full => Self::FlashFull,
+        }
+    }
+}
+
 /// Reads a key's value into `value`. False if it was never saved; true with no bytes if it may be lost.
 pub fn load(flash: &mut impl Flash, key: Key, value: &mut Value) -> Result<bool, Error> {
+    Ok(read(flash, key, value)?)
+}
+
+pub(crate) fn read(flash: &mut impl Flash, key: Key, value: &mut Value) -> Result<bool, Fault> {
     let bank = Bank::find(flash, key, value)?;
     Ok(bank.has_key || bank.lost_keys)
 }
 
 /// An error unless the key has a value or can be given one.
-pub(crate) fn check_room(flash: &mut impl Flash, key: Key) -> Result<(), Error> {
+pub(crate) fn check_room(flash: &mut impl Flash, key: Key) -> Result<(), Fault> {
     Bank::find(flash, key, &mut Value::new())?.check_room(flash)
 }
 
 /// Replaces a key's value, and reads it back.
 pub fn save(flash: &mut impl Flash, key: Key, value: &[u8]) -> Result<(), Error> {
+    Ok(write(flash, key, value)?)
+}
+
+pub(crate) fn write(flash: &mut impl Flash, key: Key, value: &[u8]) -> Result<(), Fault> {
     let mut stored = Value::new();
     let mut bank = Bank::find(flash, key, &mut stored)?;
     bank.check_room(flash)?;
@@ -54,5 +80,5 @@ pub fn save(flash: &mut impl Flash, key: Key, value: &[u8]) -> Result<(), Error>
     }
     bank.append(flash, key, value)?;
     let bank = Bank::find(flash, key, &mut stored)?;
-    if bank.has_key && stored == value { Ok(()) } else { Err(Error::Flash) }
+    if bank.has_key && stored == value { Ok(()) } else { Err(Fault::Device) }
 }
