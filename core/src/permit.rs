@@ -76,7 +76,8 @@ impl Answer {
 const ERROR_PAGE_BYTES: u64 = 128 * 1024;
 
 /// The bytes in this many steps of an allowance. A step is far more than a driver reads at a time.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline)]
+#[cfg_attr(target_os = "none", inline(never))]
 pub(crate) fn bytes_in_steps(allowance: u64, steps: u8) -> u64 {
     allowance.min((allowance / 32).max(256 * 1024).saturating_mul(steps.into()))
 }
@@ -147,6 +148,7 @@ impl Permit {
 
     /// Shows the gate a piece of the decoded body. Give a robots.txt compiler the same pieces, the
     /// one that is answered with `Stop` included.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn body(&mut self, piece: &[u8]) -> Flow {
         let answer = &mut self.answer;
         answer

@@ -40,6 +40,7 @@ impl Head {
     }
 
     /// Takes note of one header.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn header(&mut self, name: &str, value: &[u8]) {
         let value = value.trim_ascii();
         let named = |known: &str| name.eq_ignore_ascii_case(known);

@@ -29,7 +29,8 @@ impl<S: Store> Context<'_, S> {
         decision
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn decide(&mut self, request: &Request<'_>) -> Result<Decision, Refusal> {
         // The path is looked over while the rows are on their way from memory.
         self.store.prefetch(&request.url, request.address.map(block_of));

@@ -17,7 +17,8 @@ use crate::{Cause, Ending, Flow, Head, Hop, Outcome, Permit};
 const LONGEST_STRETCH: u64 = MINUTE;
 
 impl<S: Store> Context<'_, S> {
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn head(&mut self, permit: &mut Permit, head: &Head) -> Flow {
         self.release_block(permit);
         let answer = &mut permit.answer;
@@ -194,7 +195,8 @@ fn may_hide_challenge(answer: &Answer, ending: &Ending<'_>) -> bool {
     answer.may_be_html && answer.status == NonZeroU16::new(200) && is_undecoded
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline)]
+#[cfg_attr(target_os = "none", inline(never))]
 fn classify(permit: &Permit, ending: &Ending<'_>, parties: &Parties<'_>) -> Outcome {
     let answer = &permit.answer;
     let limits: &Limits = parties.target_limits;

@@ -19,6 +19,7 @@ pub(super) struct Parties<'a> {
 }
 
 impl<'a, S: Store> Context<'a, S> {
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn admit(
         &mut self,
         name: &str,

@@ -8,7 +8,8 @@ use crate::{Delay, Wait};
 const SHORTEST_POLL: u64 = 10;
 
 /// A gap with room for the clock's rounding, and for a server's clock that runs at another rate.
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline)]
+#[cfg_attr(target_os = "none", inline(never))]
 pub(crate) const fn padded(gap: u64) -> u64 {
     if gap == 0 { 0 } else { gap.saturating_add(gap / 256 + 2) }
 }

@@ -50,6 +50,7 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> FixedStore<SI
         Self { sites: Vec::new(), origins: Vec::new(), blocks: Vec::new(), bytes: Vec::new() }
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     fn get(&self, span: Span) -> &[u8] {
         self.bytes.get(span.start as usize..(span.start + span.length) as usize).unwrap_or_default()
     }
@@ -128,10 +129,12 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> Store
         core::str::from_utf8(self.get(self.sites[id as usize].1[SITE_NAME])).unwrap_or_default()
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     fn site(&self, id: u32) -> &Site {
         &self.sites[id as usize].0
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     fn site_mut(&mut self, id: u32) -> &mut Site {
         &mut self.sites[id as usize].0
     }

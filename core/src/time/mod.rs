@@ -71,7 +71,8 @@ impl Instant {
     }
 
     /// The milliseconds from `earlier` to this, or 0 if that is not earlier.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub const fn since(self, earlier: Self) -> u64 {
         self.0.saturating_sub(earlier.0)
     }
@@ -80,7 +81,8 @@ impl Instant {
 impl Add<u64> for Instant {
     type Output = Self;
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn add(self, ms: u64) -> Self {
         Self(self.0.saturating_add(ms))
     }
