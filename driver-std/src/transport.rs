@@ -12,6 +12,7 @@ use mannerly_core::Flow;
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::{ClientConfig, RootCertStore};
 use ureq::{Agent, config::Config};
+use url::Url;
 
 use crate::idle::{Idle, Route};
 use crate::response::Received;
@@ -60,8 +61,9 @@ impl Transport {
 
     /// Sends the request once, on whichever connection. An error is the journal's or the temporary file's.
     pub fn send(&self, keeper: &Keeper, exchange: &mut Exchange, received: &mut Received) -> io::Result<End> {
-        let route = (exchange.url.origin(), exchange.address());
-        let connection = match self.connect(exchange, &route) {
+        let url = Url::parse(exchange.url()).map_err(io::Error::other)?;
+        let route = (url.origin(), exchange.address());
+        let connection = match self.connect(exchange, &url, &route) {
             Ok(connection) => connection,
             Err(error) => return Ok(End::NoConnection(describe(&error))),
         };
@@ -119,7 +121,7 @@ impl Transport {
         }
     }
 
-    fn connect(&self, exchange: &Exchange, route: &Route) -> io::Result<Connection> {
+    fn connect(&self, exchange: &Exchange, url: &Url, route: &Route) -> io::Result<Connection> {
         let (now, time) = (Instant::now(), exchange.time_left().min(LONGEST_DEADLINE));
         let allowance = Allowance {
             until: now + exchange.send_within().min(time),
@@ -128,7 +130,7 @@ impl Transport {
             stopped: self.stopped.clone(),
         };
         let idle = locked(&self.idle).take(route, &allowance);
-        idle.map_or_else(|| Connection::open(&exchange.url, route.1, &self.tls, allowance), Ok)
+        idle.map_or_else(|| Connection::open(url, route.1, &self.tls, allowance), Ok)
     }
 
     fn broken(&self, error: &io::Error) -> End {

@@ -4,6 +4,7 @@ mod alerts;
 mod error;
 mod fields;
 mod job;
+mod link;
 mod patterns;
 mod presets;
 mod read;
@@ -31,8 +32,9 @@ pub use {
     alerts::Alert,
     fields::FieldRule,
     job::{Bot, Goods, Job, Keep, Links},
+    link::Link,
     patterns::{url as start_url, url_matches},
-    site::{Link, parse_url, site_of_url},
+    site::{parse_url, site_of_url},
     sites::Lookup,
 };
 

@@ -1,10 +1,9 @@
 //! Which site a host belongs to.
 
-use mannerly_core::fetch;
-use url::{Host, Position, Url};
+use url::{Host, Url};
 
 /// The limit of DNS, with a final dot. It also bounds the keys that a journal is given.
-const LONGEST_HOST: usize = 254;
+pub(crate) const LONGEST_HOST: usize = 254;
 
 /// The site of a URL, a host name or an IP address: its registrable domain by the public suffix list,
 /// or the address itself. `None` if the text is none of those.
@@ -42,40 +41,5 @@ pub fn site_of_url(url: &Url) -> &str {
     match url.host() {
         Some(Host::Domain(host)) => psl::domain_str(host).unwrap_or(host),
         _ => url.host_str().unwrap_or_default(),
-    }
-}
-
-/// A URL with its site by the public suffix list.
-#[derive(Debug)]
-pub struct Link {
-    /// As it will be sent.
-    pub url: Url,
-    /// As [`site_of`] gives it.
-    pub site: String,
-}
-
-impl Link {
-    /// Reads it as [`parse_url`] does.
-    pub fn parse(text: &str, base: Option<&Url>) -> Option<Self> {
-        parse_url(text, base).map(|url| Self { site: site_of_url(&url).to_owned(), url })
-    }
-
-    /// Such as `https://shop.example`.
-    pub fn origin(&self) -> &str {
-        &self.url[..Position::BeforePath]
-    }
-}
-
-impl fetch::Link for Link {
-    type Site = String;
-
-    fn url(&self) -> mannerly_core::Url<'_> {
-        let (url, port) = (&self.url, self.url.port_or_known_default().unwrap_or_default());
-        let host = url.host_str().unwrap_or_default();
-        mannerly_core::Url::new(url.scheme() == "https", host, port, &url[Position::BeforePath..])
-    }
-
-    fn site(&self) -> &String {
-        &self.site
     }
 }

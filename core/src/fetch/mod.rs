@@ -29,7 +29,7 @@ pub use url_record::UrlRecord;
 
 #[cfg(doc)]
 use crate::Gate;
-use crate::state::Asker;
+use crate::state::{Allowed, Asker};
 use crate::time::MINUTE;
 use crate::{Cause, History, Hop, Kind, Outcome, Permit, Url, Wait};
 
@@ -72,6 +72,7 @@ struct Leg<L> {
     link: L,
     hop: Option<Hop>,
     address: Option<Chosen>,
+    allowed: Option<Allowed>,
 }
 
 /// One of a host's addresses.
@@ -154,7 +155,7 @@ pub struct Report {
 
 impl<L> Leg<L> {
     const fn new(link: L, hop: Option<Hop>) -> Self {
-        Self { link, hop, address: None }
+        Self { link, hop, address: None, allowed: None }
     }
 }
 
@@ -278,6 +279,12 @@ impl<L: Link> Fetch<L> {
     #[doc(hidden)]
     pub fn kind(&self) -> Option<Kind> {
         self.kind
+    }
+
+    /// Whether a rule of robots.txt may be behind the last permit. Most paths match none.
+    #[doc(hidden)]
+    pub fn may_have_rule(&self) -> bool {
+        self.leg().allowed.is_none_or(|allowed| allowed.by_rule)
     }
 
     /// Whether a redirect of robots.txt is being followed.

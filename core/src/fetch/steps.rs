@@ -125,7 +125,11 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
         };
         let mut has_tidied = false;
         loop {
-            return match self.ask(now, &fetch.request(kind, known)) {
+            let mut context = self.at(now);
+            context.allowed = fetch.leg().allowed;
+            let decision = context.ask(&fetch.request(kind, known));
+            fetch.leg_mut().allowed = context.allowed;
+            return match decision {
                 Decision::Go(permit) | Decision::Robots(permit) => {
                     fetch.stage = Stage::Sending(known.history);
                     Ok(Step::Send(permit))

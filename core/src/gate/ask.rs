@@ -11,7 +11,7 @@ use crate::{Decision, Delay, Denial, Refusal, Request, Wait, block_of};
 
 impl<S: Store> Context<'_, S> {
     #[inline]
-    pub(super) fn ask(&mut self, request: &Request<'_>) -> Decision {
+    pub(crate) fn ask(&mut self, request: &Request<'_>) -> Decision {
         let decision = match self.decide(request) {
             Ok(decision) => decision,
             Err(Refusal::Deny(Denial::NotAdmitted)) => Decision::Admit,

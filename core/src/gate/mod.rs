@@ -23,7 +23,7 @@ pub use stops::Command;
 
 use crate::policy::{self, Terms};
 use crate::robots::Rules;
-use crate::state::{Block, Next, RobotsState, Run, Serial, padded};
+use crate::state::{Allowed, Block, Next, RobotsState, Run, Serial, padded};
 use crate::store::{Part, Store};
 use crate::time::calendar::Calendar;
 use crate::time::{Instant, Wall, WallWatch};
@@ -76,6 +76,8 @@ pub(crate) struct Context<'a, S> {
     shared: &'a mut Shared,
     now: Instant,
     wall: Option<Wall>,
+    /// A fetch carries this from one decision to the next, so that its path is matched once.
+    pub(crate) allowed: Option<Allowed>,
 }
 
 impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
@@ -128,6 +130,7 @@ impl<S: Store, P: Borrow<Policy>> Gate<S, P> {
             shared: &mut self.shared,
             now: now.instant(),
             wall,
+            allowed: None,
         }
     }
 

@@ -4,8 +4,8 @@ use heapless::Vec;
 
 use super::Context;
 use crate::policy::{Limits, Reaction};
-use crate::robots::Rules;
-use crate::state::{Incident, Next, Origin, OriginHandle, RobotsState, Tag};
+use crate::robots::{BARE_METAL, Rules};
+use crate::state::{Allowed, Incident, Next, Origin, OriginHandle, RobotsState, Tag};
 use crate::store::{Part, Store};
 use crate::time::{Instant, MINUTE, SEND_ALLOWANCE};
 use crate::{Cause, Delay, Denial, Hop, Permit, Refusal, Request, Url, Wait};
@@ -39,9 +39,12 @@ impl<S: Store> Context<'_, S> {
         let origin = self.store.origin(id);
         let in_this_run = |permit| self.store.site(owner).run.includes(permit);
         let is_fresh = |at: Instant| self.now + SEND_ALLOWANCE < at + limits.robots_max_age_ms;
-        match origin.robots {
+        let reading = match origin.robots {
             RobotsState::Read { permit, at }
-                if in_this_run(permit) && is_fresh(at) && !request.robots_only => {}
+                if in_this_run(permit) && is_fresh(at) && !request.robots_only =>
+            {
+                (permit, at)
+            }
             RobotsState::Following { permit, until, .. } if in_this_run(permit) && self.now < until => {
                 return Err(Wait::new(self.now + self.gap(origin.site, limits).max(10), Delay::Busy).into());
             }
@@ -52,13 +55,18 @@ impl<S: Store> Context<'_, S> {
                 return Err(Denial::RobotsUnreadable.into());
             }
             _ => return Ok(Some(OriginHandle { id, tag: Tag::of_origin(&request.url) })),
-        }
+        };
         let site = self.store.site(origin.site);
         if u64::from(site.crawl_delay_ms) > limits.crawl_delay_cap_ms {
             return Err(self.skip_for_crawl_delay(origin.site, owner, limits).into());
         }
+        if !BARE_METAL && self.allowed.is_some_and(|allowed| allowed.reading == reading) {
+            return Ok(None);
+        }
         let rules = Rules::from_bytes(self.store.rules(id));
-        if rules.check(request.url.path).allowed() {
+        let verdict = rules.check(request.url.path);
+        if verdict.allowed() {
+            self.allowed = (!BARE_METAL).then(|| Allowed { reading, by_rule: verdict.rule().is_some() });
             Ok(None)
         } else if rules.overflowed() {
             Err(Denial::RobotsOverflow.into())

@@ -16,7 +16,7 @@ mod shut_out;
 pub(crate) use consent::Consent;
 pub(crate) use ids::{Next, OriginHandle, Serial, SiteHandle, Tag};
 pub use origin::Origin;
-pub(crate) use origin::RobotsState;
+pub(crate) use origin::{Allowed, RobotsState};
 pub use pace::Block;
 pub(crate) use pace::padded;
 pub(crate) use reachability::Reachability;

@@ -15,6 +15,14 @@ pub struct Origin {
     pub(crate) reachability: Reachability,
 }
 
+/// That robots.txt allows a path, which holds until the file is read again.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Allowed {
+    /// The permit that read the file, and when.
+    pub reading: (Serial, Instant),
+    pub by_rule: bool,
+}
+
 /// What is known of an origin's robots.txt, and which permit found that out.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) enum RobotsState {

@@ -4,8 +4,9 @@ use std::net::IpAddr;
 
 use mannerly_core::fetch::{Failure, Fetch, FixedLink, Known, Step};
 use mannerly_core::policy::Terms;
+use mannerly_core::robots::Rules;
 use mannerly_core::store::FixedStore;
-use mannerly_core::{Cause, Command, Delay, Ending, Gate, Head, Now, Outcome, Policy};
+use mannerly_core::{Cause, Command, Delay, Denial, Ending, Gate, Head, Now, Outcome, Policy};
 
 use crate::crawler::{DAY, SECOND};
 
@@ -29,9 +30,10 @@ struct Driver {
     gate: Gate<FixedStore<2, 4, 1024>>,
     now: u64,
     addresses: Vec<IpAddr>,
-    /// The address that answers. Its robots.txt is absent, unless it has moved.
+    /// The address that answers. Its robots.txt is absent, unless it has moved or has rules.
     listener: Option<IpAddr>,
     robots_moved_to: Option<&'static str>,
+    rules: Option<Rules<'static>>,
     /// When each address was dialled, and for which path.
     dialled: Vec<(u64, IpAddr, String)>,
 }
@@ -44,7 +46,7 @@ impl Driver {
         let mut gate = Gate::new(Now::new(0), policy, FixedStore::new()).unwrap();
         gate.danger_without_saving();
         let (addresses, listener) = (addresses.iter().copied().map(address).collect(), listener.map(address));
-        Self { gate, now: 0, addresses, listener, robots_moved_to: None, dialled: vec![] }
+        Self { gate, now: 0, addresses, listener, robots_moved_to: None, rules: None, dialled: vec![] }
     }
 
     fn step(&mut self, fetch: &mut Fetch<Link>) -> Option<Result<Outcome, Failure>> {
@@ -60,13 +62,13 @@ impl Driver {
                 let ending = if Some(permit.address()) == self.listener {
                     let status = if location.is_some() {
                         301
-                    } else if permit.is_robots() {
+                    } else if permit.is_robots() && self.rules.is_none() {
                         404
                     } else {
                         200
                     };
                     let _ = (self.gate.head(now, &mut permit, &Head::new(status)), permit.body(b"Tea"));
-                    Ending::Complete
+                    self.rules.filter(|_| permit.is_robots()).map_or(Ending::Complete, Ending::Robots)
                 } else {
                     Ending::NoConnection
                 };
@@ -78,8 +80,11 @@ impl Driver {
     }
 
     fn fetch(&mut self) -> Result<Outcome, Failure> {
-        let mut fetch = Fetch::new(link("https://shop.example/tea"));
-        std::iter::repeat_with(|| self.step(&mut fetch)).flatten().next().unwrap()
+        self.finish(&mut Fetch::new(link("https://shop.example/tea")))
+    }
+
+    fn finish(&mut self, fetch: &mut Fetch<Link>) -> Result<Outcome, Failure> {
+        std::iter::repeat_with(|| self.step(fetch)).flatten().next().unwrap()
     }
 
     fn paths(&self) -> Vec<&str> {
@@ -141,4 +146,21 @@ fn a_fetch_that_is_dropped_in_a_redirect_of_robots_txt_costs_the_site_nothing() 
         assert_eq!(driver.paths(), ["/robots.txt", "/robots.txt", "/tea"]);
         assert_eq!(driver.now < SECOND, is_cancelled);
     }
+}
+
+#[test]
+fn a_path_that_was_allowed_before_the_lookup_is_judged_again_by_newer_rules() {
+    let mut driver = Driver::new(&[1], Some(1));
+    assert_eq!(driver.fetch(), Ok(Outcome::Usable));
+    let mut waiting = Fetch::new(link("https://shop.example/coffee"));
+    while waiting.address().is_none() {
+        assert_eq!(driver.step(&mut waiting), None);
+    }
+
+    driver.rules = Some(Rules::DENY_ALL);
+    let mut rereading = Fetch::new(link("https://shop.example/"));
+    rereading.stop_after_robots();
+    assert_eq!(driver.finish(&mut rereading), Ok(Outcome::Usable));
+    assert_eq!(driver.finish(&mut waiting), Err(Failure::Denied(Denial::Robots)));
+    assert_eq!(driver.paths(), ["/robots.txt", "/tea", "/robots.txt"]);
 }

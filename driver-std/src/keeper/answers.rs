@@ -4,7 +4,6 @@ use mannerly_core::robots::{self, Compiler};
 use mannerly_core::{Ending, Flow, Outcome};
 use mannerly_policy::Link;
 
-use super::clock::unix_ms;
 use super::{End, Errand, Exchange, Keeper};
 use crate::journal::{Answered, RobotsFile};
 use crate::{Error, locked};
@@ -42,8 +41,6 @@ impl Keeper {
         errand: &mut Errand,
         mut end: End,
     ) -> Result<Option<Outcome>, Error> {
-        // Read before the gap starts, or the receipts would show a shorter one than was kept.
-        let unix_ms = unix_ms();
         let Exchange { permit, url, receipt, mut seen, .. } = exchange;
         let (is_robots, address, history) = (permit.is_robots(), permit.address(), permit.history());
         let has_rules = is_robots && matches!((&end, seen.status), (End::Complete, Some(200..300)));
@@ -65,11 +62,12 @@ impl Keeper {
             End::NoConnection(problem) => (Ending::NoConnection, Some(problem)),
             End::NotSent(problem) => (Ending::NotSent, Some(problem)),
         };
-        let location = seen.location.as_deref().and_then(|to| Link::parse(to, Some(&url)));
+        let location = seen.location.as_deref().and_then(|to| Link::join(&url, to));
         // Before the journal's lock, so that the permit cannot expire while the disk is busy.
-        let (report, result) = self.gate.now(|gate, now| {
-            (gate.report(now, &mut errand.fetch, permit, ending, location), errand.fetch.take_result())
+        let (report, unix_ms) = self.gate.with(|gate, clock| {
+            (gate.report(clock.now(), &mut errand.fetch, permit, ending, location), clock.unix_ms)
         });
+        let result = errand.fetch.take_result();
 
         let (status, outcome, wanted) = (seen.status, report.outcome.name(), errand.fetch.wanted());
         tracing::info!(%url, %address, status, bytes = seen.wire, outcome, problem, "request");

@@ -12,11 +12,14 @@ pub(crate) struct Clock {
     started: Instant,
     simulated: Option<fn() -> Now>,
     pub trusted: bool,
+    /// The system clock at the last [`now`](Self::now), trusted or not. It is read once a millisecond.
+    pub unix_ms: u64,
+    pub read_at: u64,
 }
 
 impl Clock {
     pub fn start(last_saved_at: Option<u64>, simulated: Option<fn() -> Now>) -> Self {
-        let mut clock = Self { started: Instant::now(), simulated, trusted: false };
+        let mut clock = Self { started: Instant::now(), simulated, trusted: false, unix_ms: 0, read_at: 0 };
         clock.judge(last_saved_at);
         clock
     }
@@ -24,7 +27,8 @@ impl Clock {
     /// Trusts the wall clock unless it puts our start before the last save. A slow clock gains no
     /// trust by ticking on, only by being set.
     pub fn judge(&mut self, last_saved_at: Option<u64>) {
-        let started_at = unix_ms().saturating_sub(self.monotonic_ms());
+        (self.read_at, self.unix_ms) = (self.monotonic_ms(), unix_ms());
+        let started_at = self.unix_ms.saturating_sub(self.read_at);
         self.trusted = last_saved_at.is_none_or(|saved| started_at + CLOCK_SLACK_MS >= saved);
     }
 
@@ -32,11 +36,15 @@ impl Clock {
         self.elapsed().as_millis() as u64
     }
 
-    pub fn now(&self) -> Now {
+    pub fn now(&mut self) -> Now {
+        let monotonic_ms = self.monotonic_ms();
+        if self.read_at != monotonic_ms {
+            (self.read_at, self.unix_ms) = (monotonic_ms, unix_ms());
+        }
         match self.simulated {
             Some(now) => now(),
-            None if self.trusted => Now::new(self.monotonic_ms()).with_wall(unix_ms()),
-            None => Now::new(self.monotonic_ms()),
+            None if self.trusted => Now::new(monotonic_ms).with_wall(self.unix_ms),
+            None => Now::new(monotonic_ms),
         }
     }
 

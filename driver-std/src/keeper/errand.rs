@@ -6,10 +6,12 @@ use std::sync::{Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use mannerly_core::fetch::{self, Failure};
+use mannerly_core::{Gate, Now};
 use mannerly_policy::Link;
+use smallvec::SmallVec;
 
 use super::persistence::Persistence;
-use crate::{Error, Validators, locked};
+use crate::{Error, HashStore, Validators, locked};
 
 /// One [`Fetch`](crate::Fetch) on its way through robots.txt, redirects and retries. Dropping it gives
 /// back the leases that it holds.
@@ -18,7 +20,7 @@ pub struct Errand {
     pub(crate) fetch: fetch::Fetch<Link>,
     pub(super) validators: Validators,
     /// Addresses that the gate has not yet been given.
-    pub(super) addresses: Option<Vec<IpAddr>>,
+    pub(super) addresses: Option<SmallVec<[IpAddr; 1]>>,
     /// The status and the words of the last failure, for the error.
     pub(super) problem: (Option<u16>, String),
     pub(super) leases: Vec<String>,
@@ -34,18 +36,29 @@ impl Errand {
 
     /// Gives the address of [`host`](Self::host), if only one is known.
     pub fn set_address(&mut self, address: IpAddr) {
-        self.set_addresses(Ok(vec![address]));
+        self.addresses = Some([address].into());
     }
 
     /// Gives all addresses of [`host`](Self::host) in the order in which to try them, or the lookup's error.
     pub fn set_addresses(&mut self, lookup: io::Result<Vec<IpAddr>>) {
-        self.addresses =
-            Some(lookup.inspect_err(|error| self.problem.1 = error.to_string()).unwrap_or_default());
+        let addresses = lookup.inspect_err(|error| self.problem.1 = error.to_string());
+        self.addresses = Some(addresses.unwrap_or_default().into());
     }
 
     /// The URL that is wanted, after the redirects so far.
     pub fn url(&self) -> &str {
-        self.fetch.wanted().url.as_str()
+        self.fetch.wanted().as_str()
+    }
+
+    /// The host as an address, if it is one. Most hosts end in a letter, which no address does.
+    pub(super) fn literal_address(&self) -> Option<IpAddr> {
+        let host =
+            Some(self.host()).filter(|host| !host.ends_with(|last: char| last.is_ascii_lowercase()))?;
+        host.trim_matches(['[', ']']).parse().ok()
+    }
+
+    pub(super) fn give_addresses(&mut self, gate: &mut Gate<HashStore>, now: Now) {
+        self.addresses.take().inspect(|addresses| gate.resolved(now, &mut self.fetch, addresses));
     }
 
     pub(super) fn error(&mut self, failure: Failure) -> Error {

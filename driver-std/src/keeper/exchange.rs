@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use flate2::read::MultiGzDecoder;
 use mannerly_core::{Flow, Head, Permit, robots};
-use url::Url;
 
 use super::clock::Clock;
 use crate::Validators;
@@ -22,7 +21,7 @@ const EVIDENCE_BYTES: usize = 2048;
 pub struct Exchange {
     pub(super) permit: Permit,
     pub(super) clock: Clock,
-    pub(crate) url: Url,
+    pub(super) url: String,
     pub(crate) validators: Validators,
     pub(crate) receipt: u64,
     pub(crate) rule: Cow<'static, str>,
@@ -61,7 +60,7 @@ pub enum End {
 impl Exchange {
     /// The URL to request.
     pub fn url(&self) -> &str {
-        self.url.as_str()
+        &self.url
     }
 
     /// The address that was charged. Dial this one and no other.
@@ -103,7 +102,7 @@ impl Exchange {
     /// Shows the gate a piece of the decoded body.
     pub fn body(&mut self, piece: &[u8]) -> Flow {
         let kept = if self.is_robots() { robots::MAX_BYTES + 1 } else { EVIDENCE_BYTES };
-        self.seen.body.extend(piece.iter().take(kept.saturating_sub(self.seen.body.len())));
+        self.seen.body.extend(&piece[..piece.len().min(kept.saturating_sub(self.seen.body.len()))]);
         self.permit.body(piece)
     }
 }

@@ -63,7 +63,7 @@ impl Keeper {
         let revisit = Duration::from_millis(limits.every_ms.max(limits.revisit_after_ms));
         let remembered = revisit.max(Duration::from_hours(24));
         let mut journal = options.journal.unwrap_or_else(|| Box::new(Unsaved::new(remembered)));
-        let clock = Clock::start(journal.last_saved_at()?, options.simulated_clock);
+        let mut clock = Clock::start(journal.last_saved_at()?, options.simulated_clock);
         let gate = Gate::new(clock.now(), file.policy().clone(), HashStore::new());
         let mut gate = gate.map_err(|error| Error::Setup(error.to_string()))?;
         if !saves {
@@ -179,20 +179,20 @@ impl Keeper {
     /// An absent file is empty.
     #[doc(hidden)]
     pub fn robots_file(&self, url: &str) -> Option<Arc<[u8]>> {
-        let link = Link::parse(url, None)?;
+        let link = Link::new(url.to_owned())?;
         locked(&self.persistence).runs.get(&link.site)?.get(link.origin()).cloned()
     }
 
     /// Whether the robots.txt in force for a URL's origin disallows everything.
     #[doc(hidden)]
     pub fn is_closed(&self, url: &str) -> bool {
-        let Some(link) = Link::parse(url, None) else { return false };
+        let Some(link) = Link::new(url.to_owned()) else { return false };
         self.gate.with(|gate, _| gate.rules(&link.url()).is_some_and(|rules| rules.denies_everything()))
     }
 
     /// Starts a fetch. Nothing is charged or sent.
     pub fn errand(&self, wanted: Fetch) -> Result<Errand, Error> {
-        let mut fetch = fetch::Fetch::new(Link::parse(&wanted.url, None).ok_or(Denial::BadUrl)?);
+        let mut fetch = fetch::Fetch::new(Link::new(wanted.url).ok_or(Denial::BadUrl)?);
         wanted.owner.into_iter().for_each(|owner| fetch.set_owner(owner));
         wanted.kind.into_iter().for_each(|kind| fetch.set_kind(kind));
         fetch.set_depth(wanted.depth);

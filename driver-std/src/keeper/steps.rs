@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use mannerly_core::fetch::{Known, Link as _, Step};
-use mannerly_core::{Delay, Ending, Permit};
+use mannerly_core::{Delay, Ending, Gate, Permit};
 
-use super::clock::unix_ms;
+use super::clock::Clock;
 use super::persistence::Persistence;
 use super::{End, Errand, Exchange, Keeper, Next};
 use crate::journal::Sending;
-use crate::{Error, locked};
+use crate::{Error, HashStore, locked};
 
 /// How often to try a lease that another worker has.
 const LEASE_POLL: Duration = Duration::from_millis(200);
@@ -22,7 +22,9 @@ impl Keeper {
         loop {
             match self.step_with_journal(errand)? {
                 None => self.gate.sync()?,
-                Some(Next::Send(exchange)) if exchange.permit.is_late(exchange.clock.monotonic_ms()) => {
+                Some(Next::Send(exchange))
+                    if self.saves && exchange.permit.is_late(exchange.clock.monotonic_ms()) =>
+                {
                     self.finish(exchange, errand, End::NotSent("the journal was too slow".into()))?;
                 }
                 Some(next) => return Ok(next),
@@ -61,24 +63,31 @@ impl Keeper {
         let has_validators = errand.validators.headers().next().is_some();
         let known = Known::new(persistence.journal.history(errand.url())?, has_validators);
         loop {
-            if let Some(addresses) = errand.addresses.take() {
-                self.gate.now(|gate, now| gate.resolved(now, &mut errand.fetch, &addresses));
+            if self.saves {
+                self.gate.now(|gate, now| errand.give_addresses(gate, now));
+                self.lease_paces(persistence, errand)?;
             }
-            self.lease_paces(persistence, errand)?;
-            match self.gate.now(|gate, now| gate.step(now, &mut errand.fetch, known)) {
+            let (step, rule, clock) = self.gate.with(|gate, clock| {
+                let now = clock.now();
+                errand.give_addresses(gate, now);
+                let step = gate.step(now, &mut errand.fetch, known);
+                let rule = rule_behind(&step, gate, errand);
+                (step, rule, *clock)
+            });
+            match step {
                 Step::Load(name) => persistence.load(&name, &self.file)?,
-                Step::Resolve => match errand.host().trim_matches(['[', ']']).parse() {
-                    Ok(address) => errand.set_address(address),
-                    Err(_) => return Ok(Some(Next::Resolve)),
+                Step::Resolve => match errand.literal_address() {
+                    Some(address) => errand.set_address(address),
+                    None => return Ok(Some(Next::Resolve)),
                 },
                 Step::Save => return Ok(persistence.save().map(|_| None)?),
                 Step::Sleep(wait) => {
-                    let time = self.gate.clock().until(wait.until_ms);
+                    let time = clock.until(wait.until_ms);
                     tracing::debug!(url = errand.url(), reason = wait.why.name(), ?time, "waiting");
                     return Ok(Some(Next::Wait(time, wait.why)));
                 }
                 Step::Send(permit) => {
-                    return self.open(persistence, errand, permit).map(Next::Send).map(Some);
+                    return self.open(persistence, errand, permit, rule, clock).map(Next::Send).map(Some);
                 }
                 Step::Done(Err(failure)) => return Err(errand.error(failure)),
                 Step::Done(Ok(_)) => unreachable!("`finish` has taken the result of an answer"),
@@ -116,7 +125,7 @@ impl Keeper {
     fn lease_paces(&self, persistence: &mut Persistence, errand: &mut Errand) -> Result<(), Error> {
         let (policy, Some(address)) = (self.file.policy(), errand.fetch.address()) else { return Ok(()) };
         let paces = [(policy.one_at_a_time, None), (policy.block_interval_ms > 0, Some(address))];
-        let mut shared = paces.into_iter().filter(|(is_kept, _)| *is_kept && self.saves);
+        let mut shared = paces.into_iter().filter(|(is_kept, _)| *is_kept);
         shared.try_for_each(|(_, pace)| persistence.lease_pace(pace, &mut errand.leases))
     }
 
@@ -127,29 +136,28 @@ impl Keeper {
     }
 
     /// Stores the receipt. If that fails, the request is not sent.
-    fn open(&self, state: &mut Persistence, errand: &mut Errand, permit: Permit) -> Result<Exchange, Error> {
-        let (fetch, link) = (&errand.fetch, errand.fetch.current());
-        let (asked, is_robots) = (fetch.request_url(&permit), permit.is_robots());
-        let robots_url = (asked != link.url()).then(|| link.url.join(asked.path()).ok());
-        let url = robots_url.flatten().unwrap_or_else(|| link.url.clone());
-        let (rule, clock) = self.gate.with(|gate, clock| {
-            match gate.rules(&asked).and_then(|rules| rules.check(asked.path()).rule()) {
-                _ if is_robots => (Cow::from("robots.txt is always allowed"), *clock),
-                rule => (rule.map_or("no rule applies".into(), |rule| rule.to_string().into()), *clock),
-            }
-        });
+    fn open(
+        &self,
+        state: &mut Persistence,
+        errand: &mut Errand,
+        permit: Permit,
+        rule: Cow<'static, str>,
+        clock: Clock,
+    ) -> Result<Exchange, Error> {
+        let (fetch, link, is_robots) = (&errand.fetch, errand.fetch.current(), permit.is_robots());
+        let url = [link.origin(), fetch.request_url(&permit).path()].concat();
         let stored = state.journal.sending(&Sending {
-            unix_ms: unix_ms(),
+            unix_ms: clock.unix_ms,
             owner: fetch.owner(),
             target: &link.site,
             run: permit.run(),
             kind: fetch.kind().filter(|_| !is_robots).map_or("robots", |kind| kind.name()),
-            url: url.as_str(),
+            url: &url,
             address: permit.address(),
             rule: &rule,
             history: permit.history(),
             leases: &errand.leases,
-            deadline: clock.until(permit.deadline_ms()),
+            deadline: Duration::from_millis(permit.deadline_ms().saturating_sub(clock.read_at)),
         });
         let Ok(Some(receipt)) = stored else {
             self.gate.now(|gate, now| gate.report(now, &mut errand.fetch, permit, Ending::NotSent, None));
@@ -158,4 +166,17 @@ impl Keeper {
         let validators = errand.validators.clone();
         Ok(Exchange { permit, clock, url, validators, receipt, rule, seen: Default::default() })
     }
+}
+
+/// What the receipt of a request says about robots.txt.
+fn rule_behind(step: &Step, gate: &Gate<HashStore>, errand: &Errand) -> Cow<'static, str> {
+    let url = errand.fetch.current().url();
+    let rule = match step {
+        Step::Send(permit) if permit.is_robots() => return "robots.txt is always allowed".into(),
+        Step::Send(_) if errand.fetch.may_have_rule() => {
+            gate.rules(&url).and_then(|rules| rules.check(url.path()).rule())
+        }
+        _ => None,
+    };
+    rule.map_or("no rule applies".into(), |rule| rule.to_string().into())
 }
