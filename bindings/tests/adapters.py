@@ -3,15 +3,15 @@
 To put another through the conformance suite, add a function here with `@adapter`.
 """
 
+import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from conftest import BUILD, PYTHON_EXAMPLE, VALGRIND
+from conftest import BUILD, C_LIBRARIES, HERE, PYTHON_EXAMPLE, VALGRIND
 
-# What an adapter may lack. A scenario that needs it is not run on that adapter.
-STATE = "keeps stops and runs from one start to the next"
-VALIDATORS = "keeps each URL's ETag"
+# What an adapter may lack. A test that needs it is not run on that adapter.
+SIGNATURES = "signs its requests"
 
 # Every adapter resolves this name to an address without a listener, and then to the shop's.
 NAME, ADDRESSES = "shop.example", ["127.0.0.9", "127.0.0.1"]
@@ -43,20 +43,30 @@ def exported(work):
 
 @adapter()
 def std(work, urls):
-    work.run(BUILD / "examples/std_fetch", *OPTIONS, "mannerly.toml", "data", *urls)
+    work.run(BUILD / "examples/std_fetch", *OPTIONS[1:], "mannerly.toml", *urls)
 
 
-@adapter()
+@adapter(lacks=[SIGNATURES])
 def embedded(work, urls):
     work.run(BUILD / "examples/fetch", *OPTIONS, exported(work), "state", *urls)
 
 
-@adapter()
-def c(work, urls):
-    work.compile("examples/fetch.c", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmannerly_c", "-lcurl")
+def run_c(source, work, urls):
+    if not (work.path / "program").exists():
+        work.compile(source, *C_LIBRARIES)
     # Valgrind takes seconds to start, so it watches only the longest scenario.
     watcher = VALGRIND if len(urls) > 3 else []
     work.run(*watcher, "./program", *OPTIONS, exported(work), "state", *urls)
+
+
+@adapter(lacks=[SIGNATURES])
+def c(work, urls):
+    run_c("examples/fetch.c", work, urls)
+
+
+@adapter(lacks=[SIGNATURES])
+def c_with_own_io(work, urls):
+    run_c("tests/own_io.c", work, urls)
 
 
 @adapter()
@@ -64,12 +74,40 @@ def python(work, urls):
     work.run(sys.executable, PYTHON_EXAMPLE, *OPTIONS, "mannerly.toml", *urls)
 
 
-@adapter(lacks=[STATE, VALIDATORS])
-def tokio(work, urls):
-    work.run(BUILD / "mannerly-tokio-example", *OPTIONS, exported(work), *urls)
+@adapter()
+def reqwest(work, urls):
+    work.run(BUILD / "examples/all_at_once", *OPTIONS, "mannerly.toml", *urls)
 
 
-@adapter(lacks=[VALIDATORS])
+def run_python(name, work, urls):
+    options = json.dumps({"allow_private": True, "resolve": {NAME: ADDRESSES}})
+    work.run(sys.executable, HERE / "fetch_with.py", name, options, *urls)
+
+
+@adapter()
+def httpx(work, urls):
+    run_python("httpx", work, urls)
+
+
+@adapter()
+def async_httpx(work, urls):
+    run_python("async_httpx", work, urls)
+
+
+@adapter()
+def requests(work, urls):
+    run_python("requests", work, urls)
+
+
+@adapter()
+def gateway(work, urls):
+    with work.gateway(*OPTIONS) as client:
+        for url in urls:
+            client.post("/fetch", json={"url": url})
+        client.post("/end-runs", json={}).raise_for_status()
+
+
+@adapter()
 def scrapy(work, urls):
     # Scrapy's own retries come back through the gate as new fetches, which no other adapter makes.
     work.scrapy(urls, MANNERLY_RESOLVE={NAME: ADDRESSES}, RETRY_ENABLED=False)

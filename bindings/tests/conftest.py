@@ -2,20 +2,24 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from pathlib import Path
 
+import httpx
 import pytest
 
 HERE = Path(__file__).parent
 BUILD = Path(os.environ.get("MANNERLY_BUILD", HERE.parent.parent / "target/debug"))
 PYTHON_EXAMPLE = HERE.parent / "python/examples/fetch.py"
+C_LIBRARIES = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lmannerly_c", "-lcurl"]
 VALGRIND = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full"]
 GAP = 0.3
 USER_AGENT = "Mozilla/5.0 (compatible; TestBot/1.0; +https://example.org/bot)"
@@ -139,6 +143,27 @@ class Workdir:
 
     def mannerly(self, *arguments):
         return self.run(BUILD / "mannerly", *arguments).stdout
+
+    @contextmanager
+    def serving(self, *arguments):
+        """Gives the first address that a command announces, and stops the command afterwards."""
+        with subprocess.Popen(
+            [BUILD / "mannerly", *arguments], cwd=self.path, stderr=subprocess.PIPE
+        ) as server:
+            try:
+                announced = (re.search(rb"http://[\d.:]+", line) for line in server.stderr)
+                yield next(filter(None, announced))[0].decode()
+            finally:
+                server.terminate()
+                server.communicate()
+
+    @contextmanager
+    def gateway(self, *options):
+        with (
+            self.serving("gateway", "--listen", "127.0.0.1:0", *options) as address,
+            httpx.Client(base_url=address, timeout=60, trust_env=False) as client,
+        ):
+            yield client
 
     def rows(self, *arguments):
         return [json.loads(line) for line in self.mannerly(*arguments, "--format", "jsonl").splitlines()]

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 import pytest
-from adapters import ADAPTERS, NAME, STATE, VALIDATORS
+from adapters import ADAPTERS, NAME
 from conftest import GAP, USER_AGENT, Reply, redirect
 
 PAGES = ["/a", "/b", "/c"]
@@ -39,7 +39,6 @@ class Scenario:
     starts: list = field(default_factory=lambda: [PAGES])
     settings: list = field(default_factory=list)
     least_gaps: tuple = ()
-    needs: str | None = None
 
     def passes(self, fetch, work, open_shop):
         replies = {
@@ -86,18 +85,14 @@ SCENARIOS = BASICS | {
     "gzip_challenge": Scenario(each_page(Reply(body=gzip.compress(CHALLENGE), headers=GZIP)), ONE_PAGE),
     "empty_202": Scenario(each_page(Reply(202, b"")), ONE_PAGE, settings=STRICT),
     "unasked_206": Scenario(each_page(Reply(206)), ONE_PAGE, settings=STRICT),
-    "no_run_is_due": Scenario({}, "/robots.txt /a", [["/a"], ["/b"]], needs=STATE),
+    "no_run_is_due": Scenario({}, "/robots.txt /a", [["/a"], ["/b"]]),
     "next_run_is_due": Scenario(
-        {}, "/robots.txt /a /robots.txt /b", [["/a"], ["/b"]], ['schedule.every = "0s"'], needs=STATE
+        {}, "/robots.txt /a /robots.txt /b", [["/a"], ["/b"]], ['schedule.every = "0s"']
     ),
     "refusal_outlives_the_process": Scenario(
-        {"/a": Reply(403)}, "/robots.txt /a", [["/a"], ["/b"]], ['schedule.every = "0s"'], needs=STATE
+        {"/a": Reply(403)}, "/robots.txt /a", [["/a"], ["/b"]], ['schedule.every = "0s"']
     ),
 }
-
-
-def able(*needs):
-    return [name for name, adapter in ADAPTERS.items() if adapter.lacks.isdisjoint(needs)]
 
 
 @pytest.mark.parametrize("name", BASICS)
@@ -105,17 +100,15 @@ def test_plain_scrapy_fails(name, work, open_shop):
     assert not BASICS[name].passes(lambda work, urls: work.scrapy(urls, addon=False), work, open_shop)
 
 
-@pytest.mark.parametrize(
-    ("name", "adapter"),
-    [(name, adapter) for name, scenario in SCENARIOS.items() for adapter in able(scenario.needs)],
-)
+@pytest.mark.parametrize("adapter", ADAPTERS)
+@pytest.mark.parametrize("name", SCENARIOS)
 def test_scenario(name, adapter, work, open_shop):
     scenario = SCENARIOS[name]
     assert scenario.passes(ADAPTERS[adapter].fetch, work, open_shop), scenario.shop.paths()
     assert all(gap >= GAP for gap in scenario.shop.gaps())
 
 
-@pytest.mark.parametrize("adapter", able())
+@pytest.mark.parametrize("adapter", ADAPTERS)
 def test_every_hop_is_decided_and_nothing_is_sent_twice(adapter, work, open_shop):
     other = open_shop({"/robots.txt": Reply(body=b"User-agent: *\nDisallow: /no\n")}, site="127.0.0.2")
     replies = {
@@ -135,7 +128,7 @@ def test_every_hop_is_decided_and_nothing_is_sent_twice(adapter, work, open_shop
     assert {hit.headers["user-agent"] for hit in shop.hits + other.hits} == {USER_AGENT}
 
 
-@pytest.mark.parametrize("adapter", able())
+@pytest.mark.parametrize("adapter", ADAPTERS)
 def test_a_dead_first_address_is_passed_over(adapter, work, open_shop):
     shop = open_shop()
     work.policy(*STRICT)
@@ -143,7 +136,7 @@ def test_a_dead_first_address_is_passed_over(adapter, work, open_shop):
     assert sorted(shop.paths()) == [*PAGES, "/robots.txt"]
 
 
-@pytest.mark.parametrize("adapter", able(STATE))
+@pytest.mark.parametrize("adapter", ADAPTERS)
 def test_a_shop_that_could_not_be_reached_is_not_blamed(adapter, work, open_shop):
     shop = open_shop(listens=False)
     work.policy(*STRICT)
@@ -153,7 +146,7 @@ def test_a_shop_that_could_not_be_reached_is_not_blamed(adapter, work, open_shop
     assert shop.paths() == ["/robots.txt", "/a"]
 
 
-@pytest.mark.parametrize("adapter", able(STATE, VALIDATORS))
+@pytest.mark.parametrize("adapter", ADAPTERS)
 def test_the_feeds_preset_reads_a_feed_and_then_asks_conditionally(adapter, work, open_shop):
     feed = Reply(body=b"<rss/>", headers={"Content-Type": "text/xml", "ETag": '"1"'})
     shop = open_shop({"/feed.xml": [feed, Reply(304, b"")]})

@@ -121,11 +121,18 @@ def test_start_urls_are_listed_and_links_have_a_depth(work, open_shop):
     assert shop.paths() == ["/robots.txt", *links]
 
 
+def test_the_weekly_preset_reads_a_leaflet_and_then_asks_conditionally(work, open_shop):
+    leaflet = Reply(body=b"%PDF-1.4", headers={"Content-Type": "application/octet-stream", "ETag": '"1"'})
+    shop = open_shop({"/week.pdf": [leaflet, Reply(304, b"")]})
+    work.policy("schedule.windows = []", 'schedule.every = "0s"', preset="weekly")
+    for _ in range(2):
+        assert "mannerly/failed" not in work.scrapy(shop.urls("/week.pdf"))["stats"]
+    assert [hit.headers.get("if-none-match") for hit in shop.hits] == [None, None, None, '"1"']
+
+
 @pytest.mark.parametrize(
     ("policy", "settings", "named"),
     [
-        ('revisit.conditional = "always"', {}, "revisit.conditional"),
-        ('scope.kinds = ["feed"]', {}, "scope.kinds"),
         ("pace.intervall = 1", {}, "pace.interval"),
         ("", {"HTTPCACHE_ENABLED": True}, "HTTPCACHE_ENABLED"),
         ("", {"DOWNLOAD_HANDLERS": {"https": "other.Handler"}}, "DOWNLOAD_HANDLERS"),

@@ -1,10 +1,11 @@
-"""The examples that set up TLS themselves, against a shop with a certificate of its own."""
+"""Fetchers that set up TLS in their own way, against a shop with a certificate of its own."""
 
+import json
 import ssl
 import sys
 
 import pytest
-from conftest import BUILD, PYTHON_EXAMPLE, Reply
+from conftest import BUILD, HERE, PYTHON_EXAMPLE, Reply
 
 FEED = b"<rss/>"
 
@@ -38,4 +39,18 @@ def test_the_python_example_verifies_the_certificate(is_trusted, work, shop, mon
     if is_trusted:
         monkeypatch.setenv("SSL_CERT_FILE", str(work.path / "cert.pem"))
     work.run(sys.executable, PYTHON_EXAMPLE, "--allow-private", "mannerly.toml", feed_url(shop))
+    assert shop.paths() == (["/robots.txt", "/feed.xml"] if is_trusted else [])
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_the_python_adapters_verify_the_certificate(is_trusted, work, shop):
+    options = json.dumps({"allow_private": True, "ca_file": "cert.pem" if is_trusted else None})
+    work.run(sys.executable, HERE / "fetch_with.py", "httpx", options, feed_url(shop))
+    assert shop.paths() == (["/robots.txt", "/feed.xml"] if is_trusted else [])
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_the_async_client_verifies_the_certificate(is_trusted, work, shop):
+    options = ["--allow-private", *(["--ca-file", "cert.pem"] if is_trusted else [])]
+    work.run(BUILD / "examples/all_at_once", *options, "mannerly.toml", feed_url(shop))
     assert shop.paths() == (["/robots.txt", "/feed.xml"] if is_trusted else [])

@@ -69,12 +69,18 @@ enum Command {
     Export(commands::export::Args),
     /// Serve the operator's console
     Serve(commands::serve::Args),
+    /// Fetch for programs in any language, under the policy's promises
+    Gateway(commands::gateway::Args),
     /// Check the policy, list each site's permitted paths, or export it for a device
     Policy(commands::policy::Args),
     /// Say whether this machine's clock is trusted, or say that it is right
     Clock(commands::clock::Args),
     /// Write the bot's public page as HTML
     Page(commands::page::Args),
+    /// Make a key that signs the bot's requests
+    Keygen(commands::keygen::Args),
+    /// Print the directory of public keys that shops verify those signatures with
+    Keys(commands::keys::Args),
     /// Check an access log, or our own receipts, against the policy
     Audit(commands::audit::Args),
     /// Write a copy of the data folder's database to a file
@@ -118,9 +124,12 @@ impl Cli {
             Command::Evidence(args) => commands::evidence::run(args),
             Command::Export(args) => commands::export::run(args),
             Command::Serve(args) => commands::serve::run(args),
+            Command::Gateway(args) => commands::gateway::run(args),
             Command::Policy(args) => commands::policy::run(args),
             Command::Clock(args) => commands::clock::run(args),
             Command::Page(args) => commands::page::run(args),
+            Command::Keygen(args) => commands::keygen::run(args),
+            Command::Keys(args) => commands::keys::run(args),
             Command::Audit(args) => commands::audit::run(args),
             Command::Backup(args) => commands::backup::run(args),
             Command::Copy(args) => commands::copy::run(args),

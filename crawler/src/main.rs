@@ -10,6 +10,7 @@ mod commands;
 mod console;
 mod crawl;
 mod demo;
+mod gateway;
 mod input;
 mod logging;
 mod output;

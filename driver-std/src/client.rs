@@ -1,8 +1,11 @@
 //! The polite client.
 
+use std::io;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
+
+use mannerly_core::Outcome;
 
 use crate::dns::Dns;
 use crate::response::Received;
@@ -80,7 +83,7 @@ impl Client {
             };
             on_network(true);
             if exchange.is_none() {
-                errand.set_addresses(self.dns.addresses(errand.host()));
+                self.resolve(errand);
             }
             let answer = exchange.map_or(Ok(None), |exchange| self.exchange(exchange, errand));
             on_network(false);
@@ -94,11 +97,58 @@ impl Client {
     }
 
     fn exchange(&self, mut exchange: Exchange, errand: &mut Errand) -> Result<Option<Response>, Error> {
-        let mut received = Received::default();
-        let sent = self.transport.send(&self.keeper, &mut exchange, &mut received);
+        let (headers, mut received) = (self.headers(&exchange), Received::default());
+        let sent = self.send(&mut exchange, &headers, &mut received);
+        self.finish(exchange, errand, (sent, received), false)
+    }
+}
+
+/// The parts of a fetch, for a session that waits or sends in its own way.
+#[doc(hidden)]
+impl Client {
+    /// Answers [`Next::Resolve`].
+    pub fn resolve(&self, errand: &mut Errand) {
+        errand.set_addresses(self.dns.addresses(errand.host()));
+    }
+
+    /// The conditions and the signature of a request.
+    pub fn headers(&self, exchange: &Exchange) -> Vec<(&'static str, String)> {
+        let conditions = exchange.validators.headers().filter(|_| exchange.is_conditional());
+        let conditions = conditions.map(|(name, value)| (name, value.to_owned()));
+        conditions.chain(self.keeper.signature("GET", exchange)).collect()
+    }
+
+    /// The authorities that it trusts.
+    pub fn tls(&self) -> &rustls::ClientConfig {
+        &self.transport.tls
+    }
+
+    /// Sends one request.
+    pub fn send(
+        &self,
+        exchange: &mut Exchange,
+        headers: &[(&str, String)],
+        received: &mut Received,
+    ) -> io::Result<End> {
+        self.transport.send(&self.keeper, exchange, headers, received)
+    }
+
+    /// Ends an exchange; `None` if the errand goes on. With `gives_errors`, an error status is a response too.
+    pub fn finish(
+        &self,
+        mut exchange: Exchange,
+        errand: &mut Errand,
+        (sent, received): (io::Result<End>, Received),
+        gives_errors: bool,
+    ) -> Result<Option<Response>, Error> {
         let (end, spooled) = sent.map_or_else(|error| (End::Cancelled, Err(error)), |end| (end, Ok(())));
         let (receipt, rule) = (exchange.receipt, std::mem::take(&mut exchange.rule));
-        let finished = self.keeper.finish(exchange, errand, end);
+        let finished = match self.keeper.finish(exchange, errand, end) {
+            Err(Error::Failed { cause, status: Some(400..), is_robots: false, .. }) if gives_errors => {
+                Ok(Some(Outcome::Failed(cause)))
+            }
+            finished => finished,
+        };
         spooled?;
         let url = errand.url();
         Ok(finished?.map(|outcome| Response { url: url.to_owned(), outcome, receipt, rule, received }))

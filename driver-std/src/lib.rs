@@ -17,7 +17,6 @@ mod client;
 mod dns;
 mod error;
 mod fetch;
-mod hash_store;
 mod idle;
 pub mod journal;
 mod keeper;
@@ -31,15 +30,15 @@ mod transport;
 pub use client::Client;
 pub use error::Error;
 pub use fetch::{Fetch, Validators};
-pub use hash_store::HashStore;
 pub use keeper::{End, Errand, Exchange, Keeper, Next};
+pub use mannerly_hash_store::HashStore;
 pub use mannerly_policy::site_of;
 pub use options::Options;
 pub use policy::{PolicyError, PolicyFile};
 pub use response::Response;
 pub use scheduler::{Step, Task};
 #[doc(hidden)]
-pub use {dns::Dns, keeper::CLOCK_SLACK_MS, keeper::unix_ms};
+pub use {dns::Dns, keeper::CLOCK_SLACK_MS, keeper::unix_ms, response::Received};
 
 /// Every value behind our locks stays usable if a journal or a task panics.
 fn locked<T>(value: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

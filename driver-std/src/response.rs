@@ -12,7 +12,7 @@ use crate::Validators;
 /// A larger body goes to a temporary file, so that many downloads at once stay small in memory.
 const MEMORY_BYTES: usize = 1 << 20;
 
-/// A complete response: a success, a 304, or a 404 or 410.
+/// A complete response. From a [`Client`](crate::Client) it is a success, a 304, or a 404 or 410.
 #[derive(Debug)]
 pub struct Response {
     pub(crate) url: String,
@@ -22,21 +22,32 @@ pub struct Response {
     pub(crate) received: Received,
 }
 
+/// What has arrived of a response.
 #[derive(Debug, Default)]
-pub(crate) struct Received {
-    pub status: u16,
-    pub headers: Vec<(String, String)>,
+pub struct Received {
+    pub(crate) status: u16,
+    headers: Vec<(String, String)>,
     memory: Vec<u8>,
     file: Option<File>,
     length: u64,
 }
 
 impl Received {
-    pub fn append(&mut self, piece: &[u8], spool_dir: &Path) -> io::Result<()> {
+    /// Takes the status, and headers whose names are in lower case.
+    pub fn set_head<'a>(&mut self, status: u16, headers: impl Iterator<Item = (&'a str, &'a [u8])>) {
+        self.status = status;
+        self.headers = headers
+            .filter(|(name, _)| *name != "set-cookie")
+            .map(|(name, value)| (name.to_owned(), String::from_utf8_lossy(value).into_owned()))
+            .collect();
+    }
+
+    /// Takes a piece of the decoded body. Without a folder, all of it stays in memory.
+    pub fn append(&mut self, piece: &[u8], spool_dir: Option<&Path>) -> io::Result<()> {
         self.length += piece.len() as u64;
         self.memory.extend_from_slice(piece);
         if self.file.is_none() && self.memory.len() > MEMORY_BYTES {
-            self.file = Some(tempfile::tempfile_in(spool_dir)?);
+            self.file = spool_dir.map(tempfile::tempfile_in).transpose()?;
         }
         self.file.as_mut().map_or(Ok(()), |file| file.write_all(&std::mem::take(&mut self.memory)))
     }
@@ -56,7 +67,8 @@ impl Response {
         self.received.status
     }
 
-    /// [`Usable`](Outcome::Usable), [`Unchanged`](Outcome::Unchanged) or [`Gone`](Outcome::Gone).
+    /// [`Usable`](Outcome::Usable), [`Unchanged`](Outcome::Unchanged) or [`Gone`](Outcome::Gone); for
+    /// any other error status, [`Failed`](Outcome::Failed).
     pub fn outcome(&self) -> Outcome {
         self.outcome
     }

@@ -27,7 +27,7 @@ const LONGEST_DEADLINE: Duration = Duration::from_hours(24 * 365);
 
 pub(crate) struct Transport {
     config: Config,
-    tls: Arc<ClientConfig>,
+    pub tls: Arc<ClientConfig>,
     idle: Arc<Mutex<Idle>>,
     spool_dir: PathBuf,
     pub stopped: Arc<AtomicBool>,
@@ -60,7 +60,13 @@ impl Transport {
     }
 
     /// Sends the request once, on whichever connection. An error is the journal's or the temporary file's.
-    pub fn send(&self, keeper: &Keeper, exchange: &mut Exchange, received: &mut Received) -> io::Result<End> {
+    pub fn send(
+        &self,
+        keeper: &Keeper,
+        exchange: &mut Exchange,
+        headers: &[(&str, String)],
+        received: &mut Received,
+    ) -> io::Result<End> {
         let url = Url::parse(exchange.url()).map_err(io::Error::other)?;
         let route = (url.origin(), exchange.address());
         let connection = match self.connect(exchange, &url, &route) {
@@ -73,7 +79,7 @@ impl Transport {
         // Where one lost answer holds the site, a handshake is the smaller risk.
         let limits = &keeper.policy_file().policy().limits;
         let close = limits.any_error_holds.then_some(("Connection", "close"));
-        let headers = exchange.validators.headers().filter(|_| exchange.is_conditional()).chain(close);
+        let headers = headers.iter().map(|(name, value)| (*name, value.as_str())).chain(close);
         let request = headers.fold(agent.get(exchange.url()), |all, (name, value)| all.header(name, value));
         let (head, body) = match request.call().inspect_err(|_| locked(&self.idle).distrust(&route)) {
             Ok(response) => response.into_parts(),
@@ -87,11 +93,7 @@ impl Transport {
             Ok(End::Complete)
         };
         let headers = || head.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
-        received.status = head.status.as_u16();
-        received.headers = headers()
-            .filter(|(name, _)| *name != "set-cookie")
-            .map(|(name, value)| (name.to_owned(), String::from_utf8_lossy(value).into_owned()))
-            .collect();
+        received.set_head(head.status.as_u16(), headers());
         if keeper.head(exchange, received.status, headers()) == Flow::Stop {
             return complete();
         }
@@ -116,7 +118,7 @@ impl Transport {
                 Err(error) => return Ok(self.broken(&error)),
                 Ok(0) => return complete(),
                 Ok(length) if exchange.body(&piece[..length]) == Flow::Stop => return Ok(End::Complete),
-                Ok(length) => received.append(&piece[..length], &self.spool_dir)?,
+                Ok(length) => received.append(&piece[..length], Some(&self.spool_dir))?,
             }
         }
     }

@@ -10,10 +10,14 @@ use std::path::Path;
 use mannerly_core::Policy;
 use mannerly_core::policy::{Limits, Terms};
 use mannerly_std::policy::{self, SiteEntry, SiteTerms};
-use mannerly_std::{PolicyError, PolicyFile, site_of};
+use mannerly_std::{HashStore, PolicyError, PolicyFile, site_of};
 
 const fn is_value<T: Debug + Clone + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + 'static>() {}
 const fn is_record<T: Default + Eq>() {}
+const fn is_store<
+    T: mannerly_core::store::Store + Debug + Default + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe,
+>() {
+}
 const fn is_error<T: Error + Eq + From<mannerly_core::policy::Error>>() {}
 
 const _: () = {
@@ -24,7 +28,9 @@ const _: () = {
     is_record::<SiteEntry>();
     is_record::<SiteTerms>();
     is_error::<PolicyError>();
+    is_store::<HashStore>();
 
+    let _: fn() -> HashStore = HashStore::new;
     let _: fn(&str) -> Option<String> = site_of;
     let _: fn(&str) -> Result<policy::PolicyFile, policy::PolicyError> = PolicyFile::parse;
     let _: fn(&PolicyFile) -> &Policy = PolicyFile::policy;

@@ -15,6 +15,20 @@ pub struct Bot {
     pub url: String,
     /// Where shop owners can write.
     pub email: Option<String>,
+    /// The files of its keys, as the policy names them.
+    pub signing_key: Vec<String>,
+    /// How a signed request says where those keys are published.
+    pub signature_agent: SignatureAgent,
+}
+
+/// The form of the `Signature-Agent` header.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum SignatureAgent {
+    /// That of the current draft.
+    #[default]
+    Dictionary,
+    /// That of earlier drafts, which Cloudflare requires.
+    String,
 }
 
 /// The `[find]`, `[extract]`, `[keep]` and `[review]` tables.

@@ -17,7 +17,7 @@ mod windows;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -31,7 +31,7 @@ pub use sites::{SiteEntry, SiteTerms};
 pub use {
     alerts::Alert,
     fields::FieldRule,
-    job::{Bot, Goods, Job, Keep, Links},
+    job::{Bot, Goods, Job, Keep, Links, SignatureAgent},
     link::Link,
     patterns::{url as start_url, url_matches},
     site::{parse_url, site_of_url},
@@ -65,6 +65,8 @@ pub struct PolicyFile {
     zone: TimeZone,
     sites: Sites,
     alerts: Vec<Alert>,
+    /// What the files that it names are relative to.
+    folder: PathBuf,
 }
 
 impl PolicyFile {
@@ -72,7 +74,7 @@ impl PolicyFile {
     #[doc(hidden)]
     pub const PRESETS: &[&str] = &presets::NAMES;
 
-    /// Reads a file of up to 64 MB. Its `site_lists` are relative to its folder.
+    /// Reads a file of up to 64 MB. Its `site_lists` and keys are relative to its folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, PolicyError> {
         let path = path.as_ref();
         let fault = |problem: String| PolicyError::new("", problem).in_file(path);
@@ -84,8 +86,9 @@ impl PolicyFile {
         let text =
             String::from_utf8(bytes).map_err(|_| fault("the policy is not UTF-8; save it as that".into()))?;
         let mut file = Self::parse(&text).map_err(|error| error.in_file(path))?;
+        file.folder = path.with_file_name("");
         for list in &mut file.settings.job.site_lists {
-            *list = path.with_file_name("").join(&list);
+            *list = file.folder.join(&list);
         }
         Ok(file)
     }
@@ -109,7 +112,7 @@ impl PolicyFile {
         let zone =
             TimeZone::posix(rule).map_err(|error| PolicyError::new("schedule.zone", error.to_string()))?;
         let sites = pairs.sites(&settings)?;
-        Ok(Self { policy, settings, zone, sites, alerts: pairs.alerts()? })
+        Ok(Self { policy, settings, zone, sites, alerts: pairs.alerts()?, folder: PathBuf::new() })
     }
 
     /// The text of a new policy file, with the preset's settings as comments.
@@ -133,6 +136,12 @@ impl PolicyFile {
     #[doc(hidden)]
     pub fn bot(&self) -> &Bot {
         &self.settings.bot
+    }
+
+    /// The files of `bot.signing_key`.
+    #[doc(hidden)]
+    pub fn signing_keys(&self) -> impl Iterator<Item = PathBuf> {
+        self.bot().signing_key.iter().map(|file| self.folder.join(file))
     }
 
     /// The IANA name of the schedule's time zone.

@@ -9,8 +9,8 @@ use toml::de::DeValue;
 use crate::error::nearest;
 use crate::site::parse_url;
 use crate::values::{
-    CONDITIONAL, Count, Flag, Format, GOODS, LINKS, List, Optional, OrNone, Refusal, Retention, Size, Text,
-    Time, is_word,
+    CONDITIONAL, Count, Flag, Format, GOODS, LINKS, List, Optional, OrNone, Refusal, Retention,
+    SIGNATURE_AGENT, Size, Text, Time, is_word,
 };
 use crate::{Bot, Job, Keep, PolicyError, patterns};
 
@@ -86,6 +86,8 @@ pub(crate) static SETTINGS: &[Setting] = &[
     policy!("bot.email", bot.email, Text),
     policy!("bot.former_names", former_names, List),
     policy!("bot.user_agent", user_agent, Text),
+    policy!("bot.signing_key", bot.signing_key, List),
+    policy!("bot.signature_agent", bot.signature_agent, SIGNATURE_AGENT),
     limit!("pace.interval", interval_ms, Time),
     Setting {
         key: "pace.block_interval",
@@ -218,6 +220,9 @@ impl Settings {
                 r#"must be the whole address of your bot's public page, such as "https://example.org/bot""#,
             )
         })?;
+        let problem =
+            "needs a bot.url that starts with https://, because shops read the public keys from its host";
+        ensure(bot.signing_key.is_empty() || url.scheme() == "https", "bot.signing_key", problem)?;
         let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_graphic());
         if !is_plain(&bot.url) {
             bot.url = url.into();

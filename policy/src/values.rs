@@ -8,6 +8,7 @@ use mannerly_core::Kind;
 use mannerly_core::policy::{Conditional, Kinds, Reaction, Windows};
 use toml::de::DeValue;
 
+use crate::SignatureAgent;
 use crate::{Goods, Keep, Links, windows};
 
 /// A way to write a `T` in TOML.
@@ -283,6 +284,8 @@ pub(crate) const CONDITIONAL: Choice<Conditional> = Choice(&[
     ("same-week", Conditional::SameWeek),
     ("always", Conditional::Always),
 ]);
+pub(crate) const SIGNATURE_AGENT: Choice<SignatureAgent> =
+    Choice(&[("dictionary", SignatureAgent::Dictionary), ("string", SignatureAgent::String)]);
 pub(crate) const LINKS: Choice<Links> =
     Choice(&[("none", Links::None), ("products", Links::Products), ("menu", Links::Menu)]);
 pub(crate) const GOODS: Choice<Goods> =

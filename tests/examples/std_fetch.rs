@@ -1,38 +1,20 @@
-//! The std client with a data folder, for the conformance suite.
+//! The blocking session, for the conformance suite.
 //!
-//! `std_fetch --allow-private [--resolve HOST:IP]... POLICY DATA_FOLDER URL...`
+//! `std_fetch [--resolve HOST:IP]... POLICY URL...`, with private addresses allowed.
 
-use std::collections::HashMap;
-use std::path::Path;
-
-use mannerly_core::Outcome;
-use mannerly_std::{Client, Fetch, Options, PolicyFile, Validators, site_of};
-use mannerly_store::Database;
+use mannerly_session::{Config, Session};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (mut arguments, mut options) = (std::env::args().skip(1).peekable(), Options::default());
-    options.allow_private = arguments.next_if_eq("--allow-private").is_some();
-    while let Some(pin) = arguments.next_if_eq("--resolve").and_then(|_| arguments.next()) {
-        let (host, address) = pin.split_once(':').ok_or("--resolve takes HOST:IP")?;
-        options.resolve.push((host.to_owned(), address.parse()?));
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    let pins = arguments.as_chunks().0.iter().take_while(|[flag, _]| flag == "--resolve");
+    let (policy, urls) = arguments[2 * pins.clone().count()..].split_first().ok_or("give POLICY URL...")?;
+    let mut config = Config::new(policy).allow_private(true);
+    for (host, address) in pins.filter_map(|[_, pin]| pin.split_once(':')) {
+        config = config.resolve(host, address.parse()?);
     }
-    let (policy, folder) = arguments.next().zip(arguments.next()).ok_or("give POLICY DATA_FOLDER URL...")?;
-    let (policy, folder, urls) = (PolicyFile::load(policy)?, Path::new(&folder), Vec::from_iter(arguments));
-    options.journal = Some(Database::open_folder(folder)?.journal(&policy)?);
-    let client = Client::with_options(policy, options)?;
-
-    let file = folder.join("validators.json");
-    let mut kept: HashMap<String, (Option<String>, Option<String>)> =
-        std::fs::read(&file).map_or(Ok(HashMap::new()), |bytes| serde_json::from_slice(&bytes))?;
-    for url in &urls {
-        let (etag, last_modified) = kept.get(url).cloned().unwrap_or_default();
-        let result = client.fetch(Fetch::new(url).validators(Validators { etag, last_modified }));
-        println!("{:?}\t{url}", result.as_ref().map(|response| response.outcome()));
-        let fresh = result.ok().filter(|response| response.outcome() == Outcome::Usable);
-        kept.extend(
-            fresh.map(|page| (url.clone(), (page.validators().etag, page.validators().last_modified))),
-        );
+    let session = Session::open(config)?;
+    for url in urls {
+        println!("{:?}\t{url}", session.get(url).map(|response| response.status()));
     }
-    urls.iter().filter_map(|url| site_of(url)).try_for_each(|site| client.keeper().end_run(&site))?;
-    Ok(std::fs::write(file, serde_json::to_vec(&kept)?)?)
+    Ok(session.close()?)
 }

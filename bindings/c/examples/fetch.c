@@ -1,222 +1,25 @@
-// A libcurl fetcher. The library decides the whole fetch, and this file does the I/O that it asks for.
-//
-//     mannerly policy export > policy.bin
-//     cc -Iinclude examples/fetch.c ../../target/release/libmannerly_c.a -lcurl -o fetch
-//     ./fetch [--allow-private] [--resolve HOST:IP]... policy.bin STATE_FOLDER URL...
-//
-// It prints what became of each URL. The URLs must belong to the policy's sites.
-#define _POSIX_C_SOURCE 200809L
-#include <curl/curl.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <netdb.h>
-#include <stdio.h>
-#include <stdlib.h>
+// Fetches URLs with libcurl, and prints what became of each. docs/embedding.md says how to build it.
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
+#include "mannerly_curl.h"
 
-#include "mannerly.h"
-
-static int state_folder;
-static const char *pinned[64];
-
-static void require(bool holds, const char *what) {
-    if (holds) return;
-    fprintf(stderr, "fetch: cannot %s\n", what);
-    exit(1);
-}
-
-static uint64_t clock_ms(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / 1000000;
-}
-
-static mannerly_now now(void *context) {
-    (void)context;
-    return (mannerly_now){clock_ms(CLOCK_MONOTONIC), clock_ms(CLOCK_REALTIME)};
-}
-
-static void sleep_ms(void *context, uint64_t ms) {
-    (void)context;
-    nanosleep(&(struct timespec){(time_t)(ms / 1000), (long)(ms % 1000) * 1000000}, NULL);
-}
-
-// State: one file for each site and each URL, named by the key's FNV-1a hash.
-
-static const char *file_name(const char *key) {
-    static char name[17];
-    unsigned long long hash = 0xcbf29ce484222325;
-    while (*key) hash = (hash ^ (unsigned char)*key++) * 0x100000001b3;
-    snprintf(name, sizeof name, "%016llx", hash);
-    return name;
-}
-
-static ptrdiff_t load(void *context, const char *key, uint8_t *buffer, size_t size) {
-    (void)context;
-    int file = openat(state_folder, file_name(key), O_RDONLY);
-    if (file < 0 && errno == ENOENT) return MANNERLY_NOT_STORED;
-    ssize_t length = read(file, buffer, size);
-    return close(file) == 0 && length >= 0 ? length : -2;
-}
-
-static bool store(void *context, const char *key, const uint8_t *bytes, size_t length) {
-    (void)context;
-    int file = openat(state_folder, "new", O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    bool written = write(file, bytes, length) == (ssize_t)length && fsync(file) == 0;
-    return close(file) == 0 && written && renameat(state_folder, "new", state_folder, file_name(key)) == 0 &&
-           fsync(state_folder) == 0;
-}
-
-// The network: one request on one connection.
-
-static void append(char *list, size_t size, const char *word) {
-    if (strlen(list) + strlen(word) + 2 <= size) strcat(strcat(list, word), " ");
-}
-
-static void resolve(void *context, const char *host, char *addresses, size_t size) {
-    (void)context;
-    size_t length = strlen(host);
-    for (const char **pin = pinned; *pin; pin++)
-        if (!strncmp(*pin, host, length) && (*pin)[length] == ':') append(addresses, size, *pin + length + 1);
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
-    if (*addresses || getaddrinfo(host, NULL, &hints, &found)) return;
-    char text[64];
-    for (struct addrinfo *one = found; one; one = one->ai_next)
-        if (!getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST))
-            append(addresses, size, text);
-    freeaddrinfo(found);
-}
-
-typedef struct {
-    const mannerly_outgoing *request;
-    mannerly_exchange *exchange;
-    bool connected, stopped;
-} Transfer;
-
-static bool goes_on(Transfer *transfer, mannerly_code code) {
-    transfer->stopped |= code == MANNERLY_STOP;
-    return code == MANNERLY_OK;
-}
-
-static int on_connected(void *context, char *peer, char *local, int peer_port, int local_port) {
-    (void)peer, (void)local, (void)peer_port, (void)local_port;
-    Transfer *transfer = context;
-    transfer->connected = now(NULL).monotonic_ms <= transfer->request->send_by_ms;
-    return transfer->connected ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
-}
-
-static size_t on_header(char *line, size_t one, size_t length, void *context) {
-    Transfer *transfer = context;
-    return goes_on(transfer, mannerly_on_header(transfer->exchange, line, one * length)) ? length : 0;
-}
-
-static int on_progress(void *context, curl_off_t size, curl_off_t received, curl_off_t to_send, curl_off_t sent) {
-    (void)size, (void)to_send, (void)sent;
-    Transfer *transfer = context;
-    return transfer->connected && !goes_on(transfer, mannerly_on_wire(transfer->exchange, (uint64_t)received));
-}
-
-// Your parser would read the pieces here, unless they are those of robots.txt.
-static size_t on_body(char *piece, size_t one, size_t length, void *context) {
-    Transfer *transfer = context;
-    return goes_on(transfer, mannerly_on_body(transfer->exchange, piece, one * length)) ? length : 0;
-}
-
-static struct curl_slist *with_header(struct curl_slist *headers, const char *name, const char *value) {
-    char line[256];
-    if (!value) return headers;
-    snprintf(line, sizeof line, "%s: %s", name, value);
-    return curl_slist_append(headers, line);
-}
-
-static long ms_until(uint64_t instant) {
-    uint64_t time = now(NULL).monotonic_ms;
-    return instant > time ? (long)(instant - time) : 1;
-}
-
-// A new handle each time, because libcurl retries by itself on a connection that it has reused.
-static uint32_t send_request(void *context, const mannerly_outgoing *request, mannerly_exchange *exchange) {
-    (void)context;
-    char route[80];
-    snprintf(route, sizeof route, strchr(request->address, ':') ? "::[%s]:" : "::%s:", request->address);
-    struct curl_slist *routes = curl_slist_append(NULL, route);
-    struct curl_slist *headers = with_header(NULL, "If-None-Match", request->if_none_match);
-    headers = with_header(headers, "If-Modified-Since", request->if_modified_since);
-    Transfer transfer = {request, exchange, false, false};
-    CURL *curl = curl_easy_init();
-    require(routes && curl, "start libcurl");
-
-    curl_easy_setopt(curl, CURLOPT_URL, request->url);
-    curl_easy_setopt(curl, CURLOPT_CONNECT_TO, routes);  // the address that was charged
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, request->user_agent);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, ms_until(request->send_by_ms));
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, ms_until(request->deadline_ms));
-    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(curl, CURLOPT_PREREQDATA, &transfer);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-    CURLcode code = curl_easy_perform(curl);
-    curl_easy_cleanup(curl);
-    curl_slist_free_all(routes);
-    curl_slist_free_all(headers);
-
-    if (code == CURLE_OK || transfer.stopped) return MANNERLY_END_COMPLETE;
-    if (code == CURLE_BAD_CONTENT_ENCODING) return MANNERLY_END_UNDECODABLE;
-    return transfer.connected ? MANNERLY_END_BROKEN : MANNERLY_END_NO_CONNECTION;
-}
-
-int main(int count, char **arguments) {
-    uint32_t flags = MANNERLY_KEEPS_VALIDATORS;
-    for (int pins = 0; count > 2 && !strncmp(arguments[1], "--", 2); count--, arguments++) {
-        if (!strcmp(arguments[1], "--allow-private")) {
-            flags |= MANNERLY_DANGER_ALLOW_PRIVATE;
-            continue;
-        }
-        require(!strcmp(arguments[1], "--resolve") && pins < 63, "use that option");
-        pinned[pins++] = arguments[2];
-        count--, arguments++;
+int main(int count, char **words) {
+    uint32_t flags = count > 1 && !strcmp(words[1], "--allow-private") ? MANNERLY_DANGER_ALLOW_PRIVATE : 0;
+    int first_pin = flags ? 2 : 1, policy = first_pin;
+    while (policy < count && !strcmp(words[policy], "--resolve")) policy += 2;
+    if (count < policy + 3) {
+        fputs("usage: fetch [--allow-private] [--resolve HOST:IP]... policy.bin STATE_FOLDER URL...\n", stderr);
+        return 2;
     }
-    require(count > 3, "run without POLICY STATE_FOLDER URL...");
 
-    static uint8_t policy[1 << 20];
-    FILE *file = fopen(arguments[1], "rb");
-    require(file, "open the policy");
-    size_t length = fread(policy, 1, sizeof policy, file);
-    fclose(file);
-    mkdir(arguments[2], 0777);
-    state_folder = open(arguments[2], O_RDONLY | O_DIRECTORY);
-    int lock = openat(state_folder, "lock", O_WRONLY | O_CREAT, 0666);
-    require(fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0, "have the state folder to itself");
-
-    size_t size = mannerly_size(length, 1);
-    void *memory = malloc(size);
-    mannerly_gate *gate;
-    mannerly_code code = mannerly_open(memory, size, now(NULL), policy, length, 1, flags, &gate);
-    require(code == MANNERLY_OK, "use the policy: give the file that `mannerly policy export` writes");
-    require(!curl_global_init(CURL_GLOBAL_DEFAULT), "start libcurl");
-
-    mannerly_io io = {.now = now, .sleep = sleep_ms, .load = load, .store = store, .resolve = resolve,
-                      .send = send_request};
-    const char *words[] = {[MANNERLY_USABLE] = "usable", [MANNERLY_UNCHANGED] = "unchanged", [MANNERLY_GONE] = "gone"};
-    for (int at = 3; at < count; at++) {
-        mannerly_fetched fetched;
-        code = mannerly_fetch(gate, &io, &(mannerly_request){.url = arguments[at], .has_validators = 1}, &fetched);
-        require(code == MANNERLY_OK, code == MANNERLY_ERROR_STORAGE ? "keep the state" : "fetch");
-        printf("%s\t%s\n", *fetched.reason ? fetched.reason : words[fetched.outcome], arguments[at]);
+    mannerly_client *client;
+    mannerly_code code = mannerly_client_open(words[policy], words[policy + 1], flags, &client);
+    for (int at = first_pin; at < policy && !code; at += 2) code = mannerly_client_resolve(client, words[at + 1]);
+    for (int at = policy + 2; at < count && !code; at++) {
+        mannerly_fetched page;
+        code = mannerly_client_get(client, words[at], mannerly_curl_send, NULL, &page);
+        if (!code) printf("%s, %zu bytes\t%s\n", page.detail, page.body_length, words[at]);
     }
-    require(mannerly_end_runs(gate, &io) == MANNERLY_OK, "keep the state");
-    curl_global_cleanup();
-    free(memory);
-    return 0;
+    mannerly_code closed = mannerly_client_close(client, !code);
+    if (code || closed) fprintf(stderr, "fetch: error %d; see mannerly_code in mannerly.h\n", code ? code : closed);
+    return code || closed;
 }

@@ -1,6 +1,9 @@
 // mannerly: asks before each request whether and when it may be sent.
 //
-// The short way is to fill in a mannerly_io, call mannerly_fetch for each URL, and then mannerly_end_runs.
+// The short way is mannerly_client_open, mannerly_client_get for each URL, and mannerly_client_close.
+//
+// To bring your own memory, clocks and storage, fill in a mannerly_io, call mannerly_fetch for each URL,
+// and then mannerly_end_runs.
 //
 // To have many requests under way at once, decide each by itself: call mannerly_ask and
 // do what the decision says, until the request is done or denied.
@@ -10,7 +13,7 @@
 // You must: send GET or HEAD with mannerly_user_agent and no cookies, logins or proxy; dial the address
 // that you asked with; turn off automatic redirects and retries; and keep the permit's deadlines.
 //
-// The library allocates nothing, reads no clock and does no I/O itself. Calls on one gate must not overlap.
+// Only the mannerly_client_ functions allocate, read a clock or do I/O. Calls on one gate must not overlap.
 // A null pointer is an error unless it is said to be allowed; any other must be valid for its type and
 // length, and not point into the gate's memory. Strings end with a zero. No pointer is kept after a
 // call, but for the memory given to mannerly_open.
@@ -163,6 +166,9 @@ typedef enum mannerly_action {
   MANNERLY_WAIT = 6,
 } mannerly_action;
 
+// A gate that keeps its state in a folder. It allocates, and uses the system's clocks and resolver.
+typedef struct mannerly_client mannerly_client;
+
 // The answer to one request, while the `send` callback reads it.
 typedef struct mannerly_exchange mannerly_exchange;
 
@@ -196,6 +202,14 @@ typedef struct mannerly_outgoing {
   uint64_t deadline_ms;
   // Whether this is for robots.txt, ahead of the URL that you asked for.
   bool is_robots;
+  // The three headers above as whole lines, without those that are absent. A null pointer ends the list.
+  const char *const *headers;
+  // `address` as CURLOPT_CONNECT_TO takes it.
+  const char *connect_to;
+  // The time until `send_by_ms`; at least 1.
+  uint64_t send_within_ms;
+  // The time until `deadline_ms`; at least 1.
+  uint64_t time_left_ms;
 } mannerly_outgoing;
 
 // What mannerly_fetch needs done. Start from all zeros; every callback is required, and gets `context`.
@@ -255,8 +269,13 @@ typedef struct mannerly_fetched {
   uint64_t wait_ms;
   // The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
   char reason[32];
-  // That cause in words.
+  // That cause in words, or else `ok`, `unchanged` or `gone`.
   char detail[256];
+  // The decoded body and a zero, if mannerly_client_get gives MANNERLY_USABLE, and otherwise an empty string. It
+  // lasts until the client's next call.
+  const char *body;
+  // Its length without the zero.
+  size_t body_length;
   // Room for later releases.
   uint64_t reserved[8];
 } mannerly_fetched;
@@ -352,6 +371,14 @@ enum mannerly_code mannerly_fetch(struct mannerly_gate *gate,
 // URLs are fetched, and leave it out if the runs are to be resumed.
 enum mannerly_code mannerly_end_runs(struct mannerly_gate *gate, const struct mannerly_io *io);
 
+// Says that the connection is made, and the request is about to be written. Gives MANNERLY_STOP if it is too
+// late for that. Only mannerly_on_error depends on this call.
+enum mannerly_code mannerly_on_connected(struct mannerly_exchange *exchange);
+
+// The `MANNERLY_END_` value for a transfer that ended early, in a transport that calls mannerly_on_connected.
+// It tells a failed connection from a broken answer, and both from one that the gate stopped.
+uint32_t mannerly_on_error(const struct mannerly_exchange *exchange);
+
 // Takes one line of the response's head, from the status line to the empty one. May give MANNERLY_STOP.
 enum mannerly_code mannerly_on_header(struct mannerly_exchange *exchange, const char *line, size_t length);
 
@@ -441,6 +468,31 @@ enum mannerly_code mannerly_release(struct mannerly_gate *gate,
                                     struct mannerly_now now,
                                     const char *site,
                                     uint32_t hold);
+
+// Opens a client on the file that `mannerly policy export` writes, with its state in `folder`. That is made if
+// it is new, and one client can have it at a time. `flags` is 0 or MANNERLY_DANGER_ALLOW_PRIVATE. After an
+// error, `*client` is null.
+enum mannerly_code mannerly_client_open(const char *policy_file,
+                                        const char *folder,
+                                        uint32_t flags,
+                                        struct mannerly_client **client);
+
+// Takes `HOST:IP`, and from now on dials that address for the host. Several for one host are tried in turn.
+enum mannerly_code mannerly_client_resolve(struct mannerly_client *client, const char *host_and_address);
+
+// Fetches a URL of one of the policy's sites as mannerly_fetch does, and keeps its body. `send` gets `context`,
+// and does what the `send` of a mannerly_io does. mannerly_curl.h has one for libcurl.
+enum mannerly_code mannerly_client_get(struct mannerly_client *client,
+                                       const char *url,
+                                       uint32_t (*send)(void *context,
+                                                        const struct mannerly_outgoing *request,
+                                                        struct mannerly_exchange *exchange),
+                                       void *context,
+                                       struct mannerly_fetched *fetched);
+
+// Saves, and frees the client even after an error. With `finished` it ends every site's run, so that the next
+// start waits until a run is due. Otherwise the next start resumes them.
+enum mannerly_code mannerly_client_close(struct mannerly_client *client, bool finished);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -12,6 +12,8 @@ use crate::session::{Asked, Session};
 use crate::types::*;
 
 const URL_BYTES: usize = 2048;
+/// Room for a name and the longest User-Agent.
+const HEADER_BYTES: usize = 544;
 const ADDRESSES: usize = 16;
 
 type Link<'a> = FixedLink<'a, URL_BYTES>;
@@ -27,6 +29,10 @@ pub struct Exchange<'a> {
     location: Option<Link<'static>>,
     validators: UrlRecord,
     wire: u64,
+    /// Where a client keeps the decoded body.
+    kept: Option<&'a mut Vec<u8>>,
+    is_connected: bool,
+    is_stopped: bool,
 }
 
 enum Stage {
@@ -38,6 +44,25 @@ enum Stage {
 }
 
 impl Exchange<'_> {
+    pub(crate) fn connected(&mut self) -> Flow {
+        let is_in_time = self.io.now().monotonic_ms() <= self.permit.send_by_ms();
+        self.is_connected |= is_in_time;
+        if is_in_time { Flow::Continue } else { Flow::Stop }
+    }
+
+    pub(crate) fn early_end(&self) -> u32 {
+        match (self.is_stopped, &self.stage) {
+            (true, _) => MANNERLY_END_COMPLETE,
+            (false, Stage::StatusLine) if !self.is_connected => MANNERLY_END_NO_CONNECTION,
+            (false, _) => MANNERLY_END_BROKEN,
+        }
+    }
+
+    fn note(&mut self, flow: Flow) -> Flow {
+        self.is_stopped |= flow == Flow::Stop;
+        flow
+    }
+
     pub(crate) fn header(&mut self, line: &[u8]) -> Result<Flow, Code> {
         let line = line.trim_ascii_end();
         match &mut self.stage {
@@ -52,7 +77,7 @@ impl Exchange<'_> {
             Stage::Headers(head) if line.is_empty() => {
                 let flow = self.gate.head(self.io.now(), self.permit, head);
                 self.stage = Stage::Body;
-                return Ok(flow);
+                return Ok(self.note(flow));
             }
             Stage::Headers(head) => {
                 let mut halves = line.splitn(2, |byte| *byte == b':');
@@ -73,18 +98,26 @@ impl Exchange<'_> {
     pub(crate) fn wire(&mut self, total: u64) -> Flow {
         let length = total.saturating_sub(self.wire);
         self.wire += length;
-        self.permit.wire(self.io.now().monotonic_ms(), length.try_into().unwrap_or(usize::MAX))
+        let flow = self.permit.wire(self.io.now().monotonic_ms(), length.try_into().unwrap_or(usize::MAX));
+        self.note(flow)
     }
 
     pub(crate) fn body(&mut self, piece: &[u8]) -> Result<Flow, Code> {
         let Stage::Body = self.stage else { return Err(Code::MannerlyErrorOrder) };
         self.rules.push(piece);
-        Ok(self.permit.body(piece))
+        self.kept.iter_mut().for_each(|kept| kept.extend_from_slice(piece));
+        let flow = self.permit.body(piece);
+        Ok(self.note(flow))
     }
 }
 
 impl Session {
-    pub(crate) fn fetch(&mut self, io: &Io, asked: &Asked<'_>) -> Result<Fetched, Code> {
+    pub(crate) fn fetch(
+        &mut self,
+        io: &Io,
+        asked: &Asked<'_>,
+        body: Option<&mut Vec<u8>>,
+    ) -> Result<Fetched, Code> {
         let kind = asked.kind()?;
         let mut link = Link::default();
         let link = link.set(None, asked.url.as_bytes()).ok_or(Denial::BadUrl).map(|()| link);
@@ -98,7 +131,7 @@ impl Session {
         if kind != Kind::Page {
             fetch.set_kind(kind);
         }
-        let result = self.carry_out(io, &mut fetch, asked);
+        let result = self.carry_out(io, &mut fetch, asked, body);
         self.gate.cancel(io.now(), &mut fetch);
         result.map(Fetched::new)
     }
@@ -108,6 +141,7 @@ impl Session {
         io: &Io,
         fetch: &mut Fetch<Link<'a>>,
         asked: &Asked<'a>,
+        mut body: Option<&mut Vec<u8>>,
     ) -> Result<Result<mannerly_core::Outcome, Failure>, Code> {
         let conditional =
             self.terms(fetch.owner()).limits.as_ref().unwrap_or(&self.policy.limits).conditional;
@@ -126,7 +160,9 @@ impl Session {
                 }
                 Step::Save => self.save(io)?,
                 Step::Sleep(wait) => io.sleep(wait.until_ms.saturating_sub(io.now().monotonic_ms())),
-                Step::Send(permit) => self.send(io, fetch, permit, record, asked.site)?,
+                Step::Send(permit) => {
+                    self.send(io, fetch, permit, record, asked.site, body.as_deref_mut())?
+                }
                 Step::Done(result) => return Ok(result),
             }
         }
@@ -139,7 +175,9 @@ impl Session {
         mut permit: Permit,
         mut record: UrlRecord,
         site: Option<&'a str>,
+        mut kept: Option<&mut Vec<u8>>,
     ) -> Result<(), Code> {
+        kept.iter_mut().for_each(|kept| kept.clear());
         let (wanted, is_robots) = (fetch.wanted().clone(), permit.is_robots());
         let stored = permit.history().map_or(Ok(()), |history| {
             record.history = history;
@@ -161,6 +199,9 @@ impl Session {
                     location: None,
                     validators: UrlRecord::default(),
                     wire: 0,
+                    kept,
+                    is_connected: false,
+                    is_stopped: false,
                 };
                 let end = io.send(&mut exchange, fetch.current(), &record, &self.user_agent);
                 let Exchange { location, validators, .. } = exchange;
@@ -286,6 +327,24 @@ impl Io {
         });
         let [if_none_match, if_modified_since] =
             conditions.each_ref().map(|text| text.as_ref().map_or(std::ptr::null(), |text| text.as_ptr()));
+        let (open, close) = if permit.address().is_ipv6() { ("[", "]") } else { ("", "") };
+        let connect_to = c_text::<56>(format_args!("::{open}{}{close}:", permit.address()));
+        let mut lines = [[0; HEADER_BYTES]; 3];
+        let mut headers = [std::ptr::null(); 4];
+        let named = [
+            (&b"User-Agent: "[..], Some(user_agent)),
+            (b"If-None-Match: ", conditions[0].as_ref().map(|text| &text[..])),
+            (b"If-Modified-Since: ", conditions[1].as_ref().map(|text| &text[..])),
+        ];
+        let present = named.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        for (((name, value), line), header) in present.zip(&mut lines).zip(&mut headers) {
+            let text = name.iter().map(|byte| *byte as c_char).chain(value.iter().copied());
+            line.iter_mut().zip(text).for_each(|(place, letter)| *place = letter);
+            *header = line.as_ptr();
+        }
+        // To libcurl, a timeout of 0 means none.
+        let until =
+            |instant: u64| instant.saturating_sub(self.now().monotonic_ms()).clamp(1, i32::MAX as u64);
         let outgoing = Outgoing {
             url: url.as_ptr(),
             address: address.as_ptr(),
@@ -295,6 +354,10 @@ impl Io {
             send_by_ms: permit.send_by_ms(),
             deadline_ms: permit.deadline_ms(),
             is_robots: permit.is_robots(),
+            headers: headers.as_ptr(),
+            connect_to: connect_to.as_ptr(),
+            send_within_ms: until(permit.send_by_ms()),
+            time_left_ms: until(permit.deadline_ms()),
         };
         // SAFETY: the crate's contract.
         self.send.map_or(MANNERLY_END_CANCELLED, |send| unsafe { send(self.context, &outgoing, exchange) })
@@ -302,7 +365,7 @@ impl Io {
 }
 
 impl Fetched {
-    fn new(result: Result<mannerly_core::Outcome, Failure>) -> Self {
+    pub(crate) fn new(result: Result<mannerly_core::Outcome, Failure>) -> Self {
         let (outcome, wait_ms) = match result {
             Ok(mannerly_core::Outcome::Unchanged) => (Outcome::MannerlyUnchanged, 0),
             Ok(mannerly_core::Outcome::Gone) => (Outcome::MannerlyGone, 0),
@@ -310,7 +373,10 @@ impl Fetched {
             Err(Failure::NotYet { wait_ms, .. }) => (Outcome::MannerlyLater, wait_ms),
             Err(_) => (Outcome::MannerlyFailed, 0),
         };
-        let (reason, detail) = result.err().map_or(([0; _], [0; _]), |why| (c_text(why.name()), c_text(why)));
-        Self { outcome, wait_ms, reason, detail, reserved: [0; _] }
+        let (reason, detail) = match result {
+            Ok(outcome) => ([0; _], c_text(outcome.name())),
+            Err(why) => (c_text(why.name()), c_text(why)),
+        };
+        Self { outcome, wait_ms, reason, detail, body: c"".as_ptr(), body_length: 0, reserved: [0; _] }
     }
 }

@@ -6,6 +6,7 @@
 //! outside the gate's memory. Strings end with a zero. The memory given to [`mannerly_open`] is
 //! neither moved nor touched while the gate is in use.
 
+mod client;
 mod fetch;
 mod memory;
 mod session;
@@ -18,6 +19,7 @@ use std::slice;
 
 use mannerly_core::{Command, Flow};
 
+pub use client::*;
 pub use fetch::Exchange;
 use memory::{Memory, room};
 use session::{Asked, Session};
@@ -91,7 +93,7 @@ pub unsafe extern "C" fn mannerly_fetch(
     unsafe {
         with(gate, |session| {
             let io = io.as_ref().ok_or(Code::MannerlyErrorNull)?.checked()?;
-            present(fetched)?.write(session.fetch(io, &asked(request)?)?);
+            present(fetched)?.write(session.fetch(io, &asked(request)?, None)?);
             Ok(Code::MannerlyOk)
         })
     }
@@ -110,6 +112,22 @@ pub unsafe extern "C" fn mannerly_end_runs(gate: *mut Gate, io: *const Io) -> Co
             session.save(io).map(|()| Code::MannerlyOk)
         })
     }
+}
+
+/// Says that the connection is made, and the request is about to be written. Gives MANNERLY_STOP if it is too
+/// late for that. Only mannerly_on_error depends on this call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mannerly_on_connected(exchange: *mut Exchange<'_>) -> Code {
+    // SAFETY: the crate's contract.
+    guarded(|| unsafe { Ok(flow(present(exchange)?.as_mut().connected())) })
+}
+
+/// The `MANNERLY_END_` value for a transfer that ended early, in a transport that calls mannerly_on_connected.
+/// It tells a failed connection from a broken answer, and both from one that the gate stopped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mannerly_on_error(exchange: *const Exchange<'_>) -> u32 {
+    // SAFETY: the crate's contract.
+    unsafe { exchange.as_ref() }.map_or(MANNERLY_END_BROKEN, Exchange::early_end)
 }
 
 /// Takes one line of the response's head, from the status line to the empty one. May give MANNERLY_STOP.

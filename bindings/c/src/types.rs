@@ -321,6 +321,14 @@ pub struct Outgoing {
     pub deadline_ms: u64,
     /// Whether this is for robots.txt, ahead of the URL that you asked for.
     pub is_robots: bool,
+    /// The three headers above as whole lines, without those that are absent. A null pointer ends the list.
+    pub headers: *const *const c_char,
+    /// `address` as CURLOPT_CONNECT_TO takes it.
+    pub connect_to: *const c_char,
+    /// The time until `send_by_ms`; at least 1.
+    pub send_within_ms: u64,
+    /// The time until `deadline_ms`; at least 1.
+    pub time_left_ms: u64,
 }
 
 /// How a whole fetch ended.
@@ -334,8 +342,13 @@ pub struct Fetched {
     pub wait_ms: u64,
     /// The cause of MANNERLY_FAILED or MANNERLY_LATER, as a name that later releases keep.
     pub reason: [c_char; 32],
-    /// That cause in words.
+    /// That cause in words, or else `ok`, `unchanged` or `gone`.
     pub detail: [c_char; 256],
+    /// The decoded body and a zero, if mannerly_client_get gives MANNERLY_USABLE, and otherwise an empty string. It
+    /// lasts until the client's next call.
+    pub body: *const c_char,
+    /// Its length without the zero.
+    pub body_length: usize,
     /// Room for later releases.
     pub reserved: [u64; 8],
 }

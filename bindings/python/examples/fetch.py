@@ -82,7 +82,7 @@ def fetch(gate: mannerly.Gate, url: str, validators: Validators = (None, None)) 
         headers = {name: value for name, value in conditions.items() if value and step.is_conditional}
         answer, problem = Answer(), None
         try:
-            send(step, {"User-Agent": gate.user_agent, **headers}, answer)
+            send(step, {"User-Agent": gate.user_agent, **step.signature(), **headers}, answer)
         except (OSError, http.client.HTTPException) as error:
             problem = repr(error)
         if (outcome := step.finish(error=problem, connected=answer.connected)) not in ("again", "redirect"):

@@ -1,5 +1,6 @@
 //! One fetch, and each request that it takes.
 
+use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
+use crate::errors::{Denied, exception};
 use crate::gate::{Gate, locked};
 
 #[pyclass(frozen, module = "mannerly")]
@@ -42,7 +44,9 @@ impl Errand {
         let errand = this.get();
         let gate = errand.gate.get();
         loop {
-            match this.py().detach(|| gate.with(|keeper| errand.next(keeper)))? {
+            match this.py().detach(|| {
+                gate.with(|keeper| Ok(errand.next(keeper).map_err(|error| errand.explain(keeper, error))))
+            })?? {
                 Next::Resolve => this.py().detach(|| {
                     let mut inner = locked(&errand.inner);
                     let addresses = gate.dns.addresses(inner.host());
@@ -60,6 +64,12 @@ impl Errand {
 impl Errand {
     pub fn new(gate: Py<Gate>, owner: String, inner: mannerly_std::Errand) -> Self {
         Self { gate, owner, inner: Mutex::new(inner) }
+    }
+
+    fn explain(&self, keeper: &Keeper, error: Error) -> PyErr {
+        let Error::Denied(denial) = error else { return exception(error) };
+        let wait = keeper.retry_after(&locked(&self.inner), denial);
+        Denied::new_err((denial.to_string(), denial.name(), wait.map(|wait| wait.as_secs_f64())))
     }
 
     fn next(&self, keeper: &Keeper) -> Result<Next, Error> {
@@ -101,6 +111,12 @@ impl Exchange {
     #[getter]
     fn time_left(&self) -> f64 {
         self.inner.as_ref().map_or(Duration::ZERO, |inner| inner.time_left()).as_secs_f64()
+    }
+
+    #[pyo3(signature = (method = "GET", /))]
+    fn signature(&self, method: &str) -> PyResult<HashMap<&'static str, String>> {
+        let (gate, inner) = (self.errand.get().gate.get(), self.inner.as_ref().ok_or_else(finished)?);
+        gate.with(|keeper| Ok(keeper.signature(method, inner).into_iter().collect()))
     }
 
     #[pyo3(signature = (status, headers, /))]

@@ -7,13 +7,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use mannerly_core::policy::Conditional;
 use mannerly_core::{Denial, Kind};
+use mannerly_session::{KeptValidators, kind_of};
 use mannerly_std::{Dns, Error, Fetch, Keeper, Options, PolicyFile, Validators, site_of};
 use mannerly_store::Database;
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::errand::Errand;
-use crate::errors::{PolicyError, exception};
+use crate::errors::{PolicyError, exception, session_exception};
 
 #[pyclass(frozen, module = "mannerly")]
 pub struct Gate {
@@ -24,18 +25,16 @@ pub struct Gate {
     pub dns: Dns,
     #[pyo3(get)]
     user_agent: String,
-    /// For the Scrapy add-on.
-    #[pyo3(get, name = "_permits_pages")]
-    permits_pages: bool,
+    validators: Mutex<Option<KeptValidators>>,
 }
 
 #[derive(FromPyObject)]
-enum Addresses {
+pub enum Addresses {
     One(IpAddr),
     Many(Vec<IpAddr>),
 }
 
-fn pinned((host, addresses): (String, Addresses)) -> impl Iterator<Item = (String, IpAddr)> {
+pub fn pinned((host, addresses): (String, Addresses)) -> impl Iterator<Item = (String, IpAddr)> {
     let addresses = match addresses {
         Addresses::One(address) => vec![address],
         Addresses::Many(addresses) => addresses,
@@ -75,21 +74,21 @@ impl Gate {
         drop(limits);
 
         let user_agent = file.policy().user_agent().to_owned();
-        let permits_pages = file.policy().limits.kinds.contains(Kind::Page);
         let mut options = Options::default();
         options.allow_private = allow_private;
-        let keeper = py.detach(|| {
-            let database = database.map_or_else(|| Database::open_folder(&data), Database::connect);
-            let journal = database.and_then(|database| database.journal(&file));
-            options.journal = Some(journal.map_err(|error| PyOSError::new_err(error.to_string()))?);
-            Keeper::new(file, options).map_err(exception)
+        let (keeper, database) = py.detach(|| {
+            let unusable = |error: mannerly_store::Error| PyOSError::new_err(error.to_string());
+            let database =
+                database.map_or_else(|| Database::open_folder(&data), Database::connect).map_err(unusable)?;
+            options.journal = Some(database.journal(&file).map_err(unusable)?);
+            Keeper::new(file, options).map(|keeper| (keeper, database)).map_err(exception)
         })?;
         Ok(Self {
             keeper: RwLock::new(Some(keeper)),
             runs: Mutex::default(),
             dns: Dns::new(&Vec::from_iter(resolve.into_iter().flat_map(pinned))),
             user_agent,
-            permits_pages,
+            validators: Mutex::new(Some(KeptValidators::new(database))),
         })
     }
 
@@ -122,12 +121,41 @@ impl Gate {
         Ok(Errand::new(this, owner, errand))
     }
 
+    fn _kind_of(&self, url: &str) -> PyResult<Option<&'static str>> {
+        self.with(|keeper| Ok(kind_of(keeper.policy_file(), url).map(Kind::name)))
+    }
+
+    fn _validators(&self, py: Python<'_>, url: &str) -> PyResult<(Option<String>, Option<String>)> {
+        let get = |keeper: &Keeper| {
+            Ok(locked(&self.validators).as_ref().map(|kept| kept.get(keeper.policy_file(), url)))
+        };
+        let found = py.detach(|| self.with(get))?.transpose().map_err(session_exception)?.unwrap_or_default();
+        Ok((found.etag, found.last_modified))
+    }
+
+    fn _keep(
+        &self,
+        py: Python<'_>,
+        url: &str,
+        etag: Option<String>,
+        last_modified: Option<String>,
+    ) -> PyResult<()> {
+        let keep = |keeper: &Keeper| {
+            if let Some(kept) = &*locked(&self.validators) {
+                kept.keep(keeper.policy_file(), url, Validators { etag, last_modified });
+            }
+            Ok(())
+        };
+        py.detach(|| self.with(keep))
+    }
+
     #[pyo3(signature = (*, finished = true))]
     fn close(&self, py: Python<'_>, finished: bool) -> PyResult<()> {
         let closed = py.detach(|| {
             let Some(keeper) = self.keeper.write().unwrap_or_else(PoisonError::into_inner).take() else {
                 return Ok(());
             };
+            drop(locked(&self.validators).take());
             for site in locked(&self.runs).drain() {
                 match if finished { keeper.end_run(&site) } else { Ok(()) } {
                     Ok(()) | Err(Error::Elsewhere) => keeper.leave(&site)?,

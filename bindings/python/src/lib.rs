@@ -4,6 +4,7 @@ mod errand;
 mod errors;
 mod gate;
 mod robots;
+mod session;
 
 #[pyo3::pymodule]
 mod _native {
@@ -13,6 +14,8 @@ mod _native {
     use crate::gate::Gate;
     #[pymodule_export]
     use crate::robots::Robots;
+    #[pymodule_export]
+    use crate::session::{Answer, Call, Session};
 
     #[pyo3::pyfunction]
     #[pyo3(signature = (text, /))]

@@ -7,6 +7,7 @@ mod origins;
 mod pace;
 mod reachability;
 mod refusals;
+mod retry;
 mod revisit;
 mod runs;
 mod saving;

@@ -84,13 +84,17 @@ impl NetworkArgs {
         self.open_with(policy, data, data.create()?)
     }
 
-    fn open_with(&self, policy: PolicyFile, data: &DataArgs, database: Database) -> Result<Crawl> {
+    pub fn options(&self, data: &DataArgs) -> Options {
         let mut options = Options::default();
         (options.allow_private, options.resolve) = (self.allow_private, self.resolve.clone());
         options.ca_file.clone_from(&self.ca_file);
         // The usual temporary folder may be held in memory.
         options.spool_dir = data.url().is_none().then(|| data.data.clone());
-        Crawl::new(policy, database, options).map_err(|error| match error.downcast_ref() {
+        options
+    }
+
+    fn open_with(&self, policy: PolicyFile, data: &DataArgs, database: Database) -> Result<Crawl> {
+        Crawl::new(policy, database, self.options(data)).map_err(|error| match error.downcast_ref() {
             Some(mannerly_std::Error::Setup(problem)) => Usage(problem.clone()).into(),
             _ => error,
         })

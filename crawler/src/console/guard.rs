@@ -1,5 +1,6 @@
-//! Who may use the console.
+//! Who may use the console or the gateway.
 
+use std::net::SocketAddr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -7,6 +8,8 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
+
+use crate::usage::Usage;
 
 /// No script runs, whatever a page holds, and no other site may frame one.
 pub const CONTENT_POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -72,6 +75,20 @@ impl Guard {
 
     fn sessions(&self) -> MutexGuard<'_, Vec<(String, Instant)>> {
         self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Any address but loopback needs a token.
+pub fn check(listen: SocketAddr, token: Option<&str>) -> Result<(), Usage> {
+    let advice = "set MANNERLY_TOKEN or --token to a secret of at least 16 characters";
+    match token {
+        Some(token) if token.trim().chars().count() < 16 => {
+            Err(Usage(format!("the token is too short; {advice}")))
+        }
+        None if !listen.ip().is_loopback() => {
+            Err(Usage(format!("other machines could reach {listen}; {advice}")))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -18,11 +18,18 @@ use tokio::time::{sleep, timeout};
 
 /// The largest form that either listener reads.
 pub const FORM_BYTES: usize = 32 << 10;
-const CONNECTIONS: usize = 128;
 const HEAD_DEADLINE: Duration = Duration::from_secs(10);
-/// A connection carries one request, so this bounds a slow sender or reader.
-const CONNECTION_DEADLINE: Duration = Duration::from_secs(60);
-const DATABASE_THREADS: usize = 2;
+/// Enough for pages that are made from the database.
+pub const FOR_PAGES: Capacity = Capacity { connections: 128, deadline: Duration::from_secs(60), threads: 2 };
+
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    pub connections: usize,
+    /// A connection carries one request, so this bounds a slow sender or reader.
+    pub deadline: Duration,
+    /// For work that blocks.
+    pub threads: usize,
+}
 
 pub struct Listener {
     pub address: SocketAddr,
@@ -37,11 +44,21 @@ impl Listener {
     }
 }
 
+/// Reads the value of a flag.
+pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.parse().map_err(|_| "write an IP address and a port, such as 127.0.0.1:8080")
+}
+
 /// Handlers find the client's address in an [`Extension`].
-pub fn start(address: SocketAddr, flag: &str, routes: Router) -> anyhow::Result<Listener> {
+pub fn start(
+    address: SocketAddr,
+    flag: &str,
+    capacity: Capacity,
+    routes: Router,
+) -> anyhow::Result<Listener> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .max_blocking_threads(DATABASE_THREADS)
+        .max_blocking_threads(capacity.threads)
         .build()?;
     let listener = runtime.block_on(TcpListener::bind(address)).map_err(|error| {
         anyhow::anyhow!("cannot listen on {address}: {error}; choose another address with {flag}")
@@ -49,12 +66,12 @@ pub fn start(address: SocketAddr, flag: &str, routes: Router) -> anyhow::Result<
     let address = listener.local_addr()?;
     let routes = Arc::new(Mutex::new(routes));
     let served = routes.clone();
-    let thread = thread::Builder::new().spawn(move || runtime.block_on(accept(listener, &served)));
+    let thread = thread::Builder::new().spawn(move || runtime.block_on(accept(listener, capacity, &served)));
     Ok(Listener { address, thread: thread.context("cannot start the listener")?, routes })
 }
 
-async fn accept(listener: TcpListener, routes: &Mutex<Router>) {
-    let places = Arc::new(Semaphore::new(CONNECTIONS));
+async fn accept(listener: TcpListener, capacity: Capacity, routes: &Mutex<Router>) {
+    let places = Arc::new(Semaphore::new(capacity.connections));
     while let Ok(place) = places.clone().acquire_owned().await {
         let Ok((stream, client)) = listener.accept().await else {
             // Such as no free file descriptor, which passes.
@@ -71,7 +88,7 @@ async fn accept(listener: TcpListener, routes: &Mutex<Router>) {
             .serve_connection(TokioIo::new(stream), service);
         tokio::spawn(async move {
             // A client that fails or stalls concerns nobody else.
-            let _ = timeout(CONNECTION_DEADLINE, connection).await;
+            let _ = timeout(capacity.deadline, connection).await;
             drop(place);
         });
     }
@@ -83,8 +100,8 @@ pub fn add_security_headers(mut response: Response, content_policy: &'static str
         (header::CONTENT_SECURITY_POLICY, content_policy),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
-        (header::CACHE_CONTROL, "no-store"),
     ];
     response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
 }

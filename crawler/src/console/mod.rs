@@ -6,8 +6,8 @@ mod chart;
 mod deal;
 mod evidence;
 mod exclusions;
-mod guard;
-mod listener;
+pub mod guard;
+pub mod listener;
 mod metrics;
 mod notices;
 mod offer;
@@ -35,7 +35,8 @@ use crate::api;
 use crate::output::note;
 use crate::usage::Usage;
 use guard::Guard;
-use listener::{FORM_BYTES, Listener};
+use listener::address;
+use listener::{FOR_PAGES, FORM_BYTES, Listener};
 use notices::Notices;
 use state::Console;
 use view::Problem;
@@ -52,7 +53,7 @@ pub struct ConsoleArgs {
     /// A host name that the console answers to, besides localhost and IP addresses; repeatable
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
-    /// Also serve the bot's page and the shop owners' form, and nothing else, on this address
+    /// Also serve the bot's page, its public keys and the shop owners' form, and nothing else, on this address
     #[arg(long, value_name = "IP:PORT", value_parser = address)]
     owners: Option<SocketAddr>,
     /// A proxy in front of --owners whose X-Forwarded-For header names the sender; repeatable
@@ -63,23 +64,10 @@ pub struct ConsoleArgs {
     rates: Option<PathBuf>,
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    text.parse().map_err(|_| "write an IP address and a port, such as 127.0.0.1:8080")
-}
-
 impl ConsoleArgs {
     /// Refuses a wrong call before anything is opened.
     pub fn check(&self) -> Result<(), Usage> {
-        let advice = "set MANNERLY_TOKEN or --token to a secret of at least 16 characters";
-        match &self.token {
-            Some(token) if token.trim().chars().count() < 16 => {
-                Err(Usage(format!("the token is too short; {advice}")))
-            }
-            None if !self.listen.ip().is_loopback() => {
-                Err(Usage(format!("other machines could reach {}; {advice}", self.listen)))
-            }
-            _ => Ok(()),
-        }
+        guard::check(self.listen, self.token.as_deref())
     }
 }
 
@@ -105,7 +93,8 @@ pub fn spawn(
     let mut owners = None;
     if let Some(address) = args.owners {
         let senders = Arc::new(owners::Senders::new(&args.trusted_proxy));
-        let listener = listener::start(address, "--owners", owners::routes(admin.clone(), senders.clone())?)?;
+        let listener =
+            listener::start(address, "--owners", FOR_PAGES, owners::routes(admin.clone(), senders.clone())?)?;
         note(format_args!("Shop owners' page: http://{}/", listener.address));
         owners = Some((listener, senders));
     }
@@ -117,7 +106,7 @@ pub fn spawn(
         notices: notices.clone(),
         rates: args.rates.clone(),
     });
-    let console = listener::start(args.listen, "--listen", routes(console))?;
+    let console = listener::start(args.listen, "--listen", FOR_PAGES, routes(console))?;
     note(format_args!("Console: http://{}/", console.address));
     Ok(Listeners { database, guard, notices, rates: args.rates.clone(), console, owners })
 }

@@ -12,7 +12,7 @@ use super::texts::Texts;
 
 /// The page's sections. A name with a dot is a setting's key; any other is a fixed message.
 pub const SECTIONS: [(&str, &str); 10] = [
-    ("who", "bot.name bot.version bot.url bot.user_agent"),
+    ("who", "bot.name bot.version bot.url bot.signing_key bot.signature_agent bot.user_agent"),
     (
         "fetch",
         "scope.kinds find.sitemaps find.probe find.links find.fallback find.merge_copies find.terms \
@@ -104,6 +104,10 @@ impl<'a> Writer<'a> {
             Some(Value::Integer(count)) => {
                 (if *count == 1 { "one" } else { "" }, texts.quantity(&count.to_string())?)
             }
+            // The page gives the address of the public keys, and not the names of the private ones.
+            Some(Value::Array(files)) if key == "bot.signing_key" && !files.is_empty() => {
+                ("", url::Url::parse(&self.file.bot().url)?.join(mannerly_signing::DIRECTORY_PATH)?.into())
+            }
             Some(Value::Array(items)) => {
                 let mut words: Vec<_> = items.iter().filter_map(Value::as_str).map(str::to_owned).collect();
                 if key == "scope.kinds" {
@@ -141,6 +145,7 @@ impl<'a> Writer<'a> {
         let permits = |kinds: &[Kind]| kinds.iter().any(|kind| limits.kinds.contains(*kind));
         let windows = limits.windows.as_slice();
         match name {
+            "bot.signature_agent" => !self.file.bot().signing_key.is_empty(),
             "no-pages" => !permits(&[Kind::Page]),
             "no-media" => !permits(&[Kind::Image]),
             "find.sitemaps" => permits(&[Kind::Sitemap]),

@@ -18,9 +18,9 @@ fn policy(preset: &str, lines: &[&str]) -> PolicyFile {
 fn every_setting_has_a_sentence_in_every_language() {
     // A policy under which every setting has an effect.
     let kinds = r#"scope.kinds = ["page", "sitemap", "feed", "probe", "data", "document", "image"]"#;
-    let original = policy("nightly", &[kinds, "keep.needs_response = false"]);
+    let original = policy("nightly", &[kinds, "keep.needs_response = false", r#"bot.signing_key = "a""#]);
     let settings = original.settings();
-    let others = r#"true; false; "7h"; 4; "7MB"; "stop"; "always"; "menu"; "menus"; ["page"]; ["/a"]; [];
+    let others = r#"[]; true; false; "7h"; 4; "7MB"; "stop"; "always"; "menu"; "menus"; "string"; ["page"]; ["/a"];
         "OtherBot"; "https://example.org/other"; "other@example.org"; "Europe/Madrid"; "{name} {url}""#;
     let pages = LANGUAGES.map(|Language { code, .. }| (code, render(&original, code).unwrap()));
     for (key, value) in &settings {
@@ -95,6 +95,14 @@ fn a_promise_that_is_switched_off_leaves_the_page() {
     assert!(!says("rotation", &[], "never request a product page"));
     assert!(says("rotation", &[], "stay out of cart"));
     assert!(!says("rotation", &["scope.exclude_checkout = false"], "stay out of cart"));
+}
+
+#[test]
+fn a_bot_that_signs_says_where_its_keys_are() {
+    let page = render(&policy("shops", &[r#"bot.signing_key = "secret.key""#]), "en").unwrap();
+    assert!(page.contains("https://example.org/.well-known/http-message-signatures-directory"));
+    assert!(!page.contains("secret.key"));
+    assert!(!render(&policy("shops", &[]), "en").unwrap().contains("Signature"));
 }
 
 #[test]

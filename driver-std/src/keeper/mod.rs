@@ -15,6 +15,7 @@ use std::time::Duration;
 use mannerly_core::fetch::{self, Consequence, Importance, Link as _};
 use mannerly_core::{Command, Delay, Denial, Gate, Refusal, Run, Standing};
 use mannerly_policy::Link;
+use mannerly_signing::Signer;
 
 pub use clock::{CLOCK_SLACK_MS, unix_ms};
 pub use errand::Errand;
@@ -35,6 +36,7 @@ use unsaved::Unsaved;
 pub struct Keeper {
     file: PolicyFile,
     patience: Duration,
+    signer: Option<Signer>,
     /// Without a journal there are no leases, orders or records to look after.
     saves: bool,
     gate: Arc<SharedGate>,
@@ -58,6 +60,7 @@ pub enum Next {
 impl Keeper {
     /// Uses `allow_private`, `patience` and `journal` of the options.
     pub fn new(file: PolicyFile, options: Options) -> Result<Self, Error> {
+        let signer = Signer::load(&file).map_err(|error| Error::Setup(error.to_string()))?;
         let saves = options.journal.is_some();
         let limits = &file.policy().limits;
         let revisit = Duration::from_millis(limits.every_ms.max(limits.revisit_after_ms));
@@ -74,12 +77,20 @@ impl Keeper {
         }
         let gate = Arc::new(SharedGate::new(gate, clock, journal.defer_syncing()?));
         let persistence = Arc::new(Mutex::new(Persistence::new(gate.clone(), journal)));
-        Ok(Self { file, patience: options.patience, saves, gate, persistence })
+        Ok(Self { file, patience: options.patience, signer, saves, gate, persistence })
     }
 
     /// The policy.
     pub fn policy_file(&self) -> &PolicyFile {
         &self.file
+    }
+
+    /// The headers that sign an exchange's request; none unless the policy has a `bot.signing_key`.
+    pub fn signature(&self, method: &str, exchange: &Exchange) -> Vec<(&'static str, String)> {
+        let sign = |signer: &Signer| {
+            Some(signer.sign_request(method, &exchange.url().parse().ok()?, unix_ms() / 1000))
+        };
+        self.signer.as_ref().and_then(sign).unwrap_or_default()
     }
 
     /// Whether the system clock is trusted. It is not when it started earlier than the last save.
@@ -213,6 +224,14 @@ impl Keeper {
         let site = &errand.fetch.wanted().site;
         let wait = self.gate.with(|gate, clock| Some(clock.until(gate.gap_ends_at(site)?)))?;
         (!wait.is_zero() && wait <= self.patience).then_some(wait)
+    }
+
+    /// How long until it is worth asking again for an errand that was denied; `None` if waiting does not help.
+    #[doc(hidden)]
+    pub fn retry_after(&self, errand: &Errand, denial: Denial) -> Option<Duration> {
+        let history = locked(&self.persistence).journal.history(errand.url()).ok()?;
+        let wait = self.gate.now(|gate, now| gate.retry_in_ms(now, errand.fetch.owner(), denial, history));
+        wait.map(Duration::from_millis)
     }
 
     fn chain_of(&self, site: &str) -> Option<String> {

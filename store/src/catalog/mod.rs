@@ -22,5 +22,6 @@ pub mod sales;
 pub mod search;
 mod settling;
 pub mod sites;
+mod validators;
 pub mod webhooks;
 mod withholding;

@@ -11,6 +11,8 @@ const SITE_TERMS: &str = "[[site]]";
 /// sites a worker crawls is its own affair.
 pub(super) fn of(policy: &PolicyFile) -> String {
     let mut settings: BTreeMap<_, _> = policy.settings().into_iter().collect();
+    // Workers may keep their keys in different places, and change to a new one in turn.
+    settings.retain(|key, _| !key.starts_with("bot.sign"));
     let mut names: Vec<_> = policy.sites().map(|site| site.name.as_str()).collect();
     names.sort_unstable();
     let mut checksum = flate2::Crc::new();

@@ -11,5 +11,6 @@ mod work_queue;
 mod worker;
 
 pub(crate) use alone::Alone;
+pub(crate) use statements::history_key;
 pub use work_queue::WorkQueue;
 pub(crate) use worker::Worker;

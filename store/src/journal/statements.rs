@@ -53,7 +53,7 @@ pub(super) fn orders(sql: &mut Sql<'_>, site: &str) -> Result<Orders> {
 }
 
 /// A URL, or the start and a checksum of a longer one than can be indexed.
-pub(super) fn history_key(url: &str) -> Cow<'_, str> {
+pub(crate) fn history_key(url: &str) -> Cow<'_, str> {
     if url.len() <= LONGEST_KEY {
         return url.into();
     }

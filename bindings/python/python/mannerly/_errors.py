@@ -1,5 +1,7 @@
 """The exceptions that the native half raises. A `reason` is a name that later releases keep."""
 
+from datetime import datetime, timedelta, timezone
+
 
 class PolicyError(ValueError):
     """The policy is wrong, or cannot be enforced. The message names the setting."""
@@ -15,7 +17,19 @@ class _Reasoned(Exception):
 
 
 class Denied(_Reasoned):
-    """The request was not sent."""
+    """The request was not sent.
+
+    It is worth making again in `retry_after` seconds, at the time `until`. Both are None if waiting does not
+    help, as for an excluded path or a site that has opted out.
+    """
+
+    def __init__(self, message: str, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(message, reason, retry_after)
+        self.retry_after = retry_after
+        self.until: datetime | None = None
+        if retry_after is not None:
+            # A shop may ask for a pause that ends after the last year that Python knows.
+            self.until = datetime.now(timezone.utc) + timedelta(seconds=min(retry_after, 1e11))
 
 
 class NotYet(Denied):

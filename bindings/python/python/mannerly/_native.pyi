@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from os import PathLike
-from typing import Literal, final
+from typing import Any, Literal, final
 
-__all__ = ["Errand", "Exchange", "Gate", "Robots", "Wait", "site_of"]
+__all__ = ["Errand", "Exchange", "Gate", "Robots", "Wait", "_Answer", "_Call", "_Session", "site_of"]
 
 def site_of(text: str, /) -> str | None:
     """The registrable domain or IP address of a URL or host; None if the text is neither."""
@@ -56,8 +56,9 @@ class Gate:
     @property
     def user_agent(self) -> str:
         """The User-Agent header of every request."""
-    @property
-    def _permits_pages(self) -> bool: ...
+    def _kind_of(self, url: str) -> Any: ...
+    def _validators(self, url: str) -> tuple[str | None, str | None]: ...
+    def _keep(self, url: str, etag: str | None, last_modified: str | None) -> None: ...
     def errand(
         self,
         url: str,
@@ -129,6 +130,8 @@ class Exchange:
     @property
     def time_left(self) -> float:
         """The seconds in which the connection must be closed."""
+    def signature(self, method: str = "GET", /) -> dict[str, str]:
+        """The headers that sign this request; none unless the policy has a `bot.signing_key`."""
     def head(self, status: int, headers: Sequence[tuple[bytes, bytes]], /) -> bool:
         """Shows the gate the final status, and the headers as names and values."""
     def wire(self, length: int, /) -> bool:
@@ -144,3 +147,41 @@ class Exchange:
         and `cancelled` if you gave up for reasons of your own. Give `connected=False` if connecting or
         the TLS handshake failed, so that nothing was sent. The site is not blamed, and the errand goes on.
         """
+
+@final
+class _Session:
+    def __new__(
+        cls,
+        policy: str | PathLike[str],
+        *,
+        data: str | PathLike[str] = ...,
+        database: str | None = None,
+        allow_private: bool = False,
+        resolve: dict[str, str] | dict[str, list[str]] = ...,
+        ca_file: str | PathLike[str] | None = None,
+        start_urls: Sequence[str] = ...,
+        patience: float = 300.0,
+    ) -> _Session: ...
+    def start(self, url: str, headers: Sequence[tuple[str, str]], kind: str | None, depth: int) -> _Call: ...
+    def end_runs(self) -> None: ...
+    def close(self, finished: bool) -> None: ...
+
+@final
+class _Call:
+    def advance(self) -> _Answer | float:
+        """Asks and sends until there is an answer, or a wait in seconds."""
+    def deliver(self, answer: _Answer) -> None:
+        """Keeps the validators of an answer that its caller is about to get."""
+
+@final
+class _Answer:
+    @property
+    def url(self) -> str: ...
+    @property
+    def status(self) -> int: ...
+    @property
+    def receipt(self) -> int: ...
+    @property
+    def headers(self) -> list[tuple[str, str]]: ...
+    @property
+    def body(self) -> bytes: ...

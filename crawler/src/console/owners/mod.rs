@@ -1,5 +1,6 @@
-//! The shop owners' listener: the bot's page and its form. Anyone can reach it, so all that it tells of the
-//! data is whether a site is visited, and the most that a message does by itself is to pause a site.
+//! The shop owners' listener: the bot's page, its form and its public keys. Anyone can reach it, so all that it
+//! tells of the data is whether a site is visited, and the most that a message does by itself is to pause
+//! a site.
 
 mod form;
 mod rate;
@@ -9,13 +10,15 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
+use axum::body::Body;
 use axum::extract::rejection::FormRejection;
 use axum::extract::{DefaultBodyLimit, Query, State};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{AppendHeaders, Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Form, Router, middleware};
-use mannerly_std::PolicyFile;
+use mannerly_signing::{DIRECTORY_PATH, Signer};
+use mannerly_std::{PolicyFile, unix_ms};
 use mannerly_store::catalog::operator::{Message, MessageKind};
 use serde::Deserialize;
 
@@ -28,6 +31,8 @@ use crate::words;
 use rate::Rate;
 
 const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// Longer than the day for which a verifier may cache the keys.
+const DIRECTORY_LIFE_SECONDS: u64 = 7 * 86_400;
 
 struct Owners {
     admin: Arc<Admin>,
@@ -35,6 +40,7 @@ struct Owners {
     /// Made once, for each language.
     pages: HashMap<&'static str, String>,
     senders: Arc<Senders>,
+    signer: Option<Signer>,
 }
 
 /// Who has sent how much.
@@ -62,11 +68,13 @@ pub fn routes(admin: Arc<Admin>, senders: Arc<Senders>) -> anyhow::Result<Router
     // A proxy may pass the page's public path on as it is.
     let public = url::Url::parse(&policy.bot().url)?.path().trim_end_matches('/').to_owned();
     let paths = BTreeSet::from(["/".to_owned(), format!("{public}/"), public]);
-    let owners = Owners { admin, policy, pages, senders };
+    let signer = Signer::load(&policy).map_err(|error| Usage(error.to_string()))?;
+    let owners = Owners { admin, policy, pages, senders, signer };
     Ok(paths
         .iter()
-        .filter(|path| !path.is_empty())
+        .filter(|path| !path.is_empty() && *path != DIRECTORY_PATH)
         .fold(Router::new().without_v07_checks(), |router, path| router.route(path, get(show).post(receive)))
+        .route(DIRECTORY_PATH, get(keys))
         .fallback((StatusCode::NOT_FOUND, "There is no such page.\n"))
         .layer(DefaultBodyLimit::max(FORM_BYTES))
         .layer(middleware::map_response(|response| async {
@@ -95,6 +103,14 @@ async fn show(
     headers: HeaderMap,
 ) -> Html<String> {
     Html(owners.pages[language(&choice, &headers)].clone())
+}
+
+async fn keys(State(owners): State<Arc<Owners>>) -> Response {
+    let Some(signer) = &owners.signer else {
+        return (StatusCode::NOT_FOUND, "This bot does not sign its requests.\n").into_response();
+    };
+    let directory = signer.directory(unix_ms() / 1000, DIRECTORY_LIFE_SECONDS);
+    (AppendHeaders(directory.headers), Body::from(directory.body)).into_response()
 }
 
 async fn receive(

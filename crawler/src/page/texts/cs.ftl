@@ -37,6 +37,9 @@ bot-version = Tato stránka popisuje verzi { $value }.
 bot-url = Adresa této stránky je { $value }.
 bot-email = Můžete nám napsat na { $value }.
 bot-former_names = Pokud nás žádná skupina nejmenuje, řídíme se skupinou pro dřívější jméno: { $value }.
+bot-signing_key = User-Agent může zkopírovat kdokoli, proto každý požadavek podepisujeme (Web Bot Auth, RFC 9421). Že je požadavek náš, ověříte podle jeho hlavičky Signature a veřejných klíčů na adrese { $value }
+bot-signature_agent = Naše hlavička Signature-Agent je slovník, jako v aktuálním návrhu.
+    .string = Naše hlavička Signature-Agent je řetězec, jako ve starších návrzích.
 bot-user_agent = Každý požadavek nese přesně tuto hlavičku User-Agent:
 
 scope-kinds = Žádáme pouze o: { $value }.

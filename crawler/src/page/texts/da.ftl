@@ -37,6 +37,9 @@ bot-version = Denne side beskriver version { $value }.
 bot-url = Sidens adresse er { $value }.
 bot-email = Du kan skrive til os på { $value }.
 bot-former_names = Hvis ingen gruppe nævner os, følger vi gruppen for et tidligere navn: { $value }.
+bot-signing_key = Alle kan kopiere en User-Agent, så vi signerer hver forespørgsel (Web Bot Auth, RFC 9421). Du kan bekræfte, at en forespørgsel er vores, ved at kontrollere dens Signature-header mod de offentlige nøgler på { $value }
+bot-signature_agent = Vores Signature-Agent-header er en dictionary, som i det gældende udkast.
+    .string = Vores Signature-Agent-header er en streng, som i tidligere udkast.
 bot-user_agent = Hver forespørgsel har præcis denne User-Agent:
 
 scope-kinds = Vi henter kun: { $value }.

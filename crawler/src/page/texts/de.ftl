@@ -37,6 +37,9 @@ bot-version = Diese Seite beschreibt Version { $value }.
 bot-url = Die Adresse dieser Seite ist { $value }.
 bot-email = Sie erreichen uns unter { $value }.
 bot-former_names = Nennt uns keine Gruppe, befolgen wir die für einen früheren Namen: { $value }.
+bot-signing_key = Einen User-Agent kann jeder kopieren, deshalb signieren wir jede Anfrage (Web Bot Auth, RFC 9421). Ob eine Anfrage von uns stammt, prüfen Sie anhand ihres Signature-Headers und der öffentlichen Schlüssel unter { $value }
+bot-signature_agent = Unser Signature-Agent-Header ist ein Dictionary, wie im aktuellen Entwurf.
+    .string = Unser Signature-Agent-Header ist eine Zeichenkette, wie in früheren Entwürfen.
 bot-user_agent = Jede Anfrage trägt genau diesen User-Agent:
 
 scope-kinds = Wir rufen nur Folgendes ab: { $value }.

@@ -38,6 +38,9 @@ bot-version = This page describes version { $value }.
 bot-url = This page's address is { $value }.
 bot-email = You can write to us at { $value }.
 bot-former_names = If no group names us, we obey the one for a former name: { $value }.
+bot-signing_key = Anyone can copy a User-Agent, so we sign every request (Web Bot Auth, RFC 9421). To verify that a request is ours, check its Signature header against the public keys at { $value }
+bot-signature_agent = Our Signature-Agent header is a dictionary, as in the current draft.
+    .string = Our Signature-Agent header is a string, as in earlier drafts.
 bot-user_agent = Every request carries exactly this User-Agent:
 
 scope-kinds = We request only: { $value }.

@@ -37,6 +37,9 @@ bot-version = Esta página describe la versión { $value }.
 bot-url = La dirección de esta página es { $value }.
 bot-email = Puede escribirnos a { $value }.
 bot-former_names = Si ningún grupo nos nombra, obedecemos el de un nombre anterior: { $value }.
+bot-signing_key = Cualquiera puede copiar un User-Agent, así que firmamos cada petición (Web Bot Auth, RFC 9421). Para comprobar que una petición es nuestra, verifique su cabecera Signature con las claves públicas de { $value }
+bot-signature_agent = Nuestra cabecera Signature-Agent es un diccionario, como en el borrador actual.
+    .string = Nuestra cabecera Signature-Agent es una cadena, como en borradores anteriores.
 bot-user_agent = Cada petición lleva exactamente este User-Agent:
 
 scope-kinds = Solo pedimos: { $value }.

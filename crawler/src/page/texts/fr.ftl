@@ -37,6 +37,9 @@ bot-version = Cette page décrit la version { $value }.
 bot-url = L’adresse de cette page est { $value }.
 bot-email = Vous pouvez nous écrire à { $value }.
 bot-former_names = Si aucun groupe ne nous nomme, nous suivons celui d’un ancien nom : { $value }.
+bot-signing_key = N’importe qui peut copier un User-Agent ; nous signons donc chaque requête (Web Bot Auth, RFC 9421). Pour vérifier qu’une requête vient de nous, contrôlez son en-tête Signature avec les clés publiques publiées sur { $value }
+bot-signature_agent = Notre en-tête Signature-Agent est un dictionnaire, comme dans le projet de norme actuel.
+    .string = Notre en-tête Signature-Agent est une chaîne, comme dans les projets de norme antérieurs.
 bot-user_agent = Chaque requête porte exactement ce User-Agent :
 
 scope-kinds = Nous demandons uniquement : { $value }.

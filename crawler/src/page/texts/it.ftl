@@ -37,6 +37,9 @@ bot-version = Questa pagina descrive la versione { $value }.
 bot-url = L’indirizzo di questa pagina è { $value }.
 bot-email = Puoi scriverci a { $value }.
 bot-former_names = Se nessun gruppo ci nomina, seguiamo quello di un nome precedente: { $value }.
+bot-signing_key = Chiunque può copiare uno User-Agent, perciò firmiamo ogni richiesta (Web Bot Auth, RFC 9421). Per accertare che una richiesta sia nostra, verificane l’intestazione Signature con le chiavi pubbliche su { $value }
+bot-signature_agent = La nostra intestazione Signature-Agent è un dizionario, come nella bozza attuale.
+    .string = La nostra intestazione Signature-Agent è una stringa, come nelle bozze precedenti.
 bot-user_agent = Ogni richiesta porta esattamente questo User-Agent:
 
 scope-kinds = Richiediamo soltanto: { $value }.

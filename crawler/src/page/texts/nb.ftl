@@ -37,6 +37,9 @@ bot-version = Denne siden beskriver versjon { $value }.
 bot-url = Adressen til denne siden er { $value }.
 bot-email = Du kan skrive til oss på { $value }.
 bot-former_names = Hvis ingen gruppe nevner oss, følger vi gruppen for et tidligere navn: { $value }.
+bot-signing_key = Hvem som helst kan kopiere en User-Agent, så vi signerer hver forespørsel (Web Bot Auth, RFC 9421). Du kan bekrefte at en forespørsel er vår ved å kontrollere Signature-headeren mot de offentlige nøklene på { $value }
+bot-signature_agent = Signature-Agent-headeren vår er en dictionary, som i det gjeldende utkastet.
+    .string = Signature-Agent-headeren vår er en streng, som i tidligere utkast.
 bot-user_agent = Hver forespørsel har nøyaktig denne User-Agent:
 
 scope-kinds = Vi henter bare: { $value }.

@@ -37,6 +37,9 @@ bot-version = Deze pagina beschrijft versie { $value }.
 bot-url = Het adres van deze pagina is { $value }.
 bot-email = U kunt ons schrijven op { $value }.
 bot-former_names = Als geen groep ons noemt, volgen we de groep voor een vroegere naam: { $value }.
+bot-signing_key = Iedereen kan een User-Agent kopiëren, dus ondertekenen we elk verzoek (Web Bot Auth, RFC 9421). Of een verzoek van ons komt, is te controleren met de Signature-header en de openbare sleutels op { $value }
+bot-signature_agent = Onze Signature-Agent-header is een dictionary, zoals in het huidige concept.
+    .string = Onze Signature-Agent-header is een string, zoals in eerdere concepten.
 bot-user_agent = Elk verzoek draagt precies deze User-Agent:
 
 scope-kinds = We vragen alleen op: { $value }.

@@ -37,6 +37,9 @@ bot-version = Ta strona opisuje wersję { $value }.
 bot-url = Adres tej strony to { $value }.
 bot-email = Możesz do nas napisać na adres { $value }.
 bot-former_names = Jeśli żadna grupa nas nie wymienia, stosujemy się do grupy dla dawnej nazwy: { $value }.
+bot-signing_key = Nagłówek User-Agent może skopiować każdy, dlatego podpisujemy każde żądanie (Web Bot Auth, RFC 9421). Aby potwierdzić, że żądanie pochodzi od nas, sprawdź jego nagłówek Signature kluczami publicznymi spod adresu { $value }
+bot-signature_agent = Nasz nagłówek Signature-Agent jest słownikiem, jak w aktualnym projekcie standardu.
+    .string = Nasz nagłówek Signature-Agent jest ciągiem znaków, jak we wcześniejszych projektach standardu.
 bot-user_agent = Każde żądanie zawiera dokładnie ten nagłówek User-Agent:
 
 scope-kinds = Pobieramy wyłącznie: { $value }.

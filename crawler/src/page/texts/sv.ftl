@@ -37,6 +37,9 @@ bot-version = Den här sidan beskriver version { $value }.
 bot-url = Sidans adress är { $value }.
 bot-email = Du kan skriva till oss på { $value }.
 bot-former_names = Om ingen grupp nämner oss följer vi gruppen för ett tidigare namn: { $value }.
+bot-signing_key = Vem som helst kan kopiera en User-Agent, så vi signerar varje anrop (Web Bot Auth, RFC 9421). Du kan bekräfta att ett anrop är vårt genom att kontrollera dess Signature-huvud mot de publika nycklarna på { $value }
+bot-signature_agent = Vårt Signature-Agent-huvud är en dictionary, som i det gällande utkastet.
+    .string = Vårt Signature-Agent-huvud är en sträng, som i tidigare utkast.
 bot-user_agent = Varje anrop har exakt denna User-Agent:
 
 scope-kinds = Vi hämtar bara: { $value }.

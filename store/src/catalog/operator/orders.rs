@@ -104,6 +104,7 @@ impl Database {
                 "gtins",
                 "thumbnails",
                 "pages",
+                "validators",
                 "failures",
                 "search_texts",
                 "search_queue",

@@ -46,12 +46,8 @@ class Addon:
             allow_private=settings.getbool("MANNERLY_ALLOW_PRIVATE"),
             resolve=settings.getdict("MANNERLY_RESOLVE"),
             start_urls=_start_urls(self._crawler),
+            keeps_validators=True,
         )
-        if not self._gate._permits_pages:
-            self._gate.close()
-            raise PolicyError(
-                "cannot enforce scope.kinds: it has no pages, and a spider's requests are pages"
-            )
 
         # A download handler is below every middleware, pipeline, redirect and retry.
         handlers = {"http": _HANDLER, "https": _HANDLER, "ftp": None, "s3": None}

@@ -19,17 +19,13 @@ from scrapy.http import Response
 
 from .. import Denied, Errand, Exchange, Failed, NotYet, site_of
 from ._addon import Addon
-from ._wire import Answer, Wire
+from ._wire import Answer, Validators, Wire
 
 logger = logging.getLogger("mannerly.scrapy")
 
 
-class RequestDenied(IgnoreRequest):
+class RequestDenied(IgnoreRequest, Denied):
     """What an errback gets for a request that was not sent. `reason` is its name in the stats."""
-
-    def __init__(self, message: str, reason: str) -> None:
-        super().__init__(message)
-        self.reason = reason
 
 
 class Handler(BaseDownloadHandler):
@@ -49,15 +45,17 @@ class Handler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         try:
-            errand = self._errand(request)
+            _check(request)
             # Only a site's first request asks, which keeps the scheduler's order and spares the gate a crowd.
             async with self._queues.setdefault(site_of(request.url), asyncio.Lock()):
+                validators = await self._validators(request)
+                errand = self._errand(request, validators)
                 while True:
-                    if response := await self._exchange(await self._turn(errand), request):
+                    if response := await self._exchange(await self._turn(errand), request, validators):
                         return response
         except Denied as denial:
             self._report("denied", request, denial)
-            raise RequestDenied(str(denial), denial.reason) from None
+            raise RequestDenied(str(denial), denial.reason, denial.retry_after) from None
         except Failed as failure:
             self._report("failed", request, failure)
             # Scrapy retries these, and each retry comes back through the gate.
@@ -68,26 +66,22 @@ class Handler(BaseDownloadHandler):
             }
             raise errors.get(failure.reason, DownloadCancelledError)(str(failure)) from None
 
-    def _errand(self, request: Request) -> Errand:
-        if (
-            request.method not in ("GET", "HEAD")
-            or request.body
-            or "X-HTTP-Method-Override" in request.headers
-        ):
-            raise Denied("only GET and HEAD are sent", "method")
-        if request.meta.get("proxy"):
-            raise Denied("no proxy is used", "proxy")
-        if "Authorization" in request.headers:
-            raise Denied("the bot never logs in", "login")
+    async def _validators(self, request: Request) -> Validators:
+        """The spider's own, or else those that the policy demands."""
         headers = request.headers.to_unicode_dict()
+        own = headers.get("If-None-Match"), headers.get("If-Modified-Since")
+        return own if any(own) else await asyncio.to_thread(self._gate._validators, request.url)
+
+    def _errand(self, request: Request, validators: Validators) -> Errand:
         redirected_from = request.meta.get("redirect_urls") or [None]
         return self._gate.errand(
             request.url,
+            kind=request.meta.get("mannerly_kind") or self._gate._kind_of(redirected_from[0] or request.url),
             owner=redirected_from[0],
             depth=request.meta.get("depth", 0),
             redirects=request.meta.get("redirect_times", 0),
-            etag=headers.get("If-None-Match"),
-            last_modified=headers.get("If-Modified-Since"),
+            etag=validators[0],
+            last_modified=validators[1],
         )
 
     async def _turn(self, errand: Errand) -> Exchange:
@@ -97,14 +91,17 @@ class Handler(BaseDownloadHandler):
             await asyncio.sleep(min(step.seconds, 1) if step.reason == "paused" else step.seconds)
         return step
 
-    async def _exchange(self, exchange: Exchange, request: Request) -> Response | None:
+    async def _exchange(
+        self, exchange: Exchange, request: Request, validators: Validators
+    ) -> Response | None:
         """Sends one request. None means that the errand goes on."""
         self.crawler.stats.inc_value(
             "mannerly/robots_requests" if exchange.is_robots else "mannerly/requests"
         )
         answer = Answer()
         try:
-            await self._wire.send(exchange, Request(exchange.url) if exchange.is_robots else request, answer)
+            sent = Request(exchange.url) if exchange.is_robots else request
+            await self._wire.send(exchange, sent, validators, answer)
         except BaseException:
             answer.cancelled = True
             raise
@@ -126,6 +123,12 @@ class Handler(BaseDownloadHandler):
             if answer.status < 400:
                 raise failure
             self._report("failed", request, failure)
+        if not failure and outcome == "gone":
+            self._gate._keep(request.url, None, None)
+        elif not failure and answer.status == 200 and request.method == "GET":
+            values = (answer.headers.get(name) for name in ("ETag", "Last-Modified"))
+            etag, last_modified = (value.decode() if value and value.isascii() else None for value in values)
+            self._gate._keep(request.url, etag, last_modified)
         return answer.response(request, exchange.address)
 
     def _report(self, what: str, request: Request, error: Denied | Failed) -> None:
@@ -137,3 +140,12 @@ class Handler(BaseDownloadHandler):
         logger.log(
             level, "%s %s: %s", what.capitalize(), request, error, extra={"spider": self.crawler.spider}
         )
+
+
+def _check(request: Request) -> None:
+    if request.method not in ("GET", "HEAD") or request.body or "X-HTTP-Method-Override" in request.headers:
+        raise Denied("only GET and HEAD are sent", "method")
+    if request.meta.get("proxy"):
+        raise Denied("no proxy is used", "proxy")
+    if "Authorization" in request.headers:
+        raise Denied("the bot never logs in", "login")

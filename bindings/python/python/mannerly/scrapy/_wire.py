@@ -25,13 +25,16 @@ from yarl import URL
 
 from .. import Exchange
 
-# The headers that say who is asking or how the message is framed. A spider's values are left out.
+# The headers that say who is asking, how the message is framed, or on what condition. We set them.
 _OURS = (
-    "accept-encoding", "connection", "content-length", "cookie", "forwarded", "from", "host", "proxy-",
-    "sec-ch-ua", "transfer-encoding", "user-agent", "via", "x-forwarded-", "x-real-ip",
+    "accept-encoding", "connection", "content-length", "cookie", "forwarded", "from", "host",
+    "if-modified-since", "if-none-match", "proxy-", "sec-ch-ua", "signature", "transfer-encoding",
+    "user-agent", "via", "x-forwarded-", "x-real-ip",
 )  # fmt: skip
-_CONDITIONS = ("if-none-match", "if-modified-since")
+_CONDITIONS = ("If-None-Match", "If-Modified-Since")
 _PIECE_BYTES = 64 * 1024
+
+Validators = tuple[str | None, str | None]
 
 
 class _Broken(Exception):
@@ -90,11 +93,13 @@ class Wire:
     async def close(self) -> None:
         await self._session.close()
 
-    async def send(self, exchange: Exchange, request: Request, answer: Answer) -> None:
+    async def send(
+        self, exchange: Exchange, request: Request, validators: Validators, answer: Answer
+    ) -> None:
         """Fills in `answer`, its error included."""
         limit = min(exchange.time_left, request.meta.get("download_timeout") or math.inf)
         try:
-            await asyncio.wait_for(self._transfer(exchange, request, answer), limit)
+            await asyncio.wait_for(self._transfer(exchange, request, validators, answer), limit)
         except asyncio.TimeoutError:
             answer.error = "timed out"
         except _NoConnection as error:
@@ -102,12 +107,14 @@ class Wire:
         except (_Broken, aiohttp.ClientError, OSError, zlib.error) as error:
             answer.error = str(error) or type(error).__name__
 
-    async def _transfer(self, exchange: Exchange, request: Request, answer: Answer) -> None:
+    async def _transfer(
+        self, exchange: Exchange, request: Request, validators: Validators, answer: Answer
+    ) -> None:
         url = URL(exchange.url, encoded=True)
-        left_out = _OURS if exchange.is_conditional else _OURS + _CONDITIONS
-        headers = [
-            pair for pair in request.headers.to_tuple_list() if not pair[0].lower().startswith(left_out)
-        ]
+        headers = [pair for pair in request.headers.to_tuple_list() if not pair[0].lower().startswith(_OURS)]
+        conditions = zip(_CONDITIONS, validators, strict=True)
+        headers += [(name, value) for name, value in conditions if value and exchange.is_conditional]
+        headers += exchange.signature(request.method).items()
         started = time.monotonic()
         async with self._session.request(
             request.method,

@@ -12,7 +12,7 @@ use super::table::Rows;
 
 #[derive(Default)]
 #[repr(C)]
-pub(super) struct SiteRow {
+pub(crate) struct SiteRow {
     pub seat: OriginRow,
     pub site: Site,
     /// Most sites have none.
@@ -29,7 +29,7 @@ impl SiteRow {
 
 #[derive(Default)]
 #[repr(C)]
-pub(super) struct OriginRow {
+pub(crate) struct OriginRow {
     pub host: Name,
     pub port: u16,
     /// Whether the scheme is https; `None` for a vacant row.
@@ -42,7 +42,7 @@ pub(super) struct OriginRow {
 
 /// An even origin id names the seat of a site, and an odd one a row of `others`.
 #[derive(Default)]
-pub(super) struct Hosts {
+pub(crate) struct Hosts {
     pub sites: Rows<SiteRow>,
     pub others: Rows<OriginRow>,
     pub pool: Pool,

@@ -2,13 +2,13 @@
 
 #![allow(dead_code, reason = "the store uses the rest")]
 
-#[path = "../src/hash_store/flat.rs"]
+#[path = "../src/flat.rs"]
 mod flat;
-#[path = "../src/hash_store/keys.rs"]
+#[path = "../src/keys.rs"]
 mod keys;
-#[path = "../src/hash_store/pool.rs"]
+#[path = "../src/pool.rs"]
 mod pool;
-#[path = "../src/hash_store/table.rs"]
+#[path = "../src/table.rs"]
 mod table;
 
 use std::collections::BTreeSet;

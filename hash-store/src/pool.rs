@@ -17,7 +17,7 @@ const ROOM: usize = 27;
 type Unit = [[u8; 4]; 2];
 
 #[derive(Default)]
-pub(super) struct Pool {
+pub(crate) struct Pool {
     keys: Keys,
     pub units: Vec<Unit>,
     index: Index,
@@ -27,11 +27,11 @@ pub(super) struct Pool {
 
 /// A hold on a string in the pool: the unit where its bytes start, or 0 for the empty string.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Pooled(u32);
+pub(crate) struct Pooled(u32);
 
 /// A name that lies in its row if it fits, which spares a lookup one trip to memory.
 #[derive(Default)]
-pub(super) struct Name {
+pub(crate) struct Name {
     /// The name, or else its hold in the first four bytes.
     bytes: [u8; ROOM],
     /// Greater than `ROOM` for a name in the pool.

@@ -1,4 +1,4 @@
-//! The gate's tables on the heap.
+//! The gate's tables on the heap. `mannerly-std` uses and re-exports them.
 
 mod flat;
 mod hosts;

@@ -11,7 +11,7 @@ const MOST_ROWS: usize = (u32::MAX / 2) as usize;
 
 /// A removed row stays in place as a default one, until its id is given out again.
 #[derive(Default)]
-pub(super) struct Rows<T> {
+pub(crate) struct Rows<T> {
     rows: Vec<T>,
     vacant: Vec<u32>,
 }
@@ -62,11 +62,11 @@ impl<T> ops::IndexMut<u32> for Rows<T> {
 
 /// Ids by the hash of their rows.
 #[derive(Default)]
-pub(super) struct Index(pub Flat<Link>);
+pub(crate) struct Index(pub Flat<Link>);
 
 /// A hash, and an id plus one.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Link(u32, u32);
+pub(crate) struct Link(u32, u32);
 
 impl Slot for Link {
     fn is_vacant(&self) -> bool {

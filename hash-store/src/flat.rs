@@ -7,12 +7,12 @@ use mannerly_core::store::Full;
 use prefetch_index::prefetch_index;
 
 /// An entry. Its default is a vacant slot.
-pub(super) trait Slot: Copy + Default {
+pub(crate) trait Slot: Copy + Default {
     fn is_vacant(&self) -> bool;
 }
 
 /// Linear probing. A fifth of the slots or more is vacant, so every search ends soon.
-pub(super) struct Flat<T> {
+pub(crate) struct Flat<T> {
     pub slots: Vec<T>,
     pub len: usize,
 }

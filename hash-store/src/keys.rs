@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher, RandomState};
 
 /// Secret keys, so that nobody can prepare collisions: SipHash for names, and a cheaper hash for blocks.
 #[derive(Default)]
-pub(super) struct Keys(RandomState, foldhash::quality::RandomState);
+pub(crate) struct Keys(RandomState, foldhash::quality::RandomState);
 
 impl Keys {
     #[inline]
