@@ -1,5 +1,6 @@
 //! The policy as plain data. `mannerly-std` reads it from a file, and [`Export`] from bytes.
 
+mod bundle;
 mod export;
 mod limits;
 mod window;
@@ -9,6 +10,8 @@ use core::fmt;
 use heapless::String;
 use serde::{Deserialize, Serialize};
 
+#[doc(hidden)]
+pub use bundle::{Broker, Bundle};
 pub use export::{Export, ExportedSite};
 pub use limits::{Conditional, Kinds, Limits, Reaction};
 pub use window::{Round, Window, Windows};

@@ -4,6 +4,7 @@ mod args;
 pub mod audit;
 pub mod backup;
 pub mod bench;
+mod box_file;
 pub mod changes;
 pub mod clock;
 pub mod compare;

@@ -8,6 +8,7 @@ use mannerly_std::PolicyFile;
 use serde_json::json;
 
 use super::args::{FormatArgs, PolicyArgs, SiteArgs};
+use super::box_file;
 use crate::clock::now;
 use crate::output::{Format, Rows, binary_sink, note, plain, row};
 use crate::usage::Usage;
@@ -41,11 +42,16 @@ enum Action {
         policy: PolicyArgs,
     },
     /// Write the policy as the bytes that the core reads on a device
-    #[command(after_help = "Example:\n  mannerly policy export -o policy.bin")]
+    #[command(after_help = "Examples:
+  mannerly policy export -o policy.bin
+  mannerly policy export --box box.toml -o box.bin")]
     Export {
         /// The file to write; standard output if left out
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        /// Also pack this file's watch list, TLS roots and MQTT broker, for the firmware
+        #[arg(long = "box", value_name = "FILE")]
+        box_file: Option<PathBuf>,
         #[command(flatten)]
         policy: PolicyArgs,
     },
@@ -61,9 +67,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Action::Register { site, format, policy } => {
             print_register(&policy.load_with_lists()?, site.name()?, format.format)?;
         }
-        Action::Export { output, policy } => {
-            let bytes = policy.load_with_lists()?.export(now());
+        Action::Export { output, box_file, policy } => {
+            let mut bytes = policy.load_with_lists()?.export(now());
+            if let Some(path) = &box_file {
+                bytes = box_file::pack(path, &bytes)
+                    .map_err(|error| Usage(format!("{}: {error:#}", path.display())))?;
+            }
             let mut out = binary_sink(output.as_deref())?;
+            // It holds the broker's password.
+            #[cfg(unix)]
+            if let Some(path) = output.filter(|path| box_file.is_some() && path.is_file()) {
+                std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+            }
             out.write_all(&bytes)?;
             out.flush()?;
         }

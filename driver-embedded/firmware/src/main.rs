@@ -1,158 +1,112 @@
-//! Polls the feeds of an exported policy, says on the console when one changed, and sleeps in between.
+//! A box that watches prices in other shops' feeds, reports them to an MQTT broker, and sleeps in between.
 //!
-//! There is no allocator here, so that this links is the proof that the core and the driver need none.
+//! It has no Rust allocator. Mbed TLS has a fixed arena of its own.
 #![no_std]
 #![no_main]
 
-mod board;
-mod flash;
-mod network;
+/// Writes a line to the console.
+macro_rules! println {
+    ($($argument:tt)*) => {{
+        let line = format_args!("{}\n", format_args!($($argument)*));
+        let _ = core::fmt::write(&mut crate::board::Console, line);
+    }};
+}
 
-use core::mem::MaybeUninit;
+mod backoff;
+mod board;
+mod clock;
+mod executor;
+mod messages;
+mod network;
+mod prices;
+mod shops;
+mod uplink;
+
+use core::pin::pin;
 
 use defmt_semihosting as _;
-use mannerly_core::policy::Export;
-use mannerly_core::store::FixedStore;
-use mannerly_core::{Command, Delay, Kind};
-use mannerly_embedded::{Body, Error, Fetch, Fetched, Memory};
+use embassy_net::{Config, StackResources};
+use embassy_time::{Duration, Instant};
+use mannerly_core::policy::{Bundle, Export};
+use rand_core::Rng;
 
-use board::{Uptime, print, print_number};
-use flash::FileFlash;
+use board::lan9118::{FRAME_BYTES, Lan9118};
+use clock::TimeServer;
 use network::Network;
+use prices::Prices;
+use shops::{Memory, Shops, Store};
+use uplink::Uplink;
 
-const SITES: usize = 16;
-const RULE_BYTES: usize = 2048;
-/// For the name of a site and of its origin, and the notes on its robots.txt.
-const NAME_BYTES: usize = 64;
-/// When every site is stopped or held, nothing says how long to sleep.
-const LONGEST_SLEEP_MS: u64 = 3_600_000;
-
-type Store = FixedStore<SITES, SITES, { SITES * (RULE_BYTES + NAME_BYTES) }>;
-type Client = mannerly_embedded::Client<'static, Uptime, FileFlash, &'static mut Store>;
+/// The box reports its health at least this often.
+const HEALTH_EVERY: Duration = Duration::from_secs(15 * 60);
+/// A gap that is shorter is not worth a connection to the broker.
+const SHORT_GAP: Duration = Duration::from_secs(15);
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
     // `entry` turns each of these into a reference that exists once.
     static mut STORE: Store = Store::new();
-    static mut MEMORY: Memory<RULE_BYTES> = Memory::new();
-    static mut NETWORK_BUFFERS: network::Buffers = network::Buffers::new();
-    static mut NETWORK: MaybeUninit<Network> = MaybeUninit::uninit();
+    static mut MEMORY: Memory = Memory::new();
+    static mut FRAMES: [[u8; FRAME_BYTES]; 2] = [[0; _]; _];
+    static mut BUFFERS: network::Buffers = network::Buffers::new();
+    // For DHCP, DNS, and one of SNTP and TCP.
+    static mut SOCKETS: StackResources<3> = StackResources::new();
 
     board::start();
-    let export = check_policy();
-    let client = &mut start_client(export, STORE, MEMORY);
-    let network = Network::start(NETWORK_BUFFERS, NETWORK);
-    let mut checksums = [0; SITES];
+    println!("mannerly {} starts", env!("CARGO_PKG_VERSION"));
+    let config = Config::dhcpv4(Default::default());
+    let (stack, mut runner) =
+        embassy_net::new(Lan9118::start(FRAMES), config, SOCKETS, board::Random.next_u64());
+    executor::run(pin!(runner.run()), pin!(watch(stack, BUFFERS, (STORE, MEMORY))))
+}
+
+async fn watch(
+    stack: embassy_net::Stack<'static>,
+    buffers: &'static mut network::Buffers,
+    memory: (&'static mut Store, &'static mut Memory),
+) -> ! {
+    let (settings, export) = settings();
+    let network = &mut Network::new(stack, buffers, settings.roots);
+    let mut time_server = TimeServer::new(settings.time_server);
+    let mut uplink = settings.broker.map(Uplink::new);
+    network.wait_for_address().await;
+    time_server.keep_clock_set(stack).await;
+    let [state, prices] = board::flash::partitions().unwrap_or_else(|| board::halt("the flash is in use"));
+    let shops = &mut Shops::open(export, memory, state, Prices::open(prices, &settings.watched));
     loop {
-        let feeds = (0..).map_while(|nth| nth_feed(export, nth)).zip(&mut checksums);
-        let mut wake_at = board::uptime_ms() + LONGEST_SLEEP_MS;
-        for ((site, feed), checksum) in feeds {
-            wake_at = wake_at.min(visit(client, network, site, feed, checksum));
+        network.wait_for_address().await;
+        time_server.keep_clock_set(stack).await;
+        let mut wake_at = Instant::now() + HEALTH_EVERY;
+        let is_in_short_gap =
+            shops.is_in_a_gap() && shops.next_visit().is_some_and(|(at, _)| at < Instant::now() + SHORT_GAP);
+        if let Some(uplink) = uplink.as_mut().filter(|_| !is_in_short_gap)
+            && let Err(retry_at) = uplink.serve(network, shops, wake_at).await
+        {
+            wake_at = retry_at;
         }
-        let sleep_ms = wake_at.saturating_sub(board::uptime_ms());
-        if sleep_ms > 0 {
-            print_number("stack bytes used: ", board::stack_used());
-            print_number("sleeping for ms: ", sleep_ms as u32);
-            board::sleep(sleep_ms);
-        }
-    }
-}
-
-// These four are kept out of line, so that their large temporaries do not stay on the stack.
-#[inline(never)]
-fn check_policy() -> Export<'static> {
-    Export::parse(board::policy()).unwrap_or_else(|error| board::halt(&[error.key, " ", error.problem]))
-}
-
-#[inline(never)]
-fn start_client(
-    export: Export<'static>,
-    store: &'static mut Store,
-    memory: &'static mut Memory<RULE_BYTES>,
-) -> Client {
-    if nth_feed(export, 0).is_none() || nth_feed(export, SITES).is_some() {
-        board::halt(&["the policy needs 1 to 16 sites with a feed"]);
-    }
-    let flash = FileFlash::open().unwrap_or_else(|| board::halt(&["state.flash cannot be opened"]));
-    let Ok(mut client) = Client::new(export, Uptime, flash, store, memory) else {
-        board::halt(&["the policy cannot be used"])
-    };
-    // QEMU's network is a private one. Take this out for a real board.
-    client.danger_allow_private();
-    client
-}
-
-#[inline(never)]
-fn nth_feed(export: Export<'static>, nth: usize) -> Option<(&'static str, &'static str)> {
-    export.sites().map(|site| (site.name, site.feed)).filter(|(_, feed)| !feed.is_empty()).nth(nth)
-}
-
-#[inline(never)]
-fn feed_request(site: &'static str, feed: &str) -> Result<Fetch<'static>, Error> {
-    Ok(Fetch::new(feed)?.owner(site).kind(Kind::Feed).conditional())
-}
-
-/// Makes the site's run if it is due, and says when to look again.
-#[inline(never)]
-fn visit(
-    client: &mut Client,
-    network: &mut Network,
-    site: &'static str,
-    feed: &str,
-    checksum: &mut u32,
-) -> u64 {
-    let began = client.begin_run(site);
-    let news = match began.and_then(|_| poll(client, network, site, feed, checksum)) {
-        Ok(news) => news,
-        Err(Error::NotYet { sleep_ms, .. }) => return board::uptime_ms().saturating_add(sleep_ms),
-        Err(Error::Denied(denial)) => denial.name(),
-        Err(Error::Failed(cause)) => cause.name(),
-        Err(Error::NoTls) => "no_tls",
-        Err(error) => {
-            defmt::error!("{=str}: {}", site, error);
-            "error"
-        }
-    };
-    print(&[site, ": ", news]);
-    if began.is_ok() && client.command(site, Command::EndRun).is_ok() { 0 } else { u64::MAX }
-}
-
-fn poll(
-    client: &mut Client,
-    network: &mut Network,
-    site: &'static str,
-    feed: &str,
-    checksum: &mut u32,
-) -> Result<&'static str, Error> {
-    let mut fetch = feed_request(site, feed);
-    let fetch = fetch.as_mut().map_err(|error| *error)?;
-    // A server without validators sends the same feed again, which only its contents show.
-    let (earlier, mut hash) = (*checksum, 0);
-    loop {
-        let mut on_body = |body: Body<'_>| match body {
-            Body::Start => hash = 0x811c_9dc5_u32,
-            Body::Piece(piece) => {
-                hash =
-                    piece.iter().fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x100_0193));
+        match shops.next_visit().filter(|(at, _)| *at <= wake_at.max(Instant::now())) {
+            Some((at, shop)) => {
+                executor::sleep_until(at).await;
+                shops.visit(shop, network).await;
             }
-            Body::Complete => *checksum = hash,
-            _ => {}
-        };
-        return match client.fetch(network, fetch, &mut on_body) {
-            Ok(Fetched::Body) if *checksum != earlier => Ok("changed"),
-            Ok(Fetched::Body | Fetched::Unchanged) => Ok("unchanged"),
-            Ok(Fetched::Gone) => Ok("gone"),
-            // A gap is short. During a longer wait, the other sites have their turn.
-            Err(Error::NotYet { sleep_ms, why: Delay::Gap | Delay::BlockGap | Delay::GlobalGap, .. }) => {
-                board::sleep(sleep_ms);
-                continue;
-            }
-            Err(error) => Err(error),
-        };
+            None => executor::sleep_until(wake_at).await,
+        }
     }
 }
 
+/// A policy that was exported without `--box` is a box that watches no product and has no broker.
+fn settings() -> (Bundle<'static>, Export<'static>) {
+    let bytes = board::settings();
+    let settings = Bundle::parse(bytes).unwrap_or(Bundle { policy: bytes, ..Bundle::default() });
+    let export = Export::parse(settings.policy).unwrap_or_else(|error| board::halt(error));
+    if export.sites().all(|site| site.feed.is_empty()) || export.sites().count() > Bundle::MOST_SITES {
+        board::halt("the policy needs 1 to 16 sites, and a feed");
+    }
+    (settings, export)
+}
+
+// The messages of panics would not fit into the flash.
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    board::halt(&["panic"])
+    board::halt("panic")
 }

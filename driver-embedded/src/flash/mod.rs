@@ -20,7 +20,7 @@ pub type Value = heapless::Vec<u8, RECORD_BYTES>;
 /// The 64-bit FNV-1a hash of a site's name or a URL. Should two sites collide, the core's own checksum
 /// covers the name, and holds the site.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Key(u64);
+pub struct Key(pub u64);
 
 impl Key {
     /// The key of a name.

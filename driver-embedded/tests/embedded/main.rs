@@ -1,6 +1,7 @@
 //! The embedded driver on the host: against scripted streams and flash, and against loopback shops.
 
 mod asynch;
+mod box_file;
 #[path = "../../examples/tls/connector.rs"]
 mod connector;
 mod flash;

@@ -1,162 +1,214 @@
-//! A connector over smoltcp, with one TCP socket and a fixed address. It has no DNS and no TLS.
-//!
-//! What the driver calls is kept out of line, so that `sizes` can tell the network's code from the rest.
+//! One TCP or TLS connection at a time, over embassy-net.
 
-mod lan9118;
+mod libc;
+mod tls;
 
-use core::mem::MaybeUninit;
-use core::net::{IpAddr, Ipv4Addr};
+use core::net::{IpAddr, SocketAddr};
 
-use embedded_io::{ErrorKind, ErrorType, Read, Write};
-use mannerly_embedded::{Connector, Peer};
-use smoltcp::iface::{Config, Interface, SocketHandle, SocketSet, SocketStorage};
-use smoltcp::socket::tcp::{RecvError, Socket, SocketBuffer, State};
-use smoltcp::time::Instant;
-use smoltcp::wire::{EthernetAddress, IpCidr};
+use embassy_net::Stack;
+use embassy_net::dns::DnsQueryType;
+use embassy_net::tcp::TcpSocket;
+use embassy_time::{Duration, Instant, with_deadline, with_timeout};
+use embedded_io_async::{Error, ErrorKind, ErrorType, Read, Write};
+use mannerly_core::policy::Broker;
+use mannerly_embedded::{AsyncConnector, AsyncStream, Peer};
+use mbedtls_rs::{Session, Tls};
 
-use crate::board;
-use lan9118::{FRAME_BYTES, Lan9118};
+use crate::executor;
+pub use libc::arena_free;
 
-const MAC: [u8; 6] = [0x52, 0x54, 0x00, 0x12, 0x34, 0x56];
-const ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 15);
-const GATEWAY: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 2);
-const FIRST_PORT: u16 = 49152;
-/// How long the server has to answer our close before it gets a reset.
-const CLOSING_MS: u64 = 200;
+pub const NO_ADDRESS: &str = "its name has no address";
+const NO_CONNECTION: &str = "no connection could be made";
+const LOOK_UP_WITHIN: Duration = Duration::from_secs(30);
+const BROKER_ANSWERS_WITHIN: Duration = Duration::from_secs(30);
+/// How long the server has to answer each step of our close.
+const CLOSING: Duration = Duration::from_millis(500);
 
 pub struct Buffers {
-    frames: [[u8; FRAME_BYTES]; 2],
-    received: [u8; 4096],
-    to_send: [u8; 1024],
-    sockets: MaybeUninit<[SocketStorage<'static>; 1]>,
+    /// A whole window fits into the Ethernet controller's queue.
+    received: [u8; 8192],
+    to_send: [u8; 1536],
 }
 
 impl Buffers {
     pub const fn new() -> Self {
-        Self { frames: [[0; _]; _], received: [0; _], to_send: [0; _], sockets: MaybeUninit::uninit() }
+        Self { received: [0; _], to_send: [0; _] }
     }
 }
 
 pub struct Network {
-    device: Lan9118,
-    interface: Interface,
-    sockets: SocketSet<'static>,
-    handle: SocketHandle,
-    port: u16,
+    pub stack: Stack<'static>,
+    /// Why the last connection to a shop could not be opened.
+    pub problem: Option<&'static str>,
+    buffers: &'static mut Buffers,
+    tls: Tls<'static>,
+    roots: &'static str,
 }
 
 impl Network {
-    #[inline(never)]
-    pub fn start(buffers: &'static mut Buffers, place: &'static mut MaybeUninit<Self>) -> &'static mut Self {
-        let mut device = Lan9118::start(MAC, &mut buffers.frames);
-        let mut interface = Interface::new(Config::new(EthernetAddress(MAC).into()), &mut device, instant());
-        interface.update_ip_addrs(|addresses| addresses.extend([IpCidr::new(ADDRESS.into(), 24)]));
-        // The table of routes is empty, so this one fits.
-        let _ = interface.routes_mut().add_default_ipv4_route(GATEWAY);
-        let mut sockets = SocketSet::new(&mut buffers.sockets.write([SocketStorage::EMPTY])[..]);
-        let [received, to_send] = [&mut buffers.received[..], &mut buffers.to_send].map(SocketBuffer::new);
-        let handle = sockets.add(Socket::new(received, to_send));
-        place.write(Self { device, interface, sockets, handle, port: 0 })
+    pub fn new(stack: Stack<'static>, buffers: &'static mut Buffers, roots: &'static str) -> Self {
+        Self { stack, problem: None, buffers, tls: tls::start(), roots }
     }
 
-    fn socket(&mut self) -> &mut Socket<'static> {
-        self.sockets.get_mut(self.handle)
+    /// Returns once DHCP has given the board an address.
+    pub async fn wait_for_address(&self) {
+        if self.stack.is_config_up() {
+            return;
+        }
+        println!("network: asking for an address");
+        while with_timeout(Duration::from_secs(60), self.stack.wait_config_up()).await.is_err() {
+            executor::expect_progress_by(Instant::now());
+        }
+        if let Some(config) = self.stack.config_v4() {
+            println!("address: {}", config.address);
+        }
     }
 
-    fn poll(&mut self) {
-        self.interface.poll(instant(), &mut self.device, &mut self.sockets);
+    /// The stream has no deadline, because MQTT notices a silent broker by itself.
+    pub async fn connect_broker(
+        &mut self,
+        broker: &Broker<'static>,
+        tries: usize,
+    ) -> Result<Stream<'_>, &'static str> {
+        let address = look_up(self.stack, broker.host).await.cycle().nth(tries % 12).ok_or(NO_ADDRESS)?;
+        let roots = if broker.roots.is_empty() { self.roots } else { broker.roots };
+        let (address, by) = (SocketAddr::new(address, broker.port), Instant::now() + BROKER_ANSWERS_WITHIN);
+        let link = open(self.stack, self.buffers, address, Some((&self.tls, roots, broker.host)), by).await?;
+        Ok(Stream { link, deadline: Instant::MAX })
     }
 
-    /// Runs the network until the socket is ready; false at the deadline.
-    fn wait(&mut self, deadline_ms: u64, is_ready: fn(&Socket<'_>) -> bool) -> bool {
-        loop {
-            self.poll();
-            if board::uptime_ms() > deadline_ms {
-                return false;
-            } else if is_ready(self.socket()) {
-                return true;
-            }
-            board::sleep(2);
+    async fn connect_shop(&mut self, peer: &Peer<'_>, is_secure: bool) -> Option<Stream<'_>> {
+        let (by, deadline) =
+            (Instant::from_millis(peer.connect_by_ms), Instant::from_millis(peer.deadline_ms));
+        executor::expect_progress_by(deadline);
+        let tls = is_secure.then_some((&self.tls, self.roots, peer.host));
+        let link = open(self.stack, self.buffers, peer.address, tls, by).await;
+        self.problem = link.as_ref().err().copied();
+        link.ok().map(|link| Stream { link, deadline })
+    }
+}
+
+pub async fn look_up(stack: Stack<'_>, host: &str) -> impl Iterator<Item = IpAddr> + Clone + use<> {
+    executor::expect_progress_by(Instant::now() + LOOK_UP_WITHIN);
+    let found = with_timeout(LOOK_UP_WITHIN, stack.dns_query(host, DnsQueryType::A)).await;
+    found.ok().and_then(Result::ok).unwrap_or_default().into_iter().map(IpAddr::from)
+}
+
+/// With `tls`, the server must have a certificate from those roots for that name.
+async fn open<'a>(
+    stack: Stack<'a>,
+    buffers: &'a mut Buffers,
+    address: SocketAddr,
+    tls: Option<(&'a Tls<'static>, &'static str, &str)>,
+    by: Instant,
+) -> Result<Link<'a>, &'static str> {
+    let SocketAddr::V4(address) = address else { return Err(NO_CONNECTION) };
+    let socket = TcpSocket::new(stack, &mut buffers.received, &mut buffers.to_send);
+    let mut link = match tls {
+        Some((tls, roots, host)) => Link::Secure(tls::session(tls, roots, host, socket)?),
+        None => Link::Plain(socket),
+    };
+    let connect = async {
+        link.socket().connect(address).await.map_err(|_| NO_CONNECTION)?;
+        let Link::Secure(session) = &mut link else { return Ok(()) };
+        session.connect().await.map_err(|error| tls::explain(error, session.tls_verification_details()))
+    };
+    match with_deadline(by, connect).await.unwrap_or(Err(NO_CONNECTION)) {
+        Ok(()) => Ok(link),
+        Err(problem) => {
+            link.close().await;
+            Err(problem)
         }
     }
 }
 
-fn instant() -> Instant {
-    Instant::from_millis(board::uptime_ms() as i64)
-}
+impl AsyncConnector for Network {
+    type Stream<'a> = Stream<'a>;
 
-impl Connector for Network {
-    type Stream<'a> = Connection<'a>;
+    const HAS_TLS: bool = true;
 
-    #[inline(never)]
-    fn resolve(&mut self, host: &str) -> Option<IpAddr> {
-        host.parse().ok().map(IpAddr::V4)
+    async fn resolve(&mut self, host: &str, found: &mut dyn FnMut(IpAddr)) {
+        look_up(self.stack, host).await.for_each(found);
     }
 
-    #[inline(never)]
-    fn connect(&mut self, peer: &Peer<'_>) -> Option<Connection<'_>> {
-        let IpAddr::V4(address) = peer.address.ip() else { return None };
-        self.port = self.port.wrapping_add(1) | FIRST_PORT;
-        let socket = self.sockets.get_mut::<Socket<'_>>(self.handle);
-        socket.connect(self.interface.context(), (address, peer.address.port()), self.port).ok()?;
-        let connection = Connection { network: self, deadline_ms: peer.deadline_ms };
-        connection.network.wait(peer.connect_by_ms, |socket| socket.state() != State::SynSent);
-        connection.network.socket().may_send().then_some(connection)
+    async fn connect(&mut self, peer: &Peer<'_>) -> Option<Stream<'_>> {
+        self.connect_shop(peer, false).await
+    }
+
+    async fn connect_tls(&mut self, peer: &Peer<'_>) -> Option<Stream<'_>> {
+        self.connect_shop(peer, true).await
     }
 }
 
-pub struct Connection<'a> {
-    network: &'a mut Network,
-    deadline_ms: u64,
+enum Link<'a> {
+    Plain(TcpSocket<'a>),
+    Secure(Session<'a, TcpSocket<'a>>),
 }
 
-impl Connection<'_> {
-    fn wait(&mut self, is_ready: fn(&Socket<'_>) -> bool) -> Result<&mut Socket<'static>, ErrorKind> {
-        self.network
-            .wait(self.deadline_ms, is_ready)
-            .then(|| self.network.socket())
-            .ok_or(ErrorKind::TimedOut)
+impl<'a> Link<'a> {
+    fn socket(&mut self) -> &mut TcpSocket<'a> {
+        match self {
+            Self::Plain(socket) => socket,
+            Self::Secure(session) => session.stream(),
+        }
+    }
+
+    async fn close(&mut self) {
+        if let Self::Secure(session) = self {
+            let _ = with_timeout(CLOSING, session.close()).await;
+        }
+        let socket = self.socket();
+        socket.close();
+        let _ = with_timeout(CLOSING, socket.flush()).await;
+        // The reset stops a server that is still sending.
+        socket.abort();
+        let _ = with_timeout(CLOSING, socket.flush()).await;
     }
 }
 
-impl ErrorType for Connection<'_> {
+pub struct Stream<'a> {
+    link: Link<'a>,
+    deadline: Instant,
+}
+
+async fn by<T>(
+    deadline: Instant,
+    action: impl Future<Output = Result<T, impl Error>>,
+) -> Result<T, ErrorKind> {
+    with_deadline(deadline, action).await.map_err(|_| ErrorKind::TimedOut)?.map_err(|error| error.kind())
+}
+
+impl ErrorType for Stream<'_> {
     type Error = ErrorKind;
 }
 
-impl Read for Connection<'_> {
-    #[inline(never)]
-    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ErrorKind> {
-        match self.wait(|socket| socket.can_recv() || !socket.may_recv())?.recv_slice(buffer) {
-            Ok(count) => Ok(count),
-            Err(RecvError::Finished) => Ok(0),
-            Err(RecvError::InvalidState) => Err(ErrorKind::ConnectionReset),
+impl Read for Stream<'_> {
+    async fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ErrorKind> {
+        match &mut self.link {
+            Link::Plain(socket) => by(self.deadline, socket.read(buffer)).await,
+            Link::Secure(session) => by(self.deadline, session.read(buffer)).await,
         }
     }
 }
 
-impl Write for Connection<'_> {
-    #[inline(never)]
-    fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
-        // The network runs only once the buffer is full, so that a request leaves as one segment.
-        if !self.network.socket().can_send() {
-            self.wait(|socket| socket.can_send() || !socket.may_send())?;
+impl Write for Stream<'_> {
+    async fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
+        match &mut self.link {
+            Link::Plain(socket) => by(self.deadline, socket.write(bytes)).await,
+            Link::Secure(session) => by(self.deadline, session.write(bytes)).await,
         }
-        self.network.socket().send_slice(bytes).map_err(|_| ErrorKind::ConnectionReset)
     }
 
-    #[inline(never)]
-    fn flush(&mut self) -> Result<(), ErrorKind> {
-        self.wait(|socket| socket.send_queue() == 0 || !socket.may_send()).map(|_| ())
+    async fn flush(&mut self) -> Result<(), ErrorKind> {
+        match &mut self.link {
+            Link::Plain(socket) => by(self.deadline, socket.flush()).await,
+            Link::Secure(session) => by(self.deadline, session.flush()).await,
+        }
     }
 }
 
-impl Drop for Connection<'_> {
-    #[inline(never)]
-    fn drop(&mut self) {
-        self.network.socket().close();
-        if !self.network.wait(board::uptime_ms() + CLOSING_MS, |socket| !socket.is_open()) {
-            self.network.socket().abort();
-            self.network.poll();
-        }
+impl AsyncStream for Stream<'_> {
+    async fn close(&mut self) {
+        self.link.close().await;
     }
 }
