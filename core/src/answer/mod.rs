@@ -5,6 +5,7 @@ mod challenge;
 pub(crate) use challenge::ChallengeDetector;
 
 use crate::Kind;
+use crate::exclusions::lists;
 use crate::policy::Kinds;
 use crate::time::{SECOND, Wall, http_date};
 
@@ -43,7 +44,7 @@ impl Head {
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn header(&mut self, name: &str, value: &[u8]) {
         let value = value.trim_ascii();
-        let named = |known: &str| name.eq_ignore_ascii_case(known);
+        let named = |known: &str| name.as_bytes().eq_ignore_ascii_case(known.as_bytes());
         let says = |known: &str| value.eq_ignore_ascii_case(known.as_bytes());
         if named("retry-after") {
             self.retry_in = self.retry_in.max(delay(value));
@@ -90,10 +91,9 @@ pub(crate) fn number(digits: &[u8]) -> Option<u64> {
 
 /// Shopify sends `2.0`, so a fraction is accepted and rounded up.
 fn delay(value: &[u8]) -> Option<u64> {
-    let mut parts = value.splitn(2, |byte| *byte == b'.');
-    let whole = number(parts.next()?)?;
-    let fraction = parts.next().map_or(Some(0), number)?;
-    Some(whole.saturating_add(u64::from(fraction > 0)).saturating_mul(SECOND))
+    let (whole, fraction) = crate::fetch::split_before(value, b".");
+    let fraction = fraction.get(1..).map_or(Some(0), number)?;
+    Some(number(whole)?.saturating_add(u64::from(fraction > 0)).saturating_mul(SECOND))
 }
 
 /// A response's `Content-Encoding`.
@@ -109,8 +109,8 @@ impl Encoding {
     fn of(value: &[u8]) -> Self {
         // Some servers put "none" or a character set here.
         match () {
-            () if value.is_empty() || is_one_of(value, b"identity none utf-8") => Self::Identity,
-            () if is_one_of(value, b"gzip x-gzip") => Self::Gzip,
+            () if value.is_empty() || lists(b"identity none utf-8", value) => Self::Identity,
+            () if lists(b"gzip x-gzip", value) => Self::Gzip,
             () => Self::Other,
         }
     }
@@ -184,9 +184,5 @@ pub(crate) fn names_feed(path: &str) -> bool {
 fn has_extension(path: &str, extensions: &[u8]) -> bool {
     let path = crate::request::split_before(path, b'?').0.as_bytes();
     let extension = path.rsplit(|byte| *byte == b'.').next().unwrap_or_default();
-    is_one_of(extension, extensions)
-}
-
-fn is_one_of(word: &[u8], words: &[u8]) -> bool {
-    words.split(|byte| *byte == b' ').any(|known| known.eq_ignore_ascii_case(word))
+    lists(extensions, extension)
 }

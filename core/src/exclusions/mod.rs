@@ -3,9 +3,10 @@
 mod prefilter;
 mod words;
 
+pub(crate) use self::words::lists;
 use self::words::{
     ACTING_KEYS, ACTION_KEYS, ACTIONS, CHECKOUT, LISTS, LONGEST_WORD, MEDICAL, PATH_WORDS, QUERY_WORDS,
-    ROUTING_KEYS, VERBS, lists,
+    ROUTING_KEYS, VERBS,
 };
 use crate::Denial;
 use crate::policy::Limits;
@@ -83,8 +84,8 @@ fn check_escaped(segment: &[u8], limits: &Limits) -> Result<(), Denial> {
 }
 
 fn acts(pair: &[u8], limits: &Limits) -> bool {
-    let mut halves = pair.splitn(2, |byte| *byte == b'=');
-    let (key, value) = (halves.next().unwrap_or_default(), halves.next().unwrap_or_default());
+    let (key, value) = crate::fetch::split_before(pair, b"=");
+    let value = value.get(1..).unwrap_or_default();
     let plain = |byte| !matches!(byte, b'-' | b'_');
     let (mut key_buffer, mut value_buffer) = ([0; LONGEST_WORD], [0; 64]);
     let key = decode(key, &mut key_buffer, plain);

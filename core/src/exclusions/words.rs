@@ -96,6 +96,6 @@ impl<const SLOTS: usize> Filter<SLOTS> {
 
 /// Whether the list holds the word, in any letter case.
 #[inline(never)]
-pub(super) fn lists(list: &[u8], word: &[u8]) -> bool {
+pub(crate) fn lists(list: &[u8], word: &[u8]) -> bool {
     list.split(|byte| *byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }

@@ -116,10 +116,12 @@ impl<const BYTES: usize> FixedLink<'_, BYTES> {
     fn push_port(&mut self, https: bool, port: u16) -> Option<()> {
         if port != if https { 443 } else { 80 } {
             self.push(b":")?;
-            for unit in [10_000, 1000, 100, 10, 1] {
+            let mut unit = 10_000;
+            while unit > 0 {
                 if port >= unit || unit == 1 {
                     self.push(&[b'0' + (port / unit % 10) as u8])?;
                 }
+                unit /= 10;
             }
         }
         Some(())

@@ -23,14 +23,18 @@ impl UrlRecord {
 
     /// Reads the stored form. Any other bytes stand for a URL that was never requested.
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        let read = || {
-            let (history, rest) = bytes.split_first_chunk()?;
-            let (length, rest) = rest.split_first().unwrap_or((&0, &[]));
-            let (etag, date) = rest.split_at_checked(usize::from(*length))?;
-            let history = History::from_bytes(*history);
-            Some(Self { history, etag: etag.try_into().ok()?, last_modified: date.try_into().ok()? })
-        };
-        read().unwrap_or_default()
+        let mut record = Self::default();
+        if let Some((history, rest)) = bytes.split_first_chunk()
+            && let (length, rest) = rest.split_first().unwrap_or((&0, &[]))
+            && let Some((etag, date)) = rest.split_at_checked(usize::from(*length))
+            && etag.len() <= ETAG_BYTES
+            && date.len() <= DATE_BYTES
+        {
+            record.history = History::from_bytes(*history);
+            replace(&mut record.etag, etag);
+            replace(&mut record.last_modified, date);
+        }
+        record
     }
 
     /// The stored form, which every later release reads: the history, the ETag's length, the ETag and the date.
@@ -60,9 +64,9 @@ impl UrlRecord {
         if value.iter().any(u8::is_ascii_control) {
             // Validators are sent back, so they must stay within their line.
         } else if name.eq_ignore_ascii_case(b"etag") {
-            self.etag = value.try_into().unwrap_or_default();
+            replace(&mut self.etag, value);
         } else if name.eq_ignore_ascii_case(b"last-modified") {
-            self.last_modified = value.try_into().unwrap_or_default();
+            replace(&mut self.last_modified, value);
         }
     }
 
@@ -75,4 +79,10 @@ impl UrlRecord {
     pub fn last_modified(&self) -> &[u8] {
         &self.last_modified
     }
+}
+
+/// A value that does not fit leaves it empty.
+fn replace(kept: &mut heapless::VecView<u8>, value: &[u8]) {
+    kept.clear();
+    let _ = kept.extend_from_slice(value);
 }

@@ -73,7 +73,7 @@ impl<'a, S: Store> Context<'a, S> {
         let limits = match own {
             Some(limits) => {
                 let mut codec = Codec::writing(&mut buffer);
-                limits.clone().pass(&mut codec);
+                Limits { windows: limits.windows.clone(), ..*limits }.pass(&mut codec);
                 codec.room().and_then(|room| buffer.get(..LIMITS_BYTES - room)).ok_or(Denial::StoreFull)?
             }
             None => &[],

@@ -69,9 +69,7 @@ impl Window {
     /// How many minutes it stays open from this minute of the week on.
     fn open_for(self, minute: u16) -> u16 {
         self.starts()
-            .map(|start| self.minutes.saturating_sub((minute + WEEK - start) % WEEK))
-            .max()
-            .unwrap_or(0)
+            .fold(0, |most, start| most.max(self.minutes.saturating_sub((minute + WEEK - start) % WEEK)))
     }
 }
 
@@ -123,9 +121,11 @@ impl Windows {
                 policy.0.iter().find(|outer| outer.round == window.round && outer.open_for(start) > 0);
             outer.is_some_and(|outer| {
                 let left = outer.open_for(start);
-                let starts = self.0.iter().flat_map(|other| other.starts());
-                left >= window.minutes
-                    && starts.filter(|other| (other + WEEK - start) % WEEK < left).count() == 1
+                let mut sharing = 0;
+                for other in &self.0 {
+                    sharing += other.starts().filter(|other| (other + WEEK - start) % WEEK < left).count();
+                }
+                left >= window.minutes && sharing == 1
             })
         };
         self.0.iter().all(|window| window.starts().all(|start| fits(window, start)))

@@ -186,14 +186,8 @@ impl<'a> Rules<'a> {
         path.collect_into(&mut [0; SIZE]).map(|path| self.check_normal(path))
     }
 
-    #[inline(never)]
     fn scan(&self, matches: &dyn Fn(&Record) -> bool) -> Verdict<'a> {
-        if self.has(NOTHING_FITS) {
-            return Verdict::DID_NOT_FIT;
-        }
-        let (list, mut best) = (self.list(), Best::default());
-        records(list).for_each(|(offset, _)| best.consider(list, offset, matches));
-        best.verdict(list)
+        if self.has(NOTHING_FITS) { Verdict::DID_NOT_FIT } else { scan(self.list(), matches) }
     }
 
     /// Builds the compiled form around the `list_len` bytes of records that start `buffer`.
@@ -260,9 +254,14 @@ fn denies_everything(list: &[u8]) -> bool {
     let competes = |record: &Record| {
         if record.allows() { record.pattern != b"/robots.txt$" } else { matches_every_path(record.pattern) }
     };
+    !scan(list, &competes).allowed()
+}
+
+#[inline(never)]
+fn scan<'a>(list: &'a [u8], matches: &dyn Fn(&Record) -> bool) -> Verdict<'a> {
     let mut best = Best::default();
-    records(list).for_each(|(offset, _)| best.consider(list, offset, competes));
-    !best.verdict(list).allowed()
+    records(list).for_each(|(offset, _)| best.consider(list, offset, matches));
+    best.verdict(list)
 }
 
 #[inline]

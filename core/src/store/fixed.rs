@@ -63,12 +63,11 @@ impl<const SITES: usize, const ORIGINS: usize, const BYTES: usize> FixedStore<SI
         }
         self.bytes.copy_within((old.start + old.length) as usize.., old.start as usize);
         self.bytes.truncate(kept);
-        let of_sites = self.sites.iter_mut().flat_map(|(_, strings)| strings);
-        for span in of_sites.chain(self.origins.iter_mut().flat_map(|row| &mut row.strings)) {
-            if span.start > old.start {
-                span.start -= old.length;
-            }
-        }
+        let close_up = |spans: &mut [Span]| {
+            spans.iter_mut().filter(|span| span.start > old.start).for_each(|span| span.start -= old.length);
+        };
+        self.sites.iter_mut().for_each(|(_, strings)| close_up(strings));
+        self.origins.iter_mut().for_each(|row| close_up(&mut row.strings));
         self.bytes.extend_from_slice(new).map_err(|_| Full)?;
         Ok(if new.is_empty() {
             Span::default()

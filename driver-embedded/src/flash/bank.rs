@@ -173,7 +173,7 @@ impl Bank {
         let [magic, generation, lost_keys, checksum] = flash.read_cell(start)?.words();
         let in_use = magic == MAGIC
             && seal([magic, generation, lost_keys], &[])[3] == checksum.to_le_bytes()
-            && flash.read_cell(start + D::CELL)?.is_erased();
+            && is_erased(flash, start + D::CELL..start + 2 * D::CELL)?;
         Ok(in_use.then(|| Self::empty::<D>(start, generation, lost_keys != 0)))
     }
 
@@ -191,7 +191,7 @@ impl Bank {
             let item = Item::read(flash, at)?.filter(|item| item.next <= end);
             let after = item.as_ref().map_or(at + D::CELL, |item| item.next);
             match item {
-                Some(item) if !flash.read_cell(after - D::CELL)?.is_erased() => {
+                Some(item) if !is_erased(flash, after - D::CELL..after)? => {
                     if !item.read_value(flash, at, scratch)? {
                         return Ok(false);
                     }
@@ -206,7 +206,7 @@ impl Bank {
                 }
                 // Nothing is ever written after an unfinished item.
                 _ => {
-                    if !flash.read_cell(at)?.is_erased() {
+                    if !is_erased(flash, at..at + D::CELL)? {
                         self.tail = Tail::Untidy;
                     }
                     return is_erased(flash, after..end);
