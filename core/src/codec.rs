@@ -5,6 +5,8 @@
 
 use serde::de::value::{Error, U32Deserializer};
 
+use crate::robots::BARE_METAL;
+
 /// Each method writes the field that it is given, or replaces it with what is read.
 pub(crate) struct Codec<'a> {
     unread: &'a [u8],
@@ -47,21 +49,43 @@ impl<'a> Codec<'a> {
     }
 
     /// Seven bits to a byte, the lowest first. The high bit says that more follow.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn u64(&mut self, field: &mut u64) {
-        let mut rest = core::mem::take(field);
-        for shift in (0..64).step_by(7) {
-            let mut byte = rest as u8 & 0x7f | u8::from(rest > 0x7f) << 7;
-            self.u8(&mut byte);
-            *field |= u64::from(byte & 0x7f) << shift;
-            rest >>= 7;
-            if byte < 0x80 {
-                return self.require(shift < 63 || byte <= 1);
+        if self.unwritten.is_some() {
+            return self.write_number(*field);
+        }
+        match self.unread {
+            [byte @ ..0x80, rest @ ..] if !BARE_METAL => (*field, self.unread) = ((*byte).into(), rest),
+            _ => *field = self.read_number(),
+        }
+    }
+
+    #[inline]
+    fn write_number(&mut self, mut value: u64) {
+        while value > 0x7f {
+            self.u8(&mut (value as u8 | 0x80));
+            value >>= 7;
+        }
+        self.u8(&mut (value as u8));
+    }
+
+    #[inline]
+    fn read_number(&mut self) -> u64 {
+        let mut value = 0;
+        for (at, byte) in self.unread.iter().take(10).enumerate() {
+            value |= u64::from(byte & 0x7f) << (7 * at);
+            // The tenth byte holds only the highest bit.
+            if *byte < if at < 9 { 0x80 } else { 2 } {
+                self.unread = &self.unread[at + 1..];
+                return value;
             }
         }
         self.is_sound = false;
+        0
     }
 
     /// Writes `value`, or reads a number of up to `most`.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn number(&mut self, value: u32, most: u32) -> u32 {
         let mut wide = value.into();
         self.u64(&mut wide);
@@ -69,16 +93,19 @@ impl<'a> Codec<'a> {
         (wide as u32).min(most)
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn u32(&mut self, field: &mut u32) {
         *field = self.number(*field, u32::MAX);
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn u16(&mut self, field: &mut u16) {
         *field = self.number((*field).into(), u16::MAX.into()) as u16;
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn bool(&mut self, field: &mut bool) {
         *field = self.number((*field).into(), 1) == 1;

@@ -76,7 +76,7 @@ fn check_segment(segment: &[u8], limits: &Limits) -> Result<(), Denial> {
 
 fn check_escaped(segment: &[u8], limits: &Limits) -> Result<(), Denial> {
     let mut buffer = [0; LONGEST_WORD + 1];
-    match decode(segment, &mut buffer, |_| true) {
+    match decode(segment, &mut buffer, true) {
         b"." | b".." => Err(Denial::BadUrl),
         text if names_a_word(text, 1, limits) => Err(Denial::ExcludedPath),
         _ => Ok(()),
@@ -86,9 +86,8 @@ fn check_escaped(segment: &[u8], limits: &Limits) -> Result<(), Denial> {
 fn acts(pair: &[u8], limits: &Limits) -> bool {
     let (key, value) = crate::fetch::split_before(pair, b"=");
     let value = value.get(1..).unwrap_or_default();
-    let plain = |byte| !matches!(byte, b'-' | b'_');
     let (mut key_buffer, mut value_buffer) = ([0; LONGEST_WORD], [0; 64]);
-    let key = decode(key, &mut key_buffer, plain);
+    let key = decode(key, &mut key_buffer, false);
     if !QUERY_WORDS.may_hold(key) {
         return false;
     }
@@ -96,7 +95,7 @@ fn acts(pair: &[u8], limits: &Limits) -> bool {
         return limits.exclude_checkout && lists(ACTING_KEYS, key);
     }
     let names_action = lists(ACTION_KEYS, key);
-    let (action, route) = (decode(value, &mut key_buffer, plain), decode(value, &mut value_buffer, |_| true));
+    let (action, route) = (decode(value, &mut key_buffer, false), decode(value, &mut value_buffer, true));
     let acting = QUERY_WORDS.may_hold(action) && (lists(ACTING_KEYS, action) || lists(ACTIONS, action))
         || names_action && route.split(|byte| !byte.is_ascii_alphabetic()).any(|word| lists(VERBS, word))
         || changes_a_list(route);
@@ -114,8 +113,9 @@ fn is_word(word: &[u8], limits: &Limits) -> bool {
             || limits.exclude_medical && lists(MEDICAL, word))
 }
 
-/// Percent-decodes as much as fits, keeping the bytes that `keep` accepts.
-fn decode<'a>(mut text: &[u8], buffer: &'a mut [u8], keep: fn(u8) -> bool) -> &'a [u8] {
+/// Percent-decodes as much as fits, with or without `-` and `_`.
+#[inline]
+fn decode<'a>(mut text: &[u8], buffer: &'a mut [u8], keeps_dashes: bool) -> &'a [u8] {
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
     let mut length = 0;
     while let (Some(place), [first, rest @ ..]) = (buffer.get_mut(length), text) {
@@ -123,7 +123,7 @@ fn decode<'a>(mut text: &[u8], buffer: &'a mut [u8], keep: fn(u8) -> bool) -> &'
             (b'%', Some(high), Some(low)) => ((high * 16 + low) as u8, rest.get(2..).unwrap_or_default()),
             _ => (*first, rest),
         };
-        length += usize::from(keep(*place));
+        length += usize::from(keeps_dashes || !matches!(place, b'-' | b'_'));
     }
     buffer.get(..length).unwrap_or_default()
 }
