@@ -1,7 +1,7 @@
 //! Reads and writes [postcard's wire format](https://postcard.jamesmunns.com/wire-format).
 //!
 //! A stored type lists its fields once, for both directions, and faults are looked at only in the end.
-//! That takes a third of the flash that serde's derived code does. Tests compare the two.
+//! That takes less flash than serde's derived code. Tests compare the two.
 
 use serde::de::value::{Error, U32Deserializer};
 
