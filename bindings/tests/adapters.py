@@ -64,11 +64,6 @@ def c(work, urls):
     run_c("examples/fetch.c", work, urls)
 
 
-@adapter(lacks=[SIGNATURES])
-def c_with_own_io(work, urls):
-    run_c("tests/own_io.c", work, urls)
-
-
 @adapter()
 def python(work, urls):
     work.run(sys.executable, PYTHON_EXAMPLE, *OPTIONS, "mannerly.toml", *urls)

@@ -2,8 +2,10 @@
 
 import gzip
 import random
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
@@ -110,6 +112,18 @@ def test_web_pages_wrong_calls_and_private_addresses_send_nothing(work, open_sho
     with work.gateway() as gateway:
         assert fetch(gateway, job["url"]).json()["reason"] == "private_address"
     assert not shop.hits
+
+
+def test_receipts_are_kept_no_longer_than_the_policy_says(work, open_shop):
+    shop = open_shop()
+    work.policy('keep.receipts = "1d"')
+    with work.gateway("--allow-private") as gateway:
+        fetch(gateway, *shop.urls("/a"))
+    with closing(sqlite3.connect(work.path / "mannerly-data/mannerly.db")) as database, database:
+        database.execute("UPDATE receipts SET sent_at = sent_at - 2 * 86400000")
+    with work.gateway("--allow-private") as gateway:
+        fetch(gateway, *shop.urls("/b"))
+    assert "robots.txt" not in work.rows("receipts")[0]["url"]
 
 
 def test_a_token_is_checked_and_any_address_but_loopback_needs_one(work, open_shop):

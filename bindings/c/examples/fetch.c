@@ -20,6 +20,6 @@ int main(int count, char **words) {
         if (!code) printf("%s, %zu bytes\t%s\n", page.detail, page.body_length, words[at]);
     }
     mannerly_code closed = mannerly_client_close(client, !code);
-    if (code || closed) fprintf(stderr, "fetch: error %d; see mannerly_code in mannerly.h\n", code ? code : closed);
+    if (code || closed) fprintf(stderr, "fetch: %s\n", mannerly_client_error(code ? code : closed));
     return code || closed;
 }

@@ -113,7 +113,7 @@ typedef enum mannerly_code {
   // A number is out of range, a string is not UTF-8, an address is not an IP address, or reserved
   // room is not zero.
   MANNERLY_ERROR_ARGUMENT = -3,
-  // The policy is damaged, or comes from a later release.
+  // The policy cannot be read, is damaged, or comes from a later release.
   MANNERLY_ERROR_POLICY = -4,
   // The policy's revisit.conditional needs MANNERLY_KEEPS_VALIDATORS.
   MANNERLY_ERROR_VALIDATORS = -5,
@@ -127,7 +127,8 @@ typedef enum mannerly_code {
   MANNERLY_ERROR_UNKNOWN_SITE = -9,
   // A fault in the library. The gate gives this answer from now on.
   MANNERLY_ERROR_INTERNAL = -10,
-  // The `load` or `store` callback failed. Nothing that depended on it was sent.
+  // The `load` or `store` callback failed, or a client's folder cannot be used. Nothing that depended on it was
+  // sent.
   MANNERLY_ERROR_STORAGE = -11,
 } mannerly_code;
 
@@ -481,7 +482,8 @@ enum mannerly_code mannerly_client_open(const char *policy_file,
 enum mannerly_code mannerly_client_resolve(struct mannerly_client *client, const char *host_and_address);
 
 // Fetches a URL of one of the policy's sites as mannerly_fetch does, and keeps its body. `send` gets `context`,
-// and does what the `send` of a mannerly_io does. mannerly_curl.h has one for libcurl.
+// and does what the `send` of a mannerly_io does. mannerly_curl.h has one for libcurl. After an error,
+// `fetched` says MANNERLY_FAILED with the reason `error`.
 enum mannerly_code mannerly_client_get(struct mannerly_client *client,
                                        const char *url,
                                        uint32_t (*send)(void *context,
@@ -489,6 +491,9 @@ enum mannerly_code mannerly_client_get(struct mannerly_client *client,
                                                         struct mannerly_exchange *exchange),
                                        void *context,
                                        struct mannerly_fetched *fetched);
+
+// What a code from one of the mannerly_client_ functions means, in words.
+const char *mannerly_client_error(int32_t code);
 
 // Saves, and frees the client even after an error. With `finished` it ends every site's run, so that the next
 // start waits until a run is due. Otherwise the next start resumes them.

@@ -5,8 +5,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::net::{IpAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
+use std::ptr::{self, NonNull};
+use std::slice;
 use std::time::{Duration, Instant, SystemTime};
-use std::{ptr, slice};
+
+use mannerly_core::fetch::Failure;
 
 use crate::types::*;
 use crate::{Exchange, Gate, guarded, mannerly_end_runs, mannerly_open, mannerly_size, present, text, with};
@@ -70,7 +73,8 @@ pub unsafe extern "C" fn mannerly_client_resolve(
 }
 
 /// Fetches a URL of one of the policy's sites as mannerly_fetch does, and keeps its body. `send` gets `context`,
-/// and does what the `send` of a mannerly_io does. mannerly_curl.h has one for libcurl.
+/// and does what the `send` of a mannerly_io does. mannerly_curl.h has one for libcurl. After an error,
+/// `fetched` says MANNERLY_FAILED with the reason `error`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mannerly_client_get(
     client: *mut Client,
@@ -85,10 +89,9 @@ pub unsafe extern "C" fn mannerly_client_get(
     context: *mut c_void,
     fetched: *mut Fetched,
 ) -> Code {
+    let Some(out) = NonNull::new(fetched) else { return Code::MannerlyErrorNull };
     // SAFETY: the crate's contract. A request of all zeros is valid.
-    guarded(|| unsafe {
-        let out = present(fetched)?;
-        out.write(Fetched::new(Err(mannerly_core::Denial::NotAdmitted.into())));
+    let code = guarded(|| unsafe {
         let Client { gate, system, body, .. } = present(client)?.as_mut();
         let transport = Some((send.ok_or(Code::MannerlyErrorNull)?, context));
         let (context, request) = (Context { system, transport }, Request { url, ..std::mem::zeroed() });
@@ -102,7 +105,36 @@ pub unsafe extern "C" fn mannerly_client_get(
             out.write(result);
             Ok(Code::MannerlyOk)
         }))
-    })
+    });
+    if code != Code::MannerlyOk {
+        let (reason, detail) = (c_text("error"), c_text(describe(code as i32).to_string_lossy()));
+        // SAFETY: the crate's contract.
+        unsafe { out.write(Fetched { reason, detail, ..Fetched::new(Err(Failure::Unresolved)) }) };
+    }
+    code
+}
+
+/// What a code from one of the mannerly_client_ functions means, in words.
+#[unsafe(no_mangle)]
+pub extern "C" fn mannerly_client_error(code: i32) -> *const c_char {
+    describe(code).as_ptr()
+}
+
+fn describe(code: i32) -> &'static CStr {
+    let texts = [
+        (Code::MannerlyOk, c"no error"),
+        (Code::MannerlyErrorNull, c"a pointer is null"),
+        (Code::MannerlyErrorArgument, c"an argument is malformed"),
+        (
+            Code::MannerlyErrorPolicy,
+            c"cannot use the policy; give the file that `mannerly policy export` writes",
+        ),
+        (Code::MannerlyErrorStorage, c"cannot use the state folder, or another client has it"),
+    ];
+    texts
+        .into_iter()
+        .find(|(known, _)| *known as i32 == code)
+        .map_or(c"a fault in the library", |(_, text)| text)
 }
 
 /// Saves, and frees the client even after an error. With `finished` it ends every site's run, so that the next

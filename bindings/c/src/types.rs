@@ -76,7 +76,7 @@ pub enum Code {
     /// A number is out of range, a string is not UTF-8, an address is not an IP address, or reserved
     /// room is not zero.
     MannerlyErrorArgument = -3,
-    /// The policy is damaged, or comes from a later release.
+    /// The policy cannot be read, is damaged, or comes from a later release.
     MannerlyErrorPolicy = -4,
     /// The policy's revisit.conditional needs MANNERLY_KEEPS_VALIDATORS.
     MannerlyErrorValidators = -5,
@@ -90,7 +90,8 @@ pub enum Code {
     MannerlyErrorUnknownSite = -9,
     /// A fault in the library. The gate gives this answer from now on.
     MannerlyErrorInternal = -10,
-    /// The `load` or `store` callback failed. Nothing that depended on it was sent.
+    /// The `load` or `store` callback failed, or a client's folder cannot be used. Nothing that depended on it was
+    /// sent.
     MannerlyErrorStorage = -11,
 }
 

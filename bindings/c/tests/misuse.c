@@ -119,6 +119,20 @@ static void permits_and_hops_work_once(void) {
     assert(mannerly_abandon(gate, now, request.hop) == MANNERLY_ERROR_SPENT);
 }
 
+static void a_client_survives_misuse(const char *policy) {
+    mannerly_client *client, *second;
+    mannerly_fetched page;
+    assert(mannerly_client_open("missing.bin", "state", 0, &client) == MANNERLY_ERROR_POLICY && !client);
+    assert(mannerly_client_close(client, true) == MANNERLY_ERROR_NULL);
+    assert(mannerly_client_open(policy, "state", 0, &client) == MANNERLY_OK);
+    assert(mannerly_client_open(policy, "state", 0, &second) == MANNERLY_ERROR_STORAGE);
+    assert(mannerly_client_resolve(client, "shop.example") == MANNERLY_ERROR_ARGUMENT);
+    assert(mannerly_client_get(client, "http://shop.example/cart", NULL, NULL, &page) == MANNERLY_ERROR_NULL);
+    assert(page.outcome == MANNERLY_FAILED && !*page.body);
+    assert(!strcmp(page.detail, mannerly_client_error(MANNERLY_ERROR_NULL)));
+    assert(mannerly_client_close(client, false) == MANNERLY_OK);
+}
+
 int main(int count, char **arguments) {
     static uint8_t policy[4096];
     FILE *file = count == 2 ? fopen(arguments[1], "rb") : NULL;
@@ -152,5 +166,6 @@ int main(int count, char **arguments) {
     assert(mannerly_release(gate, now, held.site, held.hold) == MANNERLY_OK);
     assert(settle("http://shop.example/c", 0).action == MANNERLY_ROBOTS);
     free(block);
+    a_client_survives_misuse(arguments[1]);
     return 0;
 }

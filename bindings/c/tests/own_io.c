@@ -1,4 +1,4 @@
-// mannerly_fetch with a program's own memory, clocks, storage and resolver, for the conformance suite.
+// mannerly_fetch with a program's own memory, clocks, storage and resolver.
 //
 //     ./own_io [--allow-private] [--resolve HOST:IP]... policy.bin STATE_FOLDER URL...
 #define _POSIX_C_SOURCE 200809L

@@ -8,6 +8,9 @@ use reqwest::{Request, Url, redirect, retry};
 
 use crate::body::Decoder;
 
+/// As in the blocking client.
+const HEAD_BYTES: usize = 64 * 1024;
+
 pub async fn send(
     client: &Client,
     exchange: &mut Exchange,
@@ -25,6 +28,9 @@ pub async fn send(
     };
     let status = response.status().as_u16();
     let headers = || response.headers().iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
+    if headers().map(|(name, value)| name.len() + value.len()).sum::<usize>() > HEAD_BYTES {
+        return End::Broken("the response's head is too large".into());
+    }
     received.set_head(status, headers());
     if client.keeper().head(exchange, status, headers()) == Flow::Stop {
         return End::Complete;

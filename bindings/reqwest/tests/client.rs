@@ -140,6 +140,7 @@ fn only_whole_bodies_within_the_cap_are_given_out() {
         let body = match path {
             "/whole" => &two_members[..],
             "/cut" => &two_members[..two_members.len() - 9],
+            "/head" => return Reply::html("Tea").header("X-Padding", &"x".repeat(70_000)),
             _ => &bomb,
         };
         Reply::html(body).header("Content-Encoding", "gzip")
@@ -148,7 +149,9 @@ fn only_whole_bodies_within_the_cap_are_given_out() {
     run(async {
         let client = open(&work).await;
         assert_eq!(client.get(shop.url("/whole")).await.unwrap().text().unwrap(), tea + "end");
-        assert!(matches!(client.get(shop.url("/cut")).await, Err(Error::Failed { reason: "no_answer", .. })));
+        for url in ["/cut", "/head"].map(|path| shop.url(path)) {
+            assert!(matches!(client.get(url).await, Err(Error::Failed { reason: "no_answer", .. })));
+        }
         assert!(matches!(
             client.get(shop.url("/bomb")).await,
             Err(Error::Failed { reason: "too_large", .. })

@@ -10,12 +10,14 @@ use mannerly_session::{Error, Session};
 use super::args::{DataArgs, PolicyArgs};
 use super::crawl_args::NetworkArgs;
 use crate::console::{guard, listener};
-use crate::crawl::signals;
+use crate::crawl::{Retention, signals};
 use crate::gateway;
-use crate::output::note;
+use crate::output::{note, one_line};
 use crate::usage::Usage;
 
 const STOP_POLL: Duration = Duration::from_millis(50);
+/// Receipts are kept for as long as under a crawl.
+const PRUNE_EVERY: Duration = Duration::from_mins(10);
 /// A little more than the time that a request under way gets after a stop.
 const LAST_ANSWERS: Duration = Duration::from_secs(3);
 
@@ -50,7 +52,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     guard::check(args.listen, args.token.as_deref())?;
     let (policy, mut options) = (args.policy.load_with_lists()?, args.network.options(&args.data));
     options.patience = Duration::from_secs(args.patience);
-    let session = match Session::with_database(policy, args.data.create()?, options) {
+    let (database, retention) = (args.data.create()?, Retention::new(policy.job()));
+    let session = match Session::with_database(policy, database.clone(), options) {
         Err(Error::Setup(problem)) => return Err(Usage(problem).into()),
         session => Arc::new(session?),
     };
@@ -59,7 +62,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let listener = listener::start(args.listen, "--listen", gateway::capacity(), routes)?;
     note(format_args!("Gateway: http://{}/fetch", listener.address));
 
+    let mut prune_at = Instant::now();
     while !session.client().is_stopped() {
+        if prune_at <= Instant::now() {
+            retention
+                .prune(&database)
+                .unwrap_or_else(|error| note(format_args!("error: {}", one_line(&error))));
+            prune_at = Instant::now() + PRUNE_EVERY;
+        }
         anyhow::ensure!(!listener.thread.is_finished(), "the listener has failed");
         std::thread::sleep(STOP_POLL);
     }

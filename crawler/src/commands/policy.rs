@@ -68,7 +68,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             print_register(&policy.load_with_lists()?, site.name()?, format.format)?;
         }
         Action::Export { output, box_file, policy } => {
-            let mut bytes = policy.load_with_lists()?.export(now());
+            let policy = policy.load_with_lists()?;
+            if !policy.bot().signing_key.is_empty() {
+                note(
+                    "An export holds no key, so its requests lack the signature that the bot's page promises.",
+                );
+            }
+            let mut bytes = policy.export(now());
             if let Some(path) = &box_file {
                 bytes = box_file::pack(path, &bytes)
                     .map_err(|error| Usage(format!("{}: {error:#}", path.display())))?;

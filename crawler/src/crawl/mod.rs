@@ -27,4 +27,5 @@ pub use agenda::{Agenda, Repeat};
 pub use context::Crawl;
 pub use plan::Plan;
 pub use progress::Progress;
+pub use retention::Retention;
 pub use sampling::MOST_SAMPLE_REQUESTS;

@@ -44,7 +44,7 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let message = &error.to_string();
         match error {
-            Error::Denied { reason: "bad_url", .. } | Error::Setup(_) => Self::bad_request(message),
+            Error::Setup(_) => Self::bad_request(message),
             Error::Denied { reason, retry_after, .. } => {
                 Self { retry_after, ..Self::new(DENIED, reason, message) }
             }

@@ -12,6 +12,7 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::{Router, routing::post};
+use mannerly_policy::parse_url;
 use mannerly_session::{Blocking, Error, Request, Session, unblock};
 use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout};
@@ -105,6 +106,11 @@ async fn read_json(request: Incoming) -> Result<axum::body::Bytes, Problem> {
 async fn fetch(State(session): State<Arc<Session>>, incoming: Incoming) -> Result<Response, Problem> {
     let wanted: Wanted = serde_json::from_slice(&read_json(incoming).await?)
         .map_err(|error| Problem::bad_request(&format!(r#"send {{"url": "..."}}: {error}"#)))?;
+    if parse_url(&wanted.url, None).is_none() {
+        return Err(Problem::bad_request(
+            "the url must be a whole http or https address, without a user name",
+        ));
+    }
     let request = Request::new(&wanted.url).depth(wanted.depth);
     let request = wanted.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
     let request = wanted.kind.iter().try_fold(request, |request, name| request.kind_named(name))?;
