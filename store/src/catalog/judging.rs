@@ -1,4 +1,4 @@
-//! What becomes of the differences that were [held back](super::pending): they are counted, and then published
+//! What becomes of the differences that were held back: they are counted, and then published
 //! or put up for review.
 
 use super::changes::logged;
