@@ -17,6 +17,19 @@ need() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Prints the path of a tool that Debian has no package of. Without optimisation it builds in a fraction of the time.
+cargo_tool() {
+    local root=${XDG_CACHE_HOME:-$HOME/.cache}/mannerly-ci/$1-$2
+    [[ -x $root/bin/$1 ]] || cargo install --quiet --locked --debug --root "$root" "$1@$2" >&2 \
+        --config=profile.dev.{debug=false,incremental=false,'package."*".'{opt-level=0,debug-assertions=false}}
+    echo "$root/bin/$1"
+}
+
+arm_packages=(qemu-system-arm qemu-user binutils procps systemd clang libclang-dev cmake make
+    iproute2 dnsmasq-base chrony libfaketime nginx-light mosquitto mosquitto-clients openssl
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross)
+arm_programs=$PWD/target/arm
+
 # The release whose programs and data must keep working.
 release=5899780
 target_dir=${CARGO_TARGET_DIR:-target}

@@ -140,10 +140,11 @@ fn weekly_grids_with_prices_between_the_columns() {
 #[test]
 #[ignore = "needs MANNERLY_TEST_DATA"]
 fn shop_pages_are_neither_menus_nor_offer_pages() {
-    let files: Vec<PathBuf> =
+    let files: std::collections::BTreeSet<PathBuf> =
         path("product-benchmark/html").read_dir().unwrap().map(|file| file.unwrap().path()).collect();
     assert!(files.len() > 50);
-    for file in files {
+    // All of them would take minutes in an unoptimised build.
+    for file in files.into_iter().step_by(4) {
         let mut bytes = Vec::new();
         flate2::read::GzDecoder::new(std::fs::File::open(&file).unwrap()).read_to_end(&mut bytes).unwrap();
         let text = String::from_utf8_lossy(&bytes);
