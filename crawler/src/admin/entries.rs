@@ -98,7 +98,7 @@ impl Admin {
                 .filter(|entry| !entry.row.is_delisted && filter.why_withheld(entry).is_none())?;
             Some(Shown { terms: facts::terms(&entry.offer), facts: facts::to_json(&entry.offer, None).ok()? })
         };
-        Ok(self.database.correct(&corrections.to_stored(site, key)?, now(), show)?)
+        Ok(self.database.save_correction(&corrections.to_stored(site, key)?, now(), show)?)
     }
 }
 

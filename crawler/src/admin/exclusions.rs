@@ -79,7 +79,7 @@ impl Admin {
         };
         let warning = self.spelling_warning(site)?.or((covered == 0).then(|| no_effect.to_owned()));
         self.change_exclusion(exclusion, self.offer_filter()?, |keys| {
-            self.database.exclude(exclusion, keys)
+            self.database.add_exclusion(exclusion, keys)
         })?;
         let what = describe(site, *kind, value);
         Ok(Report::new(match covered {
@@ -120,7 +120,7 @@ impl Admin {
         let missing = || Conflict(format!("the {what} is not excluded; `mannerly exclude` lists what is"));
         let lifted = others.remove(place.ok_or_else(missing)?);
         self.change_exclusion(&lifted, self.offer_filter_with(others), |keys| {
-            self.database.lift_exclusion(&lifted, keys, now())
+            self.database.remove_exclusion(&lifted, keys, now())
         })?;
         Ok(Report::new(format!("The exclusion of the {what} is lifted.")))
     }

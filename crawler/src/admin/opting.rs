@@ -13,7 +13,7 @@ impl Admin {
             words::site(site)
         ));
         if erase {
-            let erased = self.database.erase_site(site, now())?;
+            let erased = self.database.erase_site_at(site, now())?;
             let offers = words::count(erased.offers, "offer");
             let responses = words::count(erased.responses, "stored response");
             report = report.and(&format!("Erased {offers} and {responses}."));

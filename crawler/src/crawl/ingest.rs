@@ -243,7 +243,7 @@ impl<'a> Ingest<'a, '_> {
         }
         let filter = LinkFilter::new(file, self.entry, page, url);
         if directives.noindex {
-            self.crawl.database.forget_page(self.at.site, &page.url, self.now)?;
+            self.crawl.database.erase_page(self.at.site, &page.url, self.now)?;
             self.crawl.retention.prune_soon();
             self.progress.skipped("marked noindex");
             let is_way_in = file.job().links == Links::Menu && page.depth == 0 && !read::pdf::is_pdf(&body);

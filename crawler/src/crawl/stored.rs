@@ -38,7 +38,7 @@ impl<'a> Stored<'a> {
         let (mut batch, mut after) = (Vec::new().into_iter(), Some(String::new()));
         std::iter::from_fn(move || {
             if batch.len() == 0 {
-                match self.database.stored_pages(&self.entry.name, &after.take()?) {
+                match self.database.stored_pages_of(&self.entry.name, &after.take()?) {
                     Ok(pages) => batch = pages.into_iter(),
                     Err(error) => return Some(Err(error.into())),
                 }
@@ -107,7 +107,7 @@ impl<'a> Stored<'a> {
             &rows,
         )?;
         if page.role == Role::Feed {
-            self.database.prefer_variants(at, now())?;
+            self.database.settle_variants(at, now())?;
         }
         Ok(rows.len() as u64)
     }

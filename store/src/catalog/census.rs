@@ -47,6 +47,7 @@ impl Census {
     }
 }
 
+#[doc(hidden)]
 impl Database {
     /// Counts a site's pages.
     pub fn census(&self, site: &str) -> Result<Census> {

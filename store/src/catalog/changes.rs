@@ -112,6 +112,7 @@ pub struct Change {
     pub before: Terms,
 }
 
+#[doc(hidden)]
 impl Database {
     /// Up to `limit` changes after a cursor, oldest first, leaving out those that happened before `since`.
     /// The cursor 0 is the beginning. Of a site that has opted out, only the `Gone` rows are given.

@@ -28,6 +28,7 @@ pub struct Original {
     pub product: Fingerprint,
 }
 
+#[doc(hidden)]
 impl Database {
     /// Some of the other product pages that have this fingerprint's code or name.
     pub fn similar_products(&self, site: &str, except: &str, product: &Fingerprint) -> Result<Vec<Original>> {

@@ -8,9 +8,10 @@ use super::pending::{self, Absence};
 use crate::Database;
 use crate::sql::{Result, Sql, Value, params};
 
+#[doc(hidden)]
 impl Database {
     /// Delists the products whose variants are listed one by one, and lists those again that have lost them.
-    pub fn prefer_variants(&self, at: RunId<'_>, now: u64) -> Result<()> {
+    pub fn settle_variants(&self, at: RunId<'_>, now: u64) -> Result<()> {
         const PRODUCTS: &str = "SELECT variant_of FROM offers WHERE site = $1 AND variant_of IS NOT NULL AND delisted_at IS NULL";
         let site = at.site;
         let bare = format!(
@@ -44,7 +45,7 @@ impl Database {
     }
 
     /// Deletes everything that was kept from a page, which has asked not to be indexed.
-    pub fn forget_page(&self, site: &str, url: &str, now: u64) -> Result<()> {
+    pub fn erase_page(&self, site: &str, url: &str, now: u64) -> Result<()> {
         let history = format!("{OWN_CHANGES} DELETE FROM changes WHERE id IN (SELECT id FROM own)");
         self.write(|sql| {
             let keys = keys(sql, "o.page = $2", params![site, url])?;

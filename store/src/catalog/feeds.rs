@@ -63,6 +63,7 @@ impl Digests {
     }
 }
 
+#[doc(hidden)]
 impl Database {
     /// Begins to store a feed.
     pub fn update_feed<'a>(&'a self, seen: Sighting<'a>, stop: Stop<'a>) -> Result<FeedUpdate<'a>> {
@@ -144,6 +145,7 @@ impl FeedUpdate<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Database {
     fn write_unless_opted_out(
         &self,

@@ -57,6 +57,7 @@ pub struct Sample {
     pub is_gone: bool,
 }
 
+#[doc(hidden)]
 impl Database {
     /// Whether a site has differences that wait, or a case about them.
     pub fn has_pending(&self, site: &str) -> Result<bool> {

@@ -16,6 +16,7 @@ pub mod page_list;
 mod pending;
 pub mod pruning;
 mod publishing;
+mod released;
 pub mod reports;
 pub mod responses;
 pub mod sales;

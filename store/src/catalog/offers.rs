@@ -156,7 +156,7 @@ impl Database {
 }
 
 /// Gives the keys that the offers have. Without a `price_factor`, all are published.
-fn put(
+pub(super) fn put(
     sql: &mut Sql<'_>,
     seen: Sighting<'_>,
     offers: &[NewOffer],

@@ -22,6 +22,7 @@ pub enum Room {
     Full,
 }
 
+#[doc(hidden)]
 impl Database {
     /// Deletes the receipts of requests that were sent before a time. Those stay that a price, a stored
     /// response or a failure points to, and each site's latest.

@@ -110,6 +110,7 @@ impl Database {
     }
 
     /// The sites that have stored pages.
+    #[doc(hidden)]
     pub fn sites_with_responses(&self) -> Result<Vec<String>> {
         self.read(|sql| {
             sql.query("SELECT DISTINCT site FROM responses ORDER BY site", params![], |row| row.get(0))
@@ -117,11 +118,13 @@ impl Database {
     }
 
     /// A site's next stored pages after this URL, but for the copies.
-    pub fn stored_pages(&self, site: &str, after: &str) -> Result<Vec<StoredPage>> {
+    #[doc(hidden)]
+    pub fn stored_pages_of(&self, site: &str, after: &str) -> Result<Vec<StoredPage>> {
         self.stored_where("pages.url > $2 AND copy_of IS NULL", site, after)
     }
 
     /// One page, if its response is stored.
+    #[doc(hidden)]
     pub fn stored_page(&self, site: &str, url: &str) -> Result<Option<StoredPage>> {
         Ok(self.stored_where("pages.url = $2", site, url)?.pop())
     }

@@ -15,6 +15,7 @@ pub struct Repriced {
     pub reprice_at: Option<u64>,
 }
 
+#[doc(hidden)]
 impl Database {
     /// Carries out the beginnings and ends of sales up to `now`, each under its own time. `reprice` is given
     /// an offer's facts and that time.

@@ -36,6 +36,7 @@ fn progress(sql: &mut Sql<'_>) -> Result<(u64, u64)> {
     Ok(sql.query_one(text, params![], |row| Ok((row.get(0)?, row.get(1)?)))?.unwrap_or_default())
 }
 
+#[doc(hidden)]
 impl Database {
     /// How many changes the index has yet to take in.
     pub fn search_backlog(&self) -> Result<u64> {

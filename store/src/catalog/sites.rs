@@ -53,7 +53,8 @@ impl Database {
 
     /// Notes new settings for reading a site. Its pages are fetched whole once more, because a 304 would
     /// keep what the old settings made of them.
-    pub fn change_reading(&self, RunId { site, run }: RunId<'_>, reading: Option<&str>) -> Result<()> {
+    #[doc(hidden)]
+    pub fn change_reading_from(&self, RunId { site, run }: RunId<'_>, reading: Option<&str>) -> Result<()> {
         self.write(|sql| {
             sql.execute(
                 "INSERT INTO sites (site, reading, reading_run) VALUES ($1, $2, $3)
@@ -65,11 +66,13 @@ impl Database {
     }
 
     /// Has a site's pages fetched whole once more.
+    #[doc(hidden)]
     pub fn forget_validators(&self, site: &str) -> Result<()> {
         self.write(|sql| sql.execute(FORGET_VALIDATORS, params![site]).map(drop))
     }
 
     /// Notes what a visit left undone, or why it gave no offers.
+    #[doc(hidden)]
     pub fn save_remark(&self, site: &str, remark: Option<&str>) -> Result<()> {
         let text = match remark {
             Some(_) => {

@@ -15,6 +15,7 @@ pub struct Served {
     pub cases: String,
 }
 
+#[doc(hidden)]
 impl Database {
     /// A new webhook begins after the latest change.
     pub fn add_webhook(&self, name: &str) -> Result<()> {

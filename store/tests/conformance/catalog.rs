@@ -121,14 +121,14 @@ impl Story<'_> {
         self.note(|db| db.save_hop(at, SITEMAP, &Hop { url: PAGES[0].into(), count: 1 }));
         self.note(|db| db.role_in_run(at, SITEMAP));
         self.note(|db| db.has_sitemap_from(at, SITEMAP));
-        self.note(|db| db.change_reading(RunId { site: "other.example", run }, Some("0a")));
+        self.note(|db| db.change_reading_from(RunId { site: "other.example", run }, Some("0a")));
         self.note(|db| db.settle_sitemaps(at, now));
         self.note(|db| db.settle_whole_site(at, now));
         self.note(|db| db.has_pending(SITE));
         self.note(|db| db.refresh_pending(at, now));
         self.note(|db| db.tally(at));
         self.note(|db| db.publish_pending(at, Release::Losses, now, &|| false));
-        self.note(|db| db.prefer_variants(at, now));
+        self.note(|db| db.settle_variants(at, now));
         let facts =
             SiteFacts { found_feed: Some("feed".into()), vat_included: Some(true), ..SiteFacts::default() };
         self.note(|db| db.save_site_facts(SITE, &facts));
@@ -136,7 +136,8 @@ impl Story<'_> {
     }
 
     fn reread(&mut self) {
-        let stored = self.note(|db| db.stored_pages(SITE, ""));
+        let stored = self.note(|db| db.stored_pages_of(SITE, ""));
+        assert_eq!(self.database.stored_pages(("", "")).unwrap().len(), stored.len());
         let mut body = Vec::new();
         self.note(|db| db.unpack_body(&stored[0].checksum, &mut body));
         assert_eq!(body, BODY);
@@ -150,7 +151,7 @@ impl Story<'_> {
         let alias =
             Page { url: "alias".into(), source: Some(hop.url.clone()), hop: Some(hop), ..page.clone() };
         self.note(|db| db.save_misses(at, 3000, &[(alias, Miss::Moved)]));
-        self.note(|db| db.forget_page(SITE, PAGES[2], 3000));
+        self.note(|db| db.erase_page(SITE, PAGES[2], 3000));
         self.note(|db| db.delete_responses(1500, false));
         self.note(|db| db.save_thumbnail(SITE, "image", BODY));
         assert!(self.note(|db| db.has_thumbnail(SITE, "image")));
@@ -163,9 +164,9 @@ impl Story<'_> {
             [(ExclusionKind::Path, "/Z"), (ExclusionKind::Path, "/a"), (ExclusionKind::Product, "1")]
         {
             let exclusion = Exclusion { site: site.clone(), kind, value: value.into(), since, reason: None };
-            self.note(|db| db.exclude(&exclusion, &[]));
+            self.note(|db| db.add_exclusion(&exclusion, &[]));
             if kind == ExclusionKind::Product {
-                self.note(|db| db.lift_exclusion(&exclusion, &[], since));
+                self.note(|db| db.remove_exclusion(&exclusion, &[], since));
             }
         }
         for (site, key, gtin) in
@@ -179,10 +180,10 @@ impl Story<'_> {
                 removed_at: Some(since),
                 ..Default::default()
             };
-            self.note(|db| db.correct(&correction, since, |_| None));
+            self.note(|db| db.save_correction(&correction, since, |_| None));
         }
         let undone = Correction { removed_at: None, ..self.note(|db| db.correction("k0")).unwrap() };
-        self.note(|db| db.correct(&undone, since, |_| None));
+        self.note(|db| db.save_correction(&undone, since, |_| None));
         self.note(|db| db.release_holds(&[(SITE, 2)]));
         for (kind, accept) in [(MessageKind::Feed, true), (MessageKind::OptOut, false)] {
             let message = Message {
@@ -211,7 +212,7 @@ impl Story<'_> {
         assert_eq!(self.note(|db| db.erasable(SITE)).offers, 2);
         assert_eq!(self.report(), []);
         self.note(|db| db.delete_responses(0, true));
-        assert_eq!(self.note(|db| db.erase_site(SITE, 6000)).offers, 2);
+        assert_eq!(self.note(|db| db.erase_site_at(SITE, 6000)).offers, 2);
         assert_eq!(self.note(Database::stored_bytes), 0);
         assert!(self.note(|db| db.opt_in(SITE)));
         self.note(Database::reset_clock);

@@ -40,7 +40,7 @@ pub fn offer(key: &str, price: &str) -> NewOffer {
     with_terms(key, Terms { price: Some(price.into()), ..Terms::default() })
 }
 
-fn open(database: &Database, at: RunId<'_>) -> Page {
+pub fn open(database: &Database, at: RunId<'_>) -> Page {
     let feed = Found { url: "https://shop.example/feed".into(), role: Role::Feed, depth: 0, rank: 0 };
     database.open_frontier(at, &[], &[feed]).unwrap();
     database.waiting_pages(at, 0..1, false).unwrap().remove(0)
@@ -58,7 +58,7 @@ fn read(database: &Database, at: RunId<'_>, offers: &[NewOffer], stop: &dyn Fn()
     }
     database.settle_whole_site(at, now).unwrap();
     database.publish_pending(at, Release::Losses, now, stop).unwrap();
-    database.prefer_variants(at, now).unwrap();
+    database.settle_variants(at, now).unwrap();
     is_saved
 }
 
@@ -137,10 +137,10 @@ fn an_erasure_leaves_only_ids_and_reuses_no_number(place: &Place) {
     let database = place.open();
     run(&database, 1, &[offer("a", "9")]);
     run(&database, 2, &[offer("a", "8")]);
-    database.forget_page(SITE, "https://shop.example/feed", 2).unwrap();
+    database.erase_page(SITE, "https://shop.example/feed", 2).unwrap();
     assert_eq!(log(&database, 0), ["3 gone a - -"]);
     run(&database, 3, &[offer("b", "5")]);
-    database.erase_site(SITE, 3).unwrap();
+    database.erase_site_at(SITE, 3).unwrap();
     assert_eq!(log(&database, 0), ["3 gone a - -", "5 gone b - -"]);
 }
 

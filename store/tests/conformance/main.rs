@@ -11,6 +11,7 @@ mod journal;
 mod place;
 mod pruning;
 mod relay;
+mod released;
 mod server;
 
 /// Makes a test of each function for each database.

@@ -87,7 +87,7 @@ impl<'a> SiteRun<'a> {
         let job = crawl.policy().job_of(entry);
         let reading = read::settings_checksum(entry, job);
         if reading != facts.reading {
-            crawl.database.change_reading(at, reading.as_deref())?;
+            crawl.database.change_reading_from(at, reading.as_deref())?;
             // A resumed run may not ask again for what it read under the old settings.
             let stored = Stored::new(&crawl.database, crawl.policy(), entry)?;
             for page in stored.pages() {

@@ -124,7 +124,7 @@ impl SiteRun<'_> {
         }
         remarks.extend(self.judge()?);
         if self.plan.source == Source::Feed {
-            database.prefer_variants(self.at, now())?;
+            database.settle_variants(self.at, now())?;
         }
         if !self.is_check && !database.has_prices(self.at.site)? {
             let start = self.entry.urls.first().unwrap_or(&self.entry.name);

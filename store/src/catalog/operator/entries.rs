@@ -82,7 +82,8 @@ impl Correction {
 
 impl Database {
     /// `hidden` are the keys of the offers that it hides. A repeated exclusion keeps its date.
-    pub fn exclude(&self, exclusion: &Exclusion, hidden: &[String]) -> Result<()> {
+    #[doc(hidden)]
+    pub fn add_exclusion(&self, exclusion: &Exclusion, hidden: &[String]) -> Result<()> {
         let Exclusion { site, kind, value, since, reason } = exclusion;
         let text = "INSERT INTO exclusions (site, kind, value, since, reason) VALUES ($1, $2, $3, $4, $5)
             ON CONFLICT (site, kind, value) DO UPDATE SET reason = COALESCE(excluded.reason, exclusions.reason)";
@@ -93,7 +94,8 @@ impl Database {
     }
 
     /// `shown` are the keys of the offers that only this exclusion hid.
-    pub fn lift_exclusion(&self, exclusion: &Exclusion, shown: &[String], now: u64) -> Result<()> {
+    #[doc(hidden)]
+    pub fn remove_exclusion(&self, exclusion: &Exclusion, shown: &[String], now: u64) -> Result<()> {
         let Exclusion { site, kind, value, .. } = exclusion;
         let text = "DELETE FROM exclusions WHERE site = $1 AND kind = $2 AND value = $3";
         self.write_synced(|sql| {
@@ -103,12 +105,14 @@ impl Database {
     }
 
     /// The policy file's patterns as [`log_policy_exclusions`](Self::log_policy_exclusions) was last given them.
+    #[doc(hidden)]
     pub fn logged_policy_exclusions(&self) -> Result<Option<String>> {
         let text = "SELECT value FROM settings WHERE key = 'policy_exclusions'";
         self.read(|sql| sql.query_one(text, params![], |row| row.get(0)))
     }
 
     /// `changed` has the site and key of each offer that new patterns affect, and whether they hide it.
+    #[doc(hidden)]
     pub fn log_policy_exclusions(
         &self,
         patterns: &str,
@@ -147,7 +151,8 @@ impl Database {
 
     /// Replaces the offer's earlier correction, and logs the difference that it makes to what `show` gives.
     /// A correction that neither changes nor removes the offer is deleted.
-    pub fn correct(
+    #[doc(hidden)]
+    pub fn save_correction(
         &self,
         correction: &Correction,
         now: u64,
@@ -179,6 +184,7 @@ impl Database {
     }
 
     /// It may have outlived its offer.
+    #[doc(hidden)]
     pub fn correction(&self, key: &str) -> Result<Option<Correction>> {
         let text = format!("SELECT {} FROM corrections c WHERE key = $1", Correction::COLUMNS);
         self.read(|sql| sql.query_one(&text, params![key], Correction::read))

@@ -87,6 +87,7 @@ impl Database {
     }
 
     /// The next answered messages below a number, newest first, each with whether it was accepted.
+    #[doc(hidden)]
     pub fn answered_messages(&self, before: Option<u64>) -> Result<Vec<(Message, bool)>> {
         let text = format!(
             "SELECT {FIELDS}, verdict FROM messages WHERE verdict IS NOT NULL AND id < $1

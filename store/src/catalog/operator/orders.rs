@@ -60,6 +60,7 @@ impl Database {
     }
 
     /// Ends the opt-out of this date, unless a new request to opt out is waiting. Says whether it did.
+    #[doc(hidden)]
     pub fn end_opt_out(&self, site: &str, since: u64) -> Result<bool> {
         let text = "UPDATE orders SET opted_out_at = NULL
             WHERE site = $1 AND opted_out_at = $2 AND suspended_at IS NULL";
@@ -72,7 +73,8 @@ impl Database {
         })
     }
 
-    /// What [`erase_site`](Self::erase_site) would delete.
+    /// What [`erase_site_at`](Self::erase_site_at) would delete.
+    #[doc(hidden)]
     pub fn erasable(&self, site: &str) -> Result<Erased> {
         self.read(|sql| {
             let mut count = |table| {
@@ -85,7 +87,8 @@ impl Database {
 
     /// Deletes what was read from a site. Its receipts, robots.txt and stops stay, and the change log
     /// keeps only the ids of the offers that were erased.
-    pub fn erase_site(&self, site: &str, now: u64) -> Result<Erased> {
+    #[doc(hidden)]
+    pub fn erase_site_at(&self, site: &str, now: u64) -> Result<Erased> {
         self.write_synced(|sql| {
             sql.execute(
                 "DELETE FROM bodies WHERE hash IN (SELECT hash FROM responses WHERE site = $1)
@@ -117,6 +120,7 @@ impl Database {
 
     /// Forgets a site's accepted feed. `was_last` says that no other feed takes its place. Then no run
     /// would confirm or delist what was read from feeds, so that is delisted now.
+    #[doc(hidden)]
     pub fn drop_feed(&self, site: &str, was_last: bool, now: u64) -> Result<()> {
         const FEEDS: &str = "FROM pages WHERE site = $1 AND role = $2";
         self.write_synced(|sql| {

@@ -85,6 +85,7 @@ impl Database {
         }
     }
 
+    #[doc(hidden)]
     pub fn offer(&self, site: &str, key: &str) -> Result<Option<OfferRow>> {
         Ok(self.offers_where("o.site = $1 AND o.key = $2", params![site, key])?.pop())
     }
@@ -109,6 +110,7 @@ impl Database {
     }
 
     /// The offers of the changes from the first of these numbers to the last.
+    #[doc(hidden)]
     pub fn offers_of_changes(&self, first: u64, last: u64) -> Result<Vec<OfferRow>> {
         self.offers_where(OF_CHANGES, params![first, last])
     }

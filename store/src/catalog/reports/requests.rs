@@ -94,6 +94,7 @@ impl Database {
     }
 
     /// What a site's latest run has spent. A request that never left cost nothing.
+    #[doc(hidden)]
     pub fn spent_in_run(&self, owner: &str, run: u32) -> Result<Spent> {
         let text =
             "SELECT COUNT(*), COUNT(CASE WHEN kind IN ('page', 'feed', 'data', 'document') THEN 1 END),
@@ -125,6 +126,7 @@ impl Database {
     }
 
     /// `None` also for a feed that was not visited yet, or that only had to wait.
+    #[doc(hidden)]
     pub fn feed_failure(&self, site: &str, url: &str) -> Result<Option<FeedFailure>> {
         let text = "SELECT result, fetched_at FROM pages
             WHERE site = $1 AND url = $2 AND result IN ('failed', 'barred')";

@@ -82,6 +82,7 @@ impl Database {
     }
 
     /// An origin's robots.txt as it was last read, else that of another of the site's origins.
+    #[doc(hidden)]
     pub fn robots_file(&self, site: &str, origin: &str) -> Result<Option<Vec<u8>>> {
         let text = "SELECT body FROM robots_files WHERE site = $1 ORDER BY origin = $2 DESC, changed_at DESC LIMIT 1";
         self.read(|sql| sql.query_one(text, params![site, origin], |row| row.get(0)))
