@@ -13,6 +13,7 @@ const LARGEST_CHALLENGE: u32 = 512 * 1024;
 /// Imperva's script is on its customers' ordinary pages too, so it counts only on a nearly empty one.
 const NEARLY_EMPTY_BYTES: u32 = 4096;
 const NEARLY_NO_TEXT: u16 = 100;
+const WINDOW: usize = 16;
 const JSON_LD: &[u8] = b"application/ld+j";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,8 +83,15 @@ static MAYBE_SIGN: [u8; 256] = {
     filter
 };
 
+/// It ignores the bit that tells a letter's case.
 const fn slot(last_bytes: u32) -> usize {
-    (last_bytes.wrapping_mul(0x9e37_79b1) >> 21) as usize
+    ((last_bytes | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> 21) as usize
+}
+
+#[inline]
+fn may_end_sign(last_bytes: u32) -> bool {
+    let slot = slot(last_bytes);
+    BARE_METAL || MAYBE_SIGN[slot / 8] >> (slot % 8) & 1 == 1
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -104,18 +112,40 @@ pub(crate) struct ChallengeDetector {
 impl ChallengeDetector {
     pub fn push(&mut self, chunk: &[u8]) {
         // Most product pages say what they are, and one search finds that far sooner than the loop.
-        if !BARE_METAL && !self.ordinary && memchr::memmem::find(chunk, JSON_LD).is_some() {
+        if !BARE_METAL
+            && !self.ordinary
+            && chunk.len() >= WINDOW
+            && memchr::memmem::find(chunk, JSON_LD).is_some()
+        {
             self.ordinary = true;
         }
         // A copy, which the compiler can keep in registers.
-        let mut detector = *self;
-        for byte in chunk {
-            if detector.ordinary {
-                break;
-            }
+        let (mut detector, mut at) = (*self, 0);
+        while let Some(byte) = chunk.get(at).filter(|_| !detector.ordinary) {
             detector.take(byte.to_ascii_lowercase());
+            at += 1;
+            if !BARE_METAL && (detector.in_tag || detector.in_code) && at >= WINDOW {
+                at += detector.skip_hidden(&chunk[at - WINDOW..]);
+            }
         }
         *self = detector;
+    }
+
+    /// Passes the bytes of a tag or script that can only move the window, and gives their number. `bytes` starts
+    /// with the window.
+    #[inline]
+    fn skip_hidden(&mut self, bytes: &[u8]) -> usize {
+        let is_dull =
+            |four: &&[u8; 4]| !matches!(four[3], b'<' | b'>') && !may_end_sign(u32::from_be_bytes(**four));
+        let count = bytes[WINDOW - 3..].array_windows().take_while(is_dull).count();
+        if let Some(mut window) = bytes[count..].first_chunk::<WINDOW>().copied() {
+            window.make_ascii_lowercase();
+            let window = u128::from_be_bytes(window);
+            self.window = ((window >> 64) as u64, window as u64);
+        }
+        self.bytes = self.bytes.saturating_add(count.try_into().unwrap_or(u32::MAX));
+        self.ordinary |= self.bytes > LARGEST_CHALLENGE;
+        count
     }
 
     #[inline]
@@ -135,8 +165,7 @@ impl ChallengeDetector {
         self.ordinary |= self.visible > LITTLE_TEXT || self.bytes > LARGEST_CHALLENGE;
         let (older, newer) = self.window;
         self.window = (older << 8 | newer >> 56, newer << 8 | u64::from(byte));
-        let slot = slot(self.window.1 as u32);
-        if BARE_METAL || MAYBE_SIGN[slot / 8] >> (slot % 8) & 1 == 1 {
+        if may_end_sign(self.window.1 as u32) {
             match sign_ending(self.window) {
                 Some(Sign::Marker) => self.marker = true,
                 Some(Sign::WeakMarker) => self.weak_marker = true,
@@ -164,4 +193,34 @@ fn sign_ending((older, newer): (u64, u64)) -> Option<Sign> {
     let window = (u128::from(older) << 64 | u128::from(newer)).to_be_bytes();
     let mut candidates = ENDINGS.iter().zip(&SIGNS).filter(|(ending, _)| **ending == newer as u32);
     candidates.find(|(_, (text, _))| window.ends_with(text)).map(|(_, (_, sign))| *sign)
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn skipping_changes_no_verdict(parts in prop::collection::vec((0..60_usize, any::<bool>()), 0..14)) {
+            let fillers: [&[u8]; 5] = [b"<a class='a rather long name' ", b">", b"<", b" ", b"var x = 1 + 2 + 3 + 4;"];
+            let mut page = b"<html lang='en'>".to_vec();
+            for (number, is_upper) in parts {
+                let part = SIGNS.get(number).map_or(fillers[number % fillers.len()], |sign| sign.0);
+                page.extend(if is_upper { part.to_ascii_uppercase() } else { part.to_vec() });
+            }
+            let [whole, bytewise] = [page.len(), 1].map(|size| {
+                let mut detector = ChallengeDetector::default();
+                page.chunks(size).for_each(|chunk| detector.push(chunk));
+                (!detector.ordinary).then(|| std::format!("{detector:?}"))
+            });
+            prop_assert_eq!(whole, bytewise);
+        }
+    }
 }
