@@ -76,17 +76,18 @@ impl Client {
     pub(crate) fn advance(&self, errand: &mut Errand, on_network: impl Fn(bool)) -> Result<Advance, Error> {
         errand.fetch.reserve_sparingly();
         while !self.is_stopped() {
-            let exchange = match self.keeper.step(errand)? {
+            let answer = match self.keeper.step(errand)? {
                 Next::Wait(wait, _) => return Ok(Continue(wait)),
-                Next::Resolve => None,
-                Next::Send(exchange) => Some(exchange),
+                Next::Resolve => {
+                    waiting(&on_network, || self.resolve(errand));
+                    continue;
+                }
+                Next::Send(mut exchange) => {
+                    let (headers, mut received) = (self.headers(&exchange), Received::default());
+                    let sent = waiting(&on_network, || self.send(&mut exchange, &headers, &mut received));
+                    self.finish(exchange, errand, (sent, received), false)
+                }
             };
-            on_network(true);
-            if exchange.is_none() {
-                self.resolve(errand);
-            }
-            let answer = exchange.map_or(Ok(None), |exchange| self.exchange(exchange, errand));
-            on_network(false);
             match answer {
                 Ok(Some(response)) => return Ok(Break(response)),
                 Err(Error::Failed { cause: mannerly_core::Cause::Cancelled, .. }) | Ok(None) => {}
@@ -95,12 +96,13 @@ impl Client {
         }
         Err(Error::Stopped)
     }
+}
 
-    fn exchange(&self, mut exchange: Exchange, errand: &mut Errand) -> Result<Option<Response>, Error> {
-        let (headers, mut received) = (self.headers(&exchange), Received::default());
-        let sent = self.send(&mut exchange, &headers, &mut received);
-        self.finish(exchange, errand, (sent, received), false)
-    }
+fn waiting<T>(on_network: impl Fn(bool), work: impl FnOnce() -> T) -> T {
+    on_network(true);
+    let result = work();
+    on_network(false);
+    result
 }
 
 /// The parts of a fetch, for a session that waits or sends in its own way.
