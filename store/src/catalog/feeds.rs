@@ -164,10 +164,15 @@ fn write_changed(
     stored: &mut Digests,
 ) -> Result<()> {
     forget_validators(sql, seen)?;
+    let ([(first, _), .., (last, _)] | [(first @ last, _)]) = batch else { return Ok(()) };
+    let text = "SELECT 1 FROM offers WHERE site = $1 AND key BETWEEN $2 AND $3 LIMIT 1";
+    // On a first reading, this one question answers for the whole batch.
+    let are_new = sql.query_one(text, params![seen.at.site, first, last], |_| Ok(()))?.is_none();
     logged(sql, |sql, log| {
         // Of several items with one key the last counts, unless another of them is what is stored.
         for (_, offer) in batch.chunk_by(|one, next| one.0 == next.0).filter_map(<[_]>::last) {
-            let (key, before) = identify(sql, seen, offer, false)?;
+            let (key, before) =
+                if are_new { (offer.key.clone(), None) } else { identify(sql, seen, offer, false)? };
             let digest = |known: &Known| stored.of(&known.key, &known.facts, &known.variant_of);
             match before.as_ref().map(digest).and_then(|digest| stored.shown(digest)) {
                 Some(Shown::Same) => continue,

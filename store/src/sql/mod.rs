@@ -1,4 +1,5 @@
-//! One way to run a statement on either database. Placeholders are `$1`, `$2` and so on.
+//! One way to run a statement on either database. Placeholders are `$1`, `$2` and so on, and a
+//! statement has no other `$`.
 
 pub(crate) mod postgres;
 pub(crate) mod sqlite;

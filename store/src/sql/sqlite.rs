@@ -1,5 +1,6 @@
 //! SQLite: one connection in WAL mode, shared by the threads of a process.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -113,11 +114,10 @@ impl Session {
 impl Statements for Session {
     fn run(&mut self, text: &str, params: &[Value<'_>], visit: Visit<'_>) -> Result<u64> {
         let failed = |error| explain(error, &self.path);
-        let mut statement = self.connection.prepare_cached(text).map_err(failed)?;
-        // SQLite takes `$2` for a name, and numbers the names in the order of their first use.
+        // SQLite takes `$2` for a name, and only `?2` for the second parameter.
+        let mut statement = self.connection.prepare_cached(&text.replace('$', "?")).map_err(failed)?;
         for slot in 1..=statement.parameter_count() {
-            let number = statement.parameter_name(slot).and_then(|name| name[1..].parse::<usize>().ok());
-            let value = match number.and_then(|number| params.get(number.checked_sub(1)?)) {
+            let value = match params.get(slot - 1) {
                 None => return Err(Error::Query(format!("a parameter is missing for {text}"))),
                 Some(Value::Null(_)) => ValueRef::Null,
                 Some(Value::Integer(number)) => ValueRef::Integer(*number),
@@ -132,7 +132,7 @@ impl Statements for Session {
                 (0..row.as_ref().column_count()).map(|at| match row.get_ref(at).map_err(failed)? {
                     ValueRef::Null => Ok(Value::Null(None)),
                     ValueRef::Integer(number) => Ok(Value::Integer(number)),
-                    ValueRef::Text(text) => Ok(Value::Text(String::from_utf8_lossy(text))),
+                    ValueRef::Text(text) => Ok(Value::Text(lossy(text))),
                     ValueRef::Blob(bytes) => Ok(Value::Blob(bytes)),
                     ValueRef::Real(_) => Err(Error::Query(format!("column {at} holds a fraction"))),
                 });
@@ -155,6 +155,11 @@ impl Statements for Session {
         let text = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
         Sql(self).query(text, params![], |row| row.get(0))
     }
+}
+
+/// The strict check is several times as fast, and only a damaged file fails it.
+fn lossy(text: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed)
 }
 
 fn explain(error: rusqlite::Error, path: &Path) -> Error {
