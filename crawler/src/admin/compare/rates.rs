@@ -70,9 +70,15 @@ impl Rates {
 }
 
 /// With slashes, the order of day and month is unknown.
+/// `None` unless every form that fits gives the same day, so `03/02/2026` is refused.
 fn date(text: &str) -> Option<Date> {
-    let forms = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%d.%m.%Y", "%d-%b-%y", "%d-%b-%Y"];
-    forms.iter().find_map(|form| Date::strptime(form, text).ok().filter(|date| date.year() >= 1999))
+    let forms = [
+        "%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%d.%m.%Y", "%d-%b-%y", "%d-%b-%Y", "%d/%m/%Y",
+        "%m/%d/%Y",
+    ];
+    let mut dates =
+        forms.iter().filter_map(|form| Date::strptime(form, text).ok()).filter(|date| date.year() >= 1999);
+    dates.next().filter(|first| dates.all(|other| other == *first))
 }
 
 fn xml_days(text: &str) -> Result<Vec<Day>, String> {
@@ -140,6 +146,7 @@ mod tests {
             "<?xml version='1.0'?><gesmes:Envelope><Cube><Cube time='2026-03-02'><Cube currency='SEK' rate='11.5'/>
              <Cube currency='USD' rate='1.15'/></Cube><Cube time='2026-02-27'><Cube currency='SEK' rate='9'/></Cube>
              </Cube></gesmes:Envelope>",
+            "Date,USD,SEK\n27/02/2026,1,9\n2/26/2026,1,9\n2026-03-02,1.15,11.5\n",
             "Date, USD, SEK, \n02 March 2026, 1.15, 11.5, \n",
             "Date,USD,CYP,SEK,\n2026-02-27,1,N/A,9,\n2026-03-02,1.15,N/A,11.5,\n",
             "\u{feff}Our rates\r\n\r\n\"DATE\";usd;sek\r\n;;\r\n2.3.2026;1,15;11,5\r\n",
