@@ -112,8 +112,8 @@ impl Budget {
     /// Makes the saved record cover one more request, and says whether the record changed.
     ///
     /// It covers a batch, to spare flash and SD cards. A crash forfeits the rest of the batch, so that
-    /// is a small part of the budget. A sparing batch is also a small part of what was requested since the
-    /// last crash, so that many crashes forfeit no more than a few.
+    /// is a small part of the budget. A sparing batch starts small and grows with what was requested since
+    /// the last crash, so that many crashes forfeit no more than a few.
     #[inline]
     pub fn reserve(&mut self, need: Need, round: Round, limits: &Limits) -> bool {
         let bytes = self.bytes.saturating_add(need.bytes);
@@ -123,7 +123,9 @@ impl Budget {
         if is_short {
             let mut batch = (most_requests(round, limits).min(limits.pages) / 16).clamp(1, 32);
             if need.is_sparing {
-                batch = batch.min(1 + u32::from(self.recent_requests) / 8);
+                let recent = u32::from(self.recent_requests);
+                let was_interrupted = self.requests > recent;
+                batch = batch.min(if was_interrupted { 1 } else { 8 } + recent / 8);
             }
             self.spare_requests = batch as u8;
             self.spare_pages = if need.is_sparing { batch - 1 + need.pages } else { batch } as u8;
