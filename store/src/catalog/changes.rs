@@ -144,8 +144,7 @@ impl Database {
 
     /// The cursor after which only future changes come.
     pub fn latest_change(&self) -> Result<u64> {
-        let text = "SELECT last FROM counters WHERE name = 'changes'";
-        Ok(self.read(|sql| sql.query_one(text, params![], |row| row.get(0)))?.unwrap_or(0))
+        self.read(last_number)
     }
 }
 
@@ -188,15 +187,23 @@ pub(super) fn logged<T>(
     Ok(value)
 }
 
+/// Gives the last number. `RETURNING` would make SQLite build a temporary table in each transaction.
+fn lock_counter(sql: &mut Sql<'_>) -> Result<u64> {
+    let text =
+        "INSERT INTO counters VALUES ('changes', 0) ON CONFLICT (name) DO UPDATE SET last = counters.last";
+    sql.execute(text, params![])?;
+    last_number(sql)
+}
+
+fn last_number(sql: &mut Sql<'_>) -> Result<u64> {
+    let text = "SELECT last FROM counters WHERE name = 'changes'";
+    Ok(sql.query_one(text, params![], |row| row.get(0))?.unwrap_or(0))
+}
+
 impl Log {
     /// Gives the change's number.
     pub fn append(&mut self, sql: &mut Sql<'_>, entry: Entry<'_>) -> Result<u64> {
-        const LOCK: &str = "INSERT INTO counters VALUES ('changes', 0)
-            ON CONFLICT (name) DO UPDATE SET last = counters.last RETURNING last";
-        let id = 1 + match self.last {
-            Some(last) => last,
-            None => sql.query_one(LOCK, params![], |row| row.get(0))?.unwrap_or(0),
-        };
+        let id = 1 + self.last.map_or_else(|| lock_counter(sql), Ok)?;
         self.last = Some(id);
         let Entry { site, key, previous, kind, cause, at, receipt, terms, before } = entry;
         sql.execute(
