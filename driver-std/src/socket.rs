@@ -35,24 +35,29 @@ pub(crate) struct Allowance {
 #[derive(Debug)]
 struct Socket(TcpStream, Allowance);
 
-impl Read for Socket {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+impl Socket {
+    /// Repeats a read or a peek until it has a result or the time is up.
+    fn patiently(&mut self, mut call: impl FnMut(&mut TcpStream) -> io::Result<usize>) -> io::Result<usize> {
         let Self(stream, terms) = self;
         loop {
             if terms.stopped.load(Ordering::Relaxed) {
                 terms.until = terms.until.min(Instant::now() + GRACE);
             }
             left(terms.until)?;
-            match stream.read(buffer) {
-                Ok(amount) => {
-                    let excess = || io::Error::other("far more framing than content");
-                    terms.raw_bytes = terms.raw_bytes.checked_sub(amount as u64).ok_or_else(excess)?;
-                    return Ok(amount);
-                }
+            match call(stream) {
                 Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => {}
-                Err(error) => return Err(error),
+                result => return result,
             }
         }
+    }
+}
+
+impl Read for Socket {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let amount = self.patiently(|stream| stream.read(buffer))?;
+        let excess = || io::Error::other("far more framing than content");
+        self.1.raw_bytes = self.1.raw_bytes.checked_sub(amount as u64).ok_or_else(excess)?;
+        Ok(amount)
     }
 }
 
@@ -121,13 +126,14 @@ impl Connector for Connection {
     type Out = Buffered;
 
     fn connect(&self, to: &ConnectionDetails, _: Option<()>) -> Result<Option<Buffered>, ureq::Error> {
-        let buffers = LazyBuffers::new(to.config.input_buffer_size(), to.config.output_buffer_size());
-        Ok(Some(Buffered(self.0.clone(), buffers)))
+        let buffers = LazyBuffers::new(1, to.config.output_buffer_size());
+        Ok(Some(Buffered(self.0.clone(), buffers, to.config.input_buffer_size())))
     }
 }
 
+/// The last field is the size of the input buffer.
 #[derive(Debug)]
-pub(crate) struct Buffered(Arc<Mutex<State>>, LazyBuffers);
+pub(crate) struct Buffered(Arc<Mutex<State>>, LazyBuffers, usize);
 
 impl transport::Transport for Buffered {
     fn buffers(&mut self) -> &mut dyn Buffers {
@@ -143,8 +149,14 @@ impl transport::Transport for Buffered {
     }
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
-        let (State { socket, tls, .. }, buffer) = (&mut *locked(&self.0), self.1.input_append_buf());
-        socket.1.until = socket.1.deadline.take().unwrap_or(socket.1.until);
+        let State { socket, tls, .. } = &mut *locked(&self.0);
+        if let Some(deadline) = socket.1.deadline.take() {
+            socket.1.until = deadline;
+            // A thousand requests may wait at once, so none holds a buffer until its answer begins.
+            self.1 = LazyBuffers::new(self.2, 1);
+            socket.patiently(|stream| stream.peek(&mut [0]))?;
+        }
+        let buffer = self.1.input_append_buf();
         let amount =
             if let Some(tls) = tls { Stream::new(tls, socket).read(buffer) } else { socket.read(buffer) }?;
         self.1.input_appended(amount);

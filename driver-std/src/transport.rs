@@ -19,7 +19,7 @@ use crate::response::Received;
 use crate::socket::{Allowance, Connection};
 use crate::{End, Error, Exchange, Keeper, Options, locked};
 
-/// rustls counts eight for each server, so this serves the 1,024 sites that are crawled at once.
+/// rustls counts eight for each server, so this serves 1,024 sites.
 const TLS_SESSIONS: usize = 8 * 1024;
 const HEAD_BYTES: usize = 64 * 1024;
 /// Keeps `Instant` arithmetic in range when a policy sets no deadline.
@@ -108,7 +108,8 @@ impl Transport {
             Some(b"deflate") => Box::new(ZlibDecoder::new(body)),
             Some(_) => return Ok(End::Undecodable),
         };
-        let mut piece = [0; 64 * 1024];
+        // Not on the stack, which each of many threads would keep.
+        let mut piece = vec![0; 64 * 1024];
         loop {
             keeper.reserve_bytes(exchange)?;
             let read = decoded.read(&mut piece);
