@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use mannerly_tests::{Reply, Shop, Workdir};
 
 /// How many requests the gap permits each shop in the measured time.
-const PERMITTED: u32 = 30;
+const PERMITTED: u32 = 60;
 const PRODUCTS: usize = 2 * PERMITTED as usize;
 
 fn main() {
