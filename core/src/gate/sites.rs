@@ -5,6 +5,7 @@ use crate::codec::Codec;
 use crate::policy::{Limits, Terms};
 use crate::state::{Consent, Site, SiteHandle, StoredTerms};
 use crate::store::{Part, Store};
+use crate::time::HOUR;
 use crate::{Denial, envelope, record};
 
 /// Room for [`Limits`] in postcard, with every field at its largest.
@@ -52,6 +53,10 @@ impl<'a, S: Store> Context<'a, S> {
         let gap = self.gap(id, limits);
         let site = self.store.site_mut(id);
         site.pace.rest(since, gap);
+        // Such a run could go on after it has really lapsed, and the shop would take it for a new one.
+        let may_have_lapsed = record.as_ref().is_some_and(|record| !record.is_well_dated(self.wall))
+            && self.now + HOUR < site.refusals.paused_until()
+            && limits.windows.as_slice().is_empty();
         if let (Some(damaged), None) = (saved, &record) {
             // The numbers come from the bytes, so that every process names this hold alike.
             let hold = envelope::checksum(0, damaged) | 1;
@@ -63,6 +68,9 @@ impl<'a, S: Store> Context<'a, S> {
             self.changed(id);
         } else if record.is_some_and(|record| record.needs_date(self.wall)) {
             self.changed(id);
+        }
+        if may_have_lapsed {
+            self.end_run(id);
         }
         Ok(())
     }

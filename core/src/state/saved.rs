@@ -100,6 +100,11 @@ impl<'a> Version1<'a> {
         wall.filter(|_| self.saved_at > 0).map_or(0, |wall| wall.earliest.saturating_sub(saved_at))
     }
 
+    /// Whether its [`downtime`](Self::downtime) can be taken for the real one.
+    pub fn is_well_dated(&self, wall: Option<Wall>) -> bool {
+        wall.is_some_and(|wall| wall.earliest == wall.latest) && !self.needs_date(wall)
+    }
+
     /// Whether it lacks a believable date, so that no time would pass for it while its site is unloaded.
     pub fn needs_date(&self, wall: Option<Wall>) -> bool {
         wall.is_some_and(|wall| self.saved_at == 0 || self.saved_at > wall.latest)

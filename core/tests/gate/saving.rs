@@ -1,5 +1,6 @@
 //! Crashes, damaged records and a full store.
 
+use mannerly_core::policy::Reaction;
 use mannerly_core::*;
 
 use crate::crawler::*;
@@ -112,6 +113,20 @@ fn a_record_without_a_date_or_from_the_future_is_dated_again() {
             bot.save();
         }
     }
+}
+
+#[test]
+fn a_run_with_a_long_pause_ends_if_its_records_date_is_in_doubt() {
+    let mut bot = Crawler::new(with(|limits| (limits.every_ms, limits.on_throttle) = (DAY, Reaction::Pause)));
+    bot.clock_error = Some(40 * DAY as i64);
+    bot.crash(0);
+    let throttled = bot.get_with("a.cz/1", status(429).header("Retry-After", "72000"));
+    assert_eq!(throttled, Ok(Outcome::Later(Cause::Throttled)));
+    bot.clock_error = Some(0);
+    bot.crash(20 * HOUR);
+    // To go on after the pause would be 40 hours after the run began, and four before the next.
+    assert_eq!(bot.next_run("a.cz").map(|run| run.number), Ok(2));
+    assert!(bot.now().monotonic_ms() > 23 * HOUR);
 }
 
 #[test]
