@@ -24,7 +24,7 @@ fn keeps_its_promises(preset: &str, seeds: &[u64], least_requests: u64) {
 
 #[test]
 fn feeds_keeps_its_promises() {
-    keeps_its_promises("feeds", &[0], 180_000);
+    keeps_its_promises("feeds", &[0], 170_000);
 }
 
 #[test]

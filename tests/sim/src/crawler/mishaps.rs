@@ -35,8 +35,7 @@ impl Crawler<'_> {
     pub(super) fn boot(&mut self) {
         set_clocks(|clocks| clocks.booted_at = clocks.now);
         self.life = self.rng.u32(1..30_000);
-        // More would only queue for the one turn.
-        self.idle_workers = if self.policy.one_at_a_time { 3 } else { WORKERS };
+        self.idle_workers = WORKERS;
         self.disk().is_cut_off = false;
         self.driver.restart();
         self.queue.clear();
