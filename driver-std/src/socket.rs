@@ -37,7 +37,10 @@ struct Socket(TcpStream, Allowance);
 
 impl Socket {
     /// Repeats a read or a peek until it has a result or the time is up.
-    fn patiently(&mut self, mut call: impl FnMut(&mut TcpStream) -> io::Result<usize>) -> io::Result<usize> {
+    fn until_deadline(
+        &mut self,
+        mut call: impl FnMut(&mut TcpStream) -> io::Result<usize>,
+    ) -> io::Result<usize> {
         let Self(stream, terms) = self;
         loop {
             if terms.stopped.load(Ordering::Relaxed) {
@@ -54,7 +57,7 @@ impl Socket {
 
 impl Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let amount = self.patiently(|stream| stream.read(buffer))?;
+        let amount = self.until_deadline(|stream| stream.read(buffer))?;
         let excess = || io::Error::other("far more framing than content");
         self.1.raw_bytes = self.1.raw_bytes.checked_sub(amount as u64).ok_or_else(excess)?;
         Ok(amount)
@@ -127,21 +130,25 @@ impl Connector for Connection {
 
     fn connect(&self, to: &ConnectionDetails, _: Option<()>) -> Result<Option<Buffered>, ureq::Error> {
         let buffers = LazyBuffers::new(1, to.config.output_buffer_size());
-        Ok(Some(Buffered(self.0.clone(), buffers, to.config.input_buffer_size())))
+        Ok(Some(Buffered { state: self.0.clone(), buffers, input_bytes: to.config.input_buffer_size() }))
     }
 }
 
-/// The last field is the size of the input buffer.
 #[derive(Debug)]
-pub(crate) struct Buffered(Arc<Mutex<State>>, LazyBuffers, usize);
+pub(crate) struct Buffered {
+    state: Arc<Mutex<State>>,
+    buffers: LazyBuffers,
+    input_bytes: usize,
+}
 
 impl transport::Transport for Buffered {
     fn buffers(&mut self) -> &mut dyn Buffers {
-        &mut self.1
+        &mut self.buffers
     }
 
     fn transmit_output(&mut self, amount: usize, _: NextTimeout) -> Result<(), ureq::Error> {
-        let (State { socket, tls, .. }, bytes) = (&mut *locked(&self.0), &self.1.output()[..amount]);
+        let (State { socket, tls, .. }, bytes) =
+            (&mut *locked(&self.state), &self.buffers.output()[..amount]);
         let Some(tls) = tls else { return Ok(socket.write_all(bytes)?) };
         // Without the flush, rustls would hide a failed write and try it again later.
         let mut stream = Stream::new(tls, socket);
@@ -149,28 +156,28 @@ impl transport::Transport for Buffered {
     }
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, ureq::Error> {
-        let State { socket, tls, .. } = &mut *locked(&self.0);
+        let State { socket, tls, .. } = &mut *locked(&self.state);
         if let Some(deadline) = socket.1.deadline.take() {
             socket.1.until = deadline;
             // A thousand requests may wait at once, so none holds a buffer until its answer begins.
-            self.1 = LazyBuffers::new(self.2, 1);
-            socket.patiently(|stream| stream.peek(&mut [0]))?;
+            self.buffers = LazyBuffers::new(self.input_bytes, 1);
+            socket.until_deadline(|stream| stream.peek(&mut [0]))?;
         }
-        let buffer = self.1.input_append_buf();
+        let buffer = self.buffers.input_append_buf();
         let amount =
             if let Some(tls) = tls { Stream::new(tls, socket).read(buffer) } else { socket.read(buffer) }?;
-        self.1.input_appended(amount);
+        self.buffers.input_appended(amount);
         Ok(amount > 0)
     }
 
     /// ureq asks this only of a connection that it would pool. Its own pool ignores the address.
     fn is_open(&mut self) -> bool {
-        locked(&self.0).is_reusable = true;
+        locked(&self.state).is_reusable = true;
         false
     }
 
     fn is_tls(&self) -> bool {
-        locked(&self.0).tls.is_some()
+        locked(&self.state).tls.is_some()
     }
 }
 

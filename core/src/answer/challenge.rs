@@ -13,6 +13,7 @@ const LARGEST_CHALLENGE: u32 = 512 * 1024;
 /// Imperva's script is on its customers' ordinary pages too, so it counts only on a nearly empty one.
 const NEARLY_EMPTY_BYTES: u32 = 4096;
 const NEARLY_NO_TEXT: u16 = 100;
+/// How many of the latest bytes are compared with the signs.
 const WINDOW: usize = 16;
 const JSON_LD: &[u8] = b"application/ld+j";
 
@@ -125,19 +126,19 @@ impl ChallengeDetector {
             detector.take(byte.to_ascii_lowercase());
             at += 1;
             if !BARE_METAL && (detector.in_tag || detector.in_code) && at >= WINDOW {
-                at += detector.skip_hidden(&chunk[at - WINDOW..]);
+                at += detector.skip_markup(&chunk[at - WINDOW..]);
             }
         }
         *self = detector;
     }
 
-    /// Passes the bytes of a tag or script that can only move the window, and gives their number. `bytes` starts
-    /// with the window.
+    /// Skips the bytes of a tag or script up to the next that may matter, and gives their number. `bytes` starts
+    /// with the last [`WINDOW`] bytes that were read.
     #[inline]
-    fn skip_hidden(&mut self, bytes: &[u8]) -> usize {
-        let is_dull =
+    fn skip_markup(&mut self, bytes: &[u8]) -> usize {
+        let can_skip =
             |four: &&[u8; 4]| !matches!(four[3], b'<' | b'>') && !may_end_sign(u32::from_be_bytes(**four));
-        let count = bytes[WINDOW - 3..].array_windows().take_while(is_dull).count();
+        let count = bytes[WINDOW - 3..].array_windows().take_while(can_skip).count();
         if let Some(mut window) = bytes[count..].first_chunk::<WINDOW>().copied() {
             window.make_ascii_lowercase();
             let window = u128::from_be_bytes(window);

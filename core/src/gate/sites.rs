@@ -53,7 +53,7 @@ impl<'a, S: Store> Context<'a, S> {
         let gap = self.gap(id, limits);
         let site = self.store.site_mut(id);
         site.pace.rest(since, gap);
-        // Such a run could go on after it has really lapsed, and the shop would take it for a new one.
+        // With an unknown downtime, a run could resume after its real end, and look like a new one to the shop.
         let may_have_lapsed = record.as_ref().is_some_and(|record| !record.is_well_dated(self.wall))
             && self.now + HOUR < site.refusals.paused_until()
             && limits.windows.as_slice().is_empty();

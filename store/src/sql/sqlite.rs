@@ -1,6 +1,5 @@
 //! SQLite: one connection in WAL mode, shared by the threads of a process.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -132,7 +131,7 @@ impl Statements for Session {
                 (0..row.as_ref().column_count()).map(|at| match row.get_ref(at).map_err(failed)? {
                     ValueRef::Null => Ok(Value::Null(None)),
                     ValueRef::Integer(number) => Ok(Value::Integer(number)),
-                    ValueRef::Text(text) => Ok(Value::Text(lossy(text))),
+                    ValueRef::Text(text) => Ok(Value::Text(String::from_utf8_lossy(text))),
                     ValueRef::Blob(bytes) => Ok(Value::Blob(bytes)),
                     ValueRef::Real(_) => Err(Error::Query(format!("column {at} holds a fraction"))),
                 });
@@ -155,11 +154,6 @@ impl Statements for Session {
         let text = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
         Sql(self).query(text, params![], |row| row.get(0))
     }
-}
-
-/// The strict check is several times as fast, and only a damaged file fails it.
-fn lossy(text: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed)
 }
 
 fn explain(error: rusqlite::Error, path: &Path) -> Error {

@@ -69,7 +69,6 @@ impl Rates {
     }
 }
 
-/// With slashes, the order of day and month is unknown.
 /// `None` unless every form that fits gives the same day, so `03/02/2026` is refused.
 fn date(text: &str) -> Option<Date> {
     let forms = [
